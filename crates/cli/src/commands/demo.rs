@@ -1,0 +1,66 @@
+use std::path::Path;
+
+use mimetic_core::{Error, IoContext, Result};
+use mimetic_pipeline::{REPORT, Solved};
+use mimetic_sample::{Mount, SECONDS, Studio};
+use mimetic_solve::Registry;
+
+use crate::arguments::Solve;
+use crate::console::{progress_bar, show};
+use crate::failure::{Failure, Outcome};
+
+const NOTE_NAME: &str = "ABOUT.txt";
+const NOTE: &str =
+    "`mimetic demo` rendered this capture, and replaces it each time that it runs.\n";
+
+pub fn run(folder: &Path, registry: &Registry) -> Outcome {
+    let capture = folder.join("capture");
+    let (take, rig, out) = (capture.join("demo"), capture.join("actor.glb"), folder.join("solved"));
+    claim(&capture).map_err(Failure::Usage)?;
+
+    let studio = Studio::new(Mount::default());
+    let frames = (SECONDS * studio.clock.rate.fps()) as usize;
+    let bar = progress_bar("rendering", 2 * frames);
+    let film = |view: usize, frame: usize| {
+        bar.inc(1);
+        studio.film(view, frame)
+    };
+    studio
+        .write_take(&take, frames, film)
+        .and_then(|()| studio.write_rig(&rig))
+        .map_err(Failure::Take)?;
+    drop(bar);
+    show(format_args!(
+        "Rendered {frames} stereo frames of a generated head into {}.",
+        take.display()
+    ));
+
+    let arguments = Solve {
+        inputs: vec![take],
+        rig,
+        config: None,
+        sets: Vec::new(),
+        atlas: None,
+        output: out.clone(),
+    };
+    super::solve::run(&arguments, registry)?;
+    let result = out.join("demo");
+    let errors = Solved::open(&result)
+        .and_then(|solved| Ok(studio.errors(&solved.activations()?, &solved.poses()?)));
+    let [skin, curves] = errors.map_err(Failure::Take)?;
+    show(format_args!(
+        "\nError against the known performance: {skin:.3} mm over the face, {curves:.3} in the active curves."
+    ));
+    show(format_args!("Report: {}", result.join(REPORT).display()));
+    Ok(())
+}
+
+/// The demo overwrites only what an earlier demo made.
+fn claim(capture: &Path) -> Result<()> {
+    let note = capture.join(NOTE_NAME);
+    if capture.exists() && std::fs::read_to_string(&note).ok().as_deref() != Some(NOTE) {
+        return Err(Error::in_file(capture, "this exists already, and the demo did not make it")
+            .remedy("give -o a new folder"));
+    }
+    std::fs::create_dir_all(capture).and_then(|()| std::fs::write(&note, NOTE)).writing(capture)
+}

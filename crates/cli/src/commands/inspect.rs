@@ -1,0 +1,112 @@
+use std::path::Path;
+
+use mimetic_core::Vec3;
+use mimetic_pipeline::Actor;
+use mimetic_rig::{Factor, Muscle, Role};
+use serde_json::{Value, json};
+
+use crate::console::{show, show_table};
+use crate::failure::{Failure, Outcome};
+
+pub fn run(rig: &Path, atlas: Option<&Path>, as_json: bool) -> Outcome {
+    let found = describe(&Actor::load(rig, atlas).map_err(Failure::Usage)?);
+    if as_json {
+        show(format_args!("{found:#}"));
+        return Ok(());
+    }
+    let face = &found["face"];
+    show(format_args!(
+        "{}: {} vertices, {} triangles",
+        rig.display(),
+        found["vertices"],
+        found["triangles"]
+    ));
+    show(format_args!(
+        "The face is {} mm wide and {} mm high; forward is {} and up is {}.",
+        face["width_mm"], face["height_mm"], face["forward"], face["up"]
+    ));
+    let tables = [
+        (
+            "muscles",
+            &[
+                "name",
+                "source",
+                "in_atlas",
+                "side",
+                "facs",
+                "region",
+                "peak_mm",
+                "antagonists",
+                "joint",
+                "work_of",
+            ][..],
+        ),
+        ("in_betweens", &["source", "muscle", "at"]),
+        ("correctives", &["source", "muscles", "at"]),
+        ("regions", &["name", "vertices", "muscles"]),
+    ];
+    for (key, columns) in tables {
+        let rows = found[key].as_array().map_or(&[][..], Vec::as_slice);
+        show(format_args!("\n{}: {}", key.replace('_', "-"), rows.len()));
+        if !rows.is_empty() {
+            show_table(
+                columns,
+                rows.iter().map(|row| columns.iter().map(|column| cell(&row[column])).collect()),
+            );
+        }
+    }
+    Ok(())
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(", "),
+        other => other.to_string(),
+    }
+}
+
+fn describe(Actor { rig, anatomy, .. }: &Actor) -> Value {
+    let rounded = |value: f32| (f64::from(value) * 100.0).round() / 100.0 + 0.0;
+    let direction = |axis: Vec3| [axis.x, axis.y, axis.z].map(rounded);
+    let name = |muscle: &usize| &rig.muscles()[*muscle].name;
+    let (mut muscles, mut in_betweens, mut correctives) = (Vec::new(), Vec::new(), Vec::new());
+    for (shape, role) in rig.mesh.shapes.iter().zip(&rig.reading.roles) {
+        match role {
+            Role::Primary(index) => {
+                let muscle @ Muscle { side, facs, region, joint, .. } = &rig.muscles()[*index];
+                muscles.push(json!({
+                    "name": muscle.name, "source": shape.name, "in_atlas": muscle.anatomy.is_some(),
+                    "side": side, "facs": facs, "region": region, "peak_mm": rounded(shape.peak()),
+                    "antagonists": muscle.antagonists.iter().map(name).collect::<Vec<_>>(),
+                    "mirror": muscle.mirror.as_ref().map(name), "joint": joint, "work_of": muscle.muscles,
+                }));
+            }
+            Role::InBetween(Factor { muscle, at }) => {
+                in_betweens.push(json!({"source": shape.name, "muscle": name(muscle), "at": at}))
+            }
+            Role::Corrective(factors) => {
+                let (muscles, at): (Vec<_>, Vec<_>) =
+                    factors.iter().map(|factor| (name(&factor.muscle), factor.at)).unzip();
+                correctives.push(json!({"source": shape.name, "muscles": muscles, "at": at}));
+            }
+        }
+    }
+    let regions = anatomy.regions.iter().map(|region| {
+        json!({"name": region.name, "vertices": region.skin.iter().filter(|inside| **inside).count(), "muscles": region.muscles.len()})
+    });
+    json!({
+        "vertices": rig.mesh.vertices.len(),
+        "triangles": rig.mesh.triangles.len(),
+        "face": {
+            "width_mm": anatomy.size.x.round() as i64, "height_mm": anatomy.size.y.round() as i64,
+            "forward": direction(anatomy.axes[2]), "up": direction(anatomy.axes[1]),
+        },
+        "muscles": muscles,
+        "in_betweens": in_betweens,
+        "correctives": correctives,
+        "regions": regions.collect::<Vec<_>>(),
+    })
+}

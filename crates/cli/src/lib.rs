@@ -1,0 +1,42 @@
+//! Mimetic solves stereo helmet-camera footage into muscle curves.
+//!
+//! This library is for adding a loss of your own. Implement [`Loss`], describe it with a
+//! [`LossType`], add that to a [`Registry`], and hand the registry to [`run`]: the result is the
+//! whole `mimetic` command, whose configurations can name your loss. [`check_derivatives`] tests it.
+//!
+//! ```no_run
+#![doc = include_str!("../../../samples/custom_loss.rs")]
+//! ```
+
+#![warn(missing_docs)]
+
+mod arguments;
+mod commands;
+mod console;
+mod failure;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Parser;
+pub use mimetic_solve::{
+    Frame, Loss, LossType, Registry, Residuals, Setup, Variable, check_derivatives,
+};
+
+/// Runs the `mimetic` command with these losses. The first argument is the program's name.
+///
+/// The status is 0 when done, 1 for a fault within a take, and 2 for bad flags, rig or configuration.
+pub fn run(
+    registry: &Registry,
+    arguments: impl IntoIterator<Item = impl Into<OsString>>,
+) -> ExitCode {
+    match arguments::Arguments::try_parse_from(arguments.into_iter().map(Into::into)) {
+        Ok(arguments) => commands::run(arguments.command, registry)
+            .map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS),
+        Err(error) => {
+            // There is nowhere left to report a failure to print.
+            let _ = error.print();
+            ExitCode::from(error.exit_code() as u8)
+        }
+    }
+}

@@ -1,0 +1,184 @@
+use crate::simd::{LANES, Wide};
+use crate::vectorised;
+
+/// One channel, row by row. Pixel centres lie on whole coordinates.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Image<T = f32> {
+    pub width: usize,
+    pub height: usize,
+    pub pixels: Vec<T>,
+}
+
+/// A full-size pixel coordinate, in the image halved `level` times.
+#[inline]
+pub fn to_level(coordinate: f32, level: usize) -> f32 {
+    (coordinate + 0.5) / (1 << level) as f32 - 0.5
+}
+
+#[inline]
+pub fn from_level(coordinate: f32, level: usize) -> f32 {
+    (coordinate + 0.5) * (1 << level) as f32 - 0.5
+}
+
+impl<T: Copy> Image<T> {
+    pub fn filled(width: usize, height: usize, value: T) -> Self {
+        Self { width, height, pixels: vec![value; width * height] }
+    }
+
+    pub fn from_fn(width: usize, height: usize, mut pixel: impl FnMut(usize, usize) -> T) -> Self {
+        let mut pixels = Vec::with_capacity(width * height);
+        for y in 0..height {
+            pixels.extend((0..width).map(|x| pixel(x, y)));
+        }
+        Self { width, height, pixels }
+    }
+
+    #[inline(always)]
+    pub fn at(&self, x: usize, y: usize) -> T {
+        self.pixels[y * self.width + x]
+    }
+
+    #[inline(always)]
+    pub fn row(&self, y: usize) -> &[T] {
+        &self.pixels[y * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, y: usize) -> &mut [T] {
+        &mut self.pixels[y * self.width..][..self.width]
+    }
+
+    /// The pixel that holds a position, if any does.
+    #[inline]
+    pub fn nearest(&self, x: f32, y: f32) -> Option<T> {
+        let (x, y) = (x + 0.5, y + 0.5);
+        let inside = x >= 0.0 && y >= 0.0 && x < self.width as f32 && y < self.height as f32;
+        inside.then(|| self.at(x as usize, y as usize))
+    }
+
+    #[inline(always)]
+    pub fn map<U>(&self, change: impl Fn(T) -> U) -> Image<U> {
+        let pixels = self.pixels.iter().map(|&pixel| change(pixel)).collect();
+        Image { width: self.width, height: self.height, pixels }
+    }
+
+    #[inline(always)]
+    pub fn zip<U: Copy, V>(&self, other: &Image<U>, combine: impl Fn(T, U) -> V) -> Image<V> {
+        let pixels = self.pixels.iter().zip(&other.pixels).map(|(&a, &b)| combine(a, b)).collect();
+        Image { width: self.width, height: self.height, pixels }
+    }
+}
+
+impl<T: Copy + Into<f32>> Image<T> {
+    /// Half the size, filtered against aliasing.
+    pub fn halved(&self) -> Image {
+        self.halved_times(1.0)
+    }
+
+    fn halved_times(&self, gain: f32) -> Image {
+        let mut half = Image::filled((self.width / 2).max(1), (self.height / 2).max(1), 0.0);
+        let mut line = vec![0.0f32; self.width + 3];
+        vectorised(
+            #[inline(always)]
+            || {
+                for y in 0..half.height {
+                    let [a, b, c, d] =
+                        [0, 1, 2, 3].map(|k| self.row((2 * y + k).clamp(1, self.height) - 1));
+                    let inner = &mut line[1..=self.width];
+                    for x in 0..self.width {
+                        inner[x] = a[x].into() + d[x].into() + 3.0 * (b[x].into() + c[x].into());
+                    }
+                    (line[0], line[self.width + 1]) = (line[1], line[self.width]);
+                    let pairs = line.as_chunks::<2>().0;
+                    for ((out, left), right) in
+                        half.row_mut(y).iter_mut().zip(pairs).zip(&pairs[1..])
+                    {
+                        *out = (left[0] + right[1] + 3.0 * (left[1] + right[0])) * (gain / 64.0);
+                    }
+                }
+            },
+        );
+        half
+    }
+}
+
+impl Image {
+    #[inline]
+    pub fn contains(&self, x: f32, y: f32) -> bool {
+        x >= 0.0 && y >= 0.0 && x <= (self.width - 1) as f32 && y <= (self.height - 1) as f32
+    }
+
+    /// Bilinear, with the border repeated. Needs two pixels each way.
+    #[inline(always)]
+    pub fn sample(&self, x: f32, y: f32) -> f32 {
+        let x = x.min(self.width as f32 - 1.001).max(0.0);
+        let y = y.min(self.height as f32 - 1.001).max(0.0);
+        let (column, row) = (x as i32, y as i32);
+        let (across, down) = (x - column as f32, y - row as f32);
+        let corners = &self.pixels[row as usize * self.width + column as usize..][..self.width + 2];
+        let top = corners[0] + across * (corners[1] - corners[0]);
+        let bottom = corners[self.width] + across * (corners[self.width + 1] - corners[self.width]);
+        top + down * (bottom - top)
+    }
+
+    /// [`Self::sample`] at eight positions.
+    #[inline(always)]
+    pub fn sample_wide<V: Wide>(&self, x: V, y: V) -> V {
+        // Adding this leaves a small whole number in a float's low bits: far cheaper than `as`.
+        const WHOLE: f32 = (1 << 23) as f32;
+        let x = x.max(x.splat(0.0)).min(x.splat((self.width as f32 - 1.0).next_down()));
+        let y = y.max(x.splat(0.0)).min(x.splat((self.height as f32 - 1.0).next_down()));
+        let (across, down) = (x - x.floor(), y - y.floor());
+        let (columns, rows) =
+            ((x.floor() + x.splat(WHOLE)).to_array(), (y.floor() + x.splat(WHOLE)).to_array());
+        let mut corners = [[0.0; LANES]; 4];
+        for lane in 0..LANES {
+            let start = (rows[lane].to_bits() & 0xffff) as usize * self.width
+                + (columns[lane].to_bits() & 0xffff) as usize;
+            let pixels = &self.pixels[start..start + self.width + 2];
+            (corners[0][lane], corners[1][lane]) = (pixels[0], pixels[1]);
+            (corners[2][lane], corners[3][lane]) = (pixels[self.width], pixels[self.width + 1]);
+        }
+        let top = x.with(corners[0]) + across * (x.with(corners[1]) - x.with(corners[0]));
+        let bottom = x.with(corners[2]) + across * (x.with(corners[3]) - x.with(corners[2]));
+        top + down * (bottom - top)
+    }
+}
+
+/// A grey frame at the depth that it was decoded in.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Picture {
+    Eight(Image<u8>),
+    Sixteen(Image<u16>),
+}
+
+impl Picture {
+    /// Brightness from 0 to 1, halved `level` times.
+    pub fn level(&self, level: usize) -> Image {
+        match self {
+            Self::Eight(image) => reduced(image, level, 1.0 / 255.0),
+            Self::Sixteen(image) => reduced(image, level, 1.0 / 65535.0),
+        }
+    }
+}
+
+fn reduced<T: Copy + Into<f32>>(image: &Image<T>, level: usize, gain: f32) -> Image {
+    match level {
+        0 => image.map(|pixel| pixel.into() * gain),
+        _ => (1..level).fold(image.halved_times(gain), |image, _| image.halved()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ramp_keeps_its_place_at_every_level() {
+        let picture = Picture::Eight(Image::from_fn(101, 80, |x, y| (x + y) as u8));
+        for level in 0..4 {
+            let value = picture.level(level).sample(to_level(50.25, level), to_level(37.0, level));
+            assert!((value * 255.0 - 87.25).abs() < 1e-3, "level {level}: {value}");
+        }
+    }
+}

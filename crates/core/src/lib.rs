@@ -1,0 +1,36 @@
+//! What every other crate speaks in.
+//!
+//! A [`MorphMesh`] is a head as its file gives it. [`Camera`]s film it into [`Picture`]s at a
+//! [`Rate`]. Tracking turns those into an [`Observation`] for each [`Anchor`] on the skin, and
+//! solving turns observations into a [`FrameState`] for each frame. Lengths are millimetres and
+//! cameras follow OpenCV's axes. Whatever goes wrong is an [`Error`] with a place, cause and remedy.
+
+mod camera;
+pub mod document;
+mod error;
+pub mod filter;
+mod image;
+mod mesh;
+mod observation;
+pub mod simd;
+mod state;
+pub mod text;
+mod time;
+
+pub use camera::{Camera, Lens};
+pub use error::{Error, IoContext, Result};
+pub use image::{Image, Picture, from_level, to_level};
+pub use mesh::{MorphMesh, Shape, Topology, vertex_normals};
+pub use observation::{Anchor, Observation, PixelMatch, SurfacePoint};
+pub use state::{FrameState, HeadFrame};
+pub use time::{Clock, Rate, Timecode};
+
+pub type Vec3 = nalgebra::Vector3<f32>;
+pub type Vec3d = nalgebra::Vector3<f64>;
+pub type Pose = nalgebra::Isometry3<f64>;
+
+/// Runs `work` compiled for the best SIMD that this CPU has. It must be `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}

@@ -1,0 +1,38 @@
+//! Text files, and help with mistyped names.
+
+use std::path::Path;
+
+use crate::{Error, IoContext, Result};
+
+pub fn read(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path).reading(path)?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// The error for a name that is none of `valid`, with the nearest one.
+pub fn unknown<S: AsRef<str>>(what: &str, name: &str, valid: &[S]) -> Error {
+    const LISTED_AT_MOST: usize = 20;
+    let error = Error::new(format!("unknown {what} `{name}`"));
+    let valid: Vec<&str> = valid.iter().map(AsRef::as_ref).collect();
+    let likeness = |other: &str| {
+        let (name, other) = (name.to_lowercase(), other.to_lowercase());
+        strsim::jaro_winkler(&name, &other) + strsim::sorensen_dice(&name, &other)
+    };
+    match valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        None => error,
+        Some(nearest) if valid.len() == 1 || valid.len() > LISTED_AT_MOST => {
+            error.remedy(format!("did you mean `{nearest}`?"))
+        }
+        Some(nearest) => {
+            error.remedy(format!("did you mean `{nearest}`? Valid: {}", valid.join(", ")))
+        }
+    }
+}
+
+/// The position of `name` among `valid`, whatever its letter case.
+pub fn choose<S: AsRef<str>>(what: &str, name: &str, valid: &[S]) -> Result<usize> {
+    let exact = valid.iter().position(|other| other.as_ref() == name);
+    exact
+        .or_else(|| valid.iter().position(|other| other.as_ref().eq_ignore_ascii_case(name.trim())))
+        .ok_or_else(|| unknown(what, name, valid))
+}

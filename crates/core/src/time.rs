@@ -1,0 +1,207 @@
+use std::fmt;
+use std::str::FromStr;
+
+use num_rational::Ratio;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// Frames a second, exactly.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Rate(Ratio<u32>);
+
+impl Rate {
+    /// Takes 29.97 and its kin to mean the broadcast rates, 30000/1001 and so on.
+    pub fn from_fps(fps: f64) -> Result<Self> {
+        if !(1.0..=1000.0).contains(&fps) {
+            return Err(Error::new(format!("{fps} is not a frame rate"))
+                .remedy("give a rate from 1 to 1000"));
+        }
+        let nominal = fps.round();
+        let broadcast = nominal * 1000.0 / 1001.0;
+        Ok(Self(if (fps - broadcast).abs() < nominal * 2e-4 {
+            Ratio::new(nominal as u32 * 1000, 1001)
+        } else {
+            Ratio::new((fps * 1000.0).round() as u32, 1000)
+        }))
+    }
+
+    pub fn fps(self) -> f64 {
+        f64::from(*self.0.numer()) / f64::from(*self.0.denom())
+    }
+
+    /// The frames that timecode counts to in a second.
+    fn nominal(self) -> i64 {
+        self.fps().round() as i64
+    }
+
+    /// The labels that drop-frame timecode skips in nine minutes of ten.
+    fn dropped_labels(self) -> i64 {
+        if self.nominal() % 30 == 0 { self.nominal() / 15 } else { 0 }
+    }
+}
+
+impl FromStr for Rate {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (frames, seconds) = text.split_once('/').unwrap_or((text, "1"));
+        match (frames.trim().parse::<f64>(), seconds.trim().parse::<f64>()) {
+            (Ok(frames), Ok(seconds)) => Self::from_fps(frames / seconds),
+            _ => Err(Error::new(format!("`{text}` is not a frame rate"))
+                .remedy("write it like 60, 29.97 or 30000/1001")),
+        }
+    }
+}
+
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A frame's label: `HH:MM:SS:FF`, with `;` for drop-frame.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Timecode {
+    fields: [u16; 4],
+    drop_frame: bool,
+}
+
+impl Timecode {
+    /// Frame periods since midnight.
+    fn count(self, rate: Rate) -> i64 {
+        let [hours, minutes, seconds, frames] = self.fields.map(i64::from);
+        let minutes = hours * 60 + minutes;
+        let skipped =
+            if self.drop_frame { rate.dropped_labels() * (minutes - minutes / 10) } else { 0 };
+        (minutes * 60 + seconds) * rate.nominal() + frames - skipped
+    }
+
+    fn day_length(self, rate: Rate) -> i64 {
+        Self { fields: [24, 0, 0, 0], ..self }.count(rate)
+    }
+
+    pub fn plus(self, periods: i64, rate: Rate) -> Self {
+        let mut label = (self.count(rate) + periods).rem_euclid(self.day_length(rate));
+        let nominal = rate.nominal();
+        if self.drop_frame {
+            let dropped = rate.dropped_labels();
+            let (minute, ten_minutes) = (nominal * 60 - dropped, nominal * 600 - 9 * dropped);
+            let short_minutes =
+                label / ten_minutes * 9 + (label % ten_minutes - dropped).max(0) / minute;
+            label += dropped * short_minutes;
+        }
+        let seconds = label / nominal;
+        let fields = [seconds / 3600, seconds / 60 % 60, seconds % 60, label % nominal];
+        Self { fields: fields.map(|field| field as u16), ..self }
+    }
+
+    /// Frame periods from `other` to this, the short way round midnight.
+    pub fn since(self, other: Self, rate: Rate) -> i64 {
+        let day = self.day_length(rate);
+        (self.count(rate) - other.count(rate) + day / 2).rem_euclid(day) - day / 2
+    }
+}
+
+impl FromStr for Timecode {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let fields: Option<Vec<u16>> =
+            text.trim().split([':', ';']).map(|field| field.parse().ok()).collect();
+        match fields.as_deref() {
+            Some(&[hours @ 0..24, minutes @ 0..60, seconds @ 0..60, frames]) => Ok(Self {
+                fields: [hours, minutes, seconds, frames],
+                drop_frame: text.contains(';'),
+            }),
+            _ => Err(Error::new(format!("`{text}` is not a timecode"))
+                .remedy("write HH:MM:SS:FF, with `;` before the frames for drop-frame")),
+        }
+    }
+}
+
+impl fmt::Display for Timecode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [hours, minutes, seconds, frames] = self.fields;
+        let separator = if self.drop_frame { ';' } else { ':' };
+        write!(f, "{hours:02}:{minutes:02}:{seconds:02}{separator}{frames:02}")
+    }
+}
+
+macro_rules! stored_as_text {
+    ($($kind:ty),*) => {$(
+        impl TryFrom<String> for $kind {
+            type Error = Error;
+
+            fn try_from(text: String) -> Result<Self> {
+                text.parse()
+            }
+        }
+
+        impl From<$kind> for String {
+            fn from(value: $kind) -> Self {
+                value.to_string()
+            }
+        }
+    )*};
+}
+stored_as_text!(Rate, Timecode);
+
+/// Ties a take's frame numbers to time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Clock {
+    pub rate: Rate,
+    /// The timecode of frame 0.
+    pub start: Timecode,
+}
+
+impl Clock {
+    pub fn timecode(&self, frame: usize) -> Timecode {
+        self.start.plus(frame as i64, self.rate)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn after(start: &str, periods: i64, rate: &str) -> String {
+        start.parse::<Timecode>().unwrap().plus(periods, rate.parse().unwrap()).to_string()
+    }
+
+    #[test]
+    fn drop_frame_skips_labels_except_every_tenth_minute() {
+        assert_eq!(after("01:00:59;29", 1, "29.97"), "01:01:00;02");
+        assert_eq!(after("01:09:59;29", 1, "29.97"), "01:10:00;00");
+        assert_eq!(after("01:00:59;59", 1, "59.94"), "01:01:00;04");
+        assert_eq!(after("01:00:59:29", 1, "29.97"), "01:01:00:00");
+        assert_eq!(after("23:59:59:24", 2, "25"), "00:00:00:01");
+    }
+
+    #[test]
+    fn broadcast_rates_are_exact() {
+        for (typed, exact) in
+            [("23.98", "24000/1001"), ("59.94", "60000/1001"), ("60", "60"), ("12.5", "25/2")]
+        {
+            assert_eq!(typed.parse::<Rate>().unwrap().to_string(), exact);
+        }
+        assert!("0/0".parse::<Rate>().is_err());
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn since_undoes_plus(start in 0i64..5_000_000, step in -900_000i64..900_000, rate in "29\\.97|59\\.94") {
+            let rate: Rate = rate.parse().unwrap();
+            let first = "00:00:00;00".parse::<Timecode>().unwrap().plus(start, rate);
+            let second: Timecode = first.plus(step, rate).to_string().parse().unwrap();
+            prop_assert_eq!(second.since(first, rate), step);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+use mimetic_core::{MorphMesh, Shape, Vec3};
+use serde_json::{Value, json};
+
+use super::read::parse;
+use super::to_glb;
+use super::write::pack;
+
+fn triangle() -> MorphMesh {
+    MorphMesh {
+        vertices: vec![Vec3::zeros(), Vec3::x() * 125.0, Vec3::y() * 125.0],
+        triangles: vec![[0, 1, 2]],
+        shapes: vec![
+            Shape { name: "jawOpen".into(), offsets: vec![(1, Vec3::x() * 250.0)] },
+            Shape { name: "笑, \"still\"".into(), offsets: vec![] },
+        ],
+    }
+}
+
+fn edited(edit: impl FnOnce(&mut Value)) -> Vec<u8> {
+    let bytes = to_glb(&triangle());
+    let container = gltf::Glb::from_slice(&bytes).unwrap();
+    let mut document = serde_json::from_slice(&container.json).unwrap();
+    edit(&mut document);
+    pack(&document, container.bin.unwrap().to_vec())
+}
+
+#[test]
+fn a_mesh_survives_a_round_trip() {
+    assert_eq!(parse(&to_glb(&triangle()), None).unwrap(), triangle());
+}
+
+#[test]
+fn meshes_join_in_node_order_under_their_transforms() {
+    let half = 0.5f64.sqrt();
+    let bytes = edited(|document| {
+        document["scenes"][0]["nodes"] = json!([2, 1]);
+        document["nodes"] = json!([
+            {"mesh": 0, "rotation": [0, 0, half, half]},
+            {"children": [0], "translation": [0, 0, 1], "scale": [2, 2, 2]},
+            {"mesh": 0, "scale": [-1, 1, 1]},
+            {"mesh": 0, "name": "outside the scene"},
+        ]);
+    });
+    let mesh = parse(&bytes, None).unwrap();
+    assert_eq!(mesh.triangles, [[0, 1, 2], [3, 5, 4]]);
+    assert!((mesh.vertices[1] - Vec3::new(0.0, 250.0, 1000.0)).norm() < 1e-3);
+    let [(1, turned), (4, mirrored)] = mesh.shapes[0].offsets[..] else {
+        panic!("{:?}", mesh.shapes)
+    };
+    assert!((turned - Vec3::y() * 500.0).norm() < 1e-3);
+    assert_eq!(mirrored, Vec3::x() * -250.0);
+}
+
+#[test]
+fn a_damaged_file_is_an_error() {
+    let edits: [fn(&mut Value); 5] = [
+        |document| document["accessors"][0]["count"] = json!(4),
+        |document| document["accessors"][3]["count"] = json!(u64::MAX),
+        |document| document["nodes"][0]["children"] = json!([0]),
+        |document| document["nodes"][0]["mesh"] = json!(7),
+        |document| document["bufferViews"][0]["byteOffset"] = json!(u64::MAX),
+    ];
+    for edit in edits {
+        assert!(parse(&edited(edit), None).is_err());
+    }
+    let whole = to_glb(&triangle());
+    assert!((0..whole.len()).all(|length| parse(&whole[..length], None).is_err()));
+}

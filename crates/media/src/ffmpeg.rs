@@ -1,0 +1,68 @@
+//! Runs ffmpeg and ffprobe on local files.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use mimetic_core::{Error, Result};
+
+/// A path that ffmpeg cannot take for a flag or a protocol.
+pub fn local(path: &Path) -> OsString {
+    let mut argument = OsString::from("file:");
+    argument.push(path);
+    argument
+}
+
+pub fn command(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.args(["-v", "error"]).stdin(Stdio::null()).stdout(Stdio::piped());
+    command
+}
+
+/// A running program, which is stopped when this is dropped.
+pub struct Process {
+    pub child: Child,
+    /// A file, since an unread pipe would fill and stall the program.
+    messages: File,
+}
+
+impl Process {
+    pub fn start(command: &mut Command) -> Result<Self> {
+        let program = command.get_program().to_string_lossy().into_owned();
+        let mut start = || -> std::io::Result<Self> {
+            let messages = tempfile::tempfile()?;
+            Ok(Self { child: command.stderr(messages.try_clone()?).spawn()?, messages })
+        };
+        start().map_err(|error| {
+            Error::new(format!("{program} could not be started: {error}"))
+                .remedy("install it: sudo apt-get install ffmpeg")
+        })
+    }
+
+    /// Waits for the end. Any complaint is a failure: ffmpeg conceals damage and carries on.
+    pub fn finish(&mut self) -> Result<(), String> {
+        let status = self.child.wait().map_err(|error| error.to_string())?;
+        let mut bytes = Vec::new();
+        self.messages
+            .rewind()
+            .and_then(|()| self.messages.read_to_end(&mut bytes))
+            .map_err(|error| error.to_string())?;
+        match String::from_utf8_lossy(&bytes).lines().next() {
+            Some(line) => {
+                Err(line.rsplit_once("] ").map_or(line, |(_, message)| message).trim().to_owned())
+            }
+            None if status.success() => Ok(()),
+            None => Err(status.to_string()),
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // It has usually ended already.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,89 @@
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use image::{DynamicImage, ImageFormat};
+use mimetic_core::{Error, Image, IoContext, Picture, Result};
+
+use crate::clip::{Clip, Pictures, Source};
+
+fn unreadable(path: &Path, why: image::ImageError) -> Error {
+    Error::in_file(path, format!("the image cannot be read: {why}"))
+        .remedy("replace it, or remove it to leave a gap")
+}
+
+/// The last number in an image's name. Hidden files, such as macOS leaves, are not frames.
+fn frame_number(path: &Path) -> Option<u64> {
+    ImageFormat::from_path(path).ok().filter(ImageFormat::reading_enabled)?;
+    let stem = path.file_stem()?.to_string_lossy();
+    let digits = stem.split(|c: char| !c.is_ascii_digit()).rfind(|digits| !digits.is_empty())?;
+    digits.parse().ok().filter(|_| !stem.starts_with('.'))
+}
+
+pub fn open(folder: &Path) -> Result<Clip> {
+    let mut files: Vec<(u64, PathBuf)> = Vec::new();
+    for entry in std::fs::read_dir(folder).reading(folder)? {
+        let path = entry.reading(folder)?.path();
+        files.extend(frame_number(&path).map(|number| (number, path)));
+    }
+    files.sort();
+    if let Some(pair) = files.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        return Err(Error::in_file(
+            &pair[1].1,
+            format!("it has the same frame number as {}", pair[0].1.display()),
+        )
+        .remedy(
+            "keep one camera's images in each folder, with the frame number last in their names",
+        ));
+    }
+    let Some((first_number, first)) = files.first().cloned() else {
+        return Err(Error::in_file(folder, "the folder holds no numbered images")
+            .remedy("name them like 0001.png; PNG, JPEG, TIFF, BMP and PGM are read"));
+    };
+    let (width, height) = image::image_dimensions(&first).map_err(|why| unreadable(&first, why))?;
+    Ok(Clip {
+        path: folder.to_owned(),
+        size: [width as usize, height as usize],
+        rate: None,
+        timecode: None,
+        first_number: Some(first_number),
+        present: files.iter().map(|(number, _)| (number - first_number) as usize).collect(),
+        source: Source::Stills(files.into_iter().map(|(_, path)| path).collect()),
+    })
+}
+
+pub fn decode(clip: &Clip, files: &[PathBuf], periods: Range<usize>) -> Pictures {
+    let (present, files, size) = (clip.present.clone(), files.to_vec(), clip.size);
+    Box::new(periods.map(move |period| {
+        present.binary_search(&period).ok().map(|index| read(&files[index], size)).transpose()
+    }))
+}
+
+fn read(path: &Path, [width, height]: [usize; 2]) -> Result<Picture> {
+    let image = image::open(path).map_err(|why| unreadable(path, why))?;
+    if (image.width() as usize, image.height() as usize) != (width, height) {
+        let cause = format!(
+            "it is {}x{}, but the first image is {width}x{height}",
+            image.width(),
+            image.height()
+        );
+        return Err(Error::in_file(path, cause).remedy("keep one size in a sequence"));
+    }
+    Ok(match image {
+        DynamicImage::ImageLuma8(grey) => {
+            Picture::Eight(Image { width, height, pixels: grey.into_raw() })
+        }
+        other => Picture::Sixteen(Image { width, height, pixels: other.into_luma16().into_raw() }),
+    })
+}
+
+pub fn write_png(path: &Path, picture: &Image<u8>) -> Result<()> {
+    image::save_buffer(
+        path,
+        &picture.pixels,
+        picture.width as u32,
+        picture.height as u32,
+        image::ColorType::L8,
+    )
+    .map_err(std::io::Error::other)
+    .writing(path)
+}

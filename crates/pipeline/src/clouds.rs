@@ -1,0 +1,70 @@
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use mimetic_core::{Error, Result};
+use mimetic_formats::ply;
+use mimetic_vision::DepthMap;
+
+use crate::footage::Footage;
+use crate::session::{input_folders, keep_outside, take_folder};
+use crate::take::Take;
+use crate::write_file;
+
+/// Larger pictures are halved for dense stereo.
+const MOST_PIXELS: usize = 2_500_000;
+
+/// Dense stereo of one take, as a PLY file for each frame.
+pub struct Clouds {
+    footage: Footage,
+    out: PathBuf,
+}
+
+impl Clouds {
+    pub fn check_output(take: &Path, out: &Path) -> Result<()> {
+        input_folders(take_folder(take)).iter().try_for_each(|input| keep_outside(out, input))
+    }
+
+    pub fn open(take: &Path, out: &Path) -> Result<Self> {
+        Ok(Self { footage: Footage::open(&Take::read(take_folder(take))?)?, out: out.to_owned() })
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.footage.warnings
+    }
+
+    /// The frames from `first` to `last`, both included, or to the take's end.
+    pub fn range(&self, first: usize, last: Option<usize>) -> Result<Range<usize>> {
+        let end = self.footage.frames - 1;
+        let last = last.unwrap_or(end);
+        if first.max(last) > end {
+            return Err(Error::new(format!("the take has no frame {}", first.max(last)))
+                .at("--frames")
+                .remedy(format!("stay within 0..{end}")));
+        }
+        Ok(first..last + 1)
+    }
+
+    /// `done` hears each frame's number of points, or nothing if a camera dropped it.
+    pub fn write(
+        &self,
+        frames: Range<usize>,
+        done: &mut dyn FnMut(usize, Option<usize>),
+    ) -> Result<()> {
+        let pairs = self
+            .footage
+            .pictures(0, frames.clone())?
+            .zip(self.footage.pictures(1, frames.clone())?);
+        for (frame, (first, second)) in frames.zip(pairs) {
+            let cloud = first?.zip(second?).map(|(first, second)| {
+                DepthMap::measure(&self.footage.cameras, [&first, &second], MOST_PIXELS).cloud()
+            });
+            if let Some(cloud) = &cloud {
+                write_file(&self.out.join(format!("{frame:06}.ply")), |out| {
+                    ply::write(out, ["x", "y", "z", "confidence", "intensity"], cloud)
+                })?;
+            }
+            done(frame, cloud.map(|cloud| cloud.len()));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,222 @@
+use std::path::Path;
+
+use mimetic_core::document::Node;
+use mimetic_core::{Error, Result, text};
+use mimetic_solve::{LossSpec, Registry};
+
+/// The shipped configurations by name. The first is the default.
+pub const PRESETS: [(&str, &str); 3] = [
+    ("default", include_str!("../../../configs/default.toml")),
+    ("smooth", include_str!("../../../configs/smooth.toml")),
+    ("raw", include_str!("../../../configs/raw.toml")),
+];
+
+/// How to track and what to minimise.
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub(crate) tracking: mimetic_track::Settings,
+    pub(crate) iterations: usize,
+    pub(crate) losses: Vec<LossSpec>,
+}
+
+/// The tables of a configuration, while `--set` may still change them.
+struct Tables {
+    tracking: Node,
+    solver: Node,
+    losses: Vec<Node>,
+}
+
+impl Tables {
+    /// Keys replace their namesakes; a list of losses replaces the whole list.
+    fn overlay(&mut self, root: &Node) -> Result<()> {
+        root.allow(&["tracking", "solver", "loss"])?;
+        for table in [&mut self.tracking, &mut self.solver] {
+            let entries = root.optional(&table.key, Node::entries)?.unwrap_or_default();
+            entries.iter().for_each(|entry| table.set(entry.clone()));
+        }
+        if root.get("loss").is_some() {
+            self.losses = root.tables("loss")?.to_vec();
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, assignment: &str, registry: &Registry) -> Result<()> {
+        let place = format!("--set {assignment}");
+        let malformed = || {
+            Error::new("this is not a setting")
+                .remedy("write it like loss.NAME.weight=2 or tracking.points=3000")
+        };
+        let mut apply = || {
+            let (path, value) = assignment.split_once('=').ok_or_else(malformed)?;
+            let (section, rest) = path.trim().split_once('.').ok_or_else(malformed)?;
+            let (table, key) =
+                match text::choose("section", section, &["tracking", "solver", "loss"])? {
+                    0 => (&mut self.tracking, rest),
+                    1 => (&mut self.solver, rest),
+                    _ => {
+                        let (name, key) = rest.rsplit_once('.').ok_or_else(malformed)?;
+                        (self.loss_named(name, registry, &place)?, key)
+                    }
+                };
+            table.set(Node::from_argument(key, value.trim(), &place));
+            Ok(())
+        };
+        apply().map_err(|error: Error| error.at(&place))
+    }
+
+    /// The loss with this name. A type that is not in use is added.
+    fn loss_named(&mut self, name: &str, registry: &Registry, place: &str) -> Result<&mut Node> {
+        let name_of = |table: &Node| {
+            table
+                .get("name")
+                .or(table.get("type"))
+                .and_then(|node| node.text().ok())
+                .unwrap_or_default()
+                .to_owned()
+        };
+        let mut names: Vec<String> = self.losses.iter().map(name_of).collect();
+        if names.iter().filter(|other| other.eq_ignore_ascii_case(name)).count() > 1 {
+            return Err(Error::new(format!("several losses are named `{name}`"))
+                .remedy("give each its own `name`"));
+        }
+        let unused = registry
+            .types()
+            .iter()
+            .map(|kind| kind.name().to_owned())
+            .filter(|kind| !names.iter().any(|used| used.eq_ignore_ascii_case(kind)));
+        names.extend(unused.collect::<Vec<_>>());
+        let index = text::choose("loss", name, &names)?;
+        if index >= self.losses.len() {
+            let mut table = Node::empty_table("loss", place);
+            table.set(Node::from_argument("type", &names[index], place));
+            self.losses.push(table);
+        }
+        let index = index.min(self.losses.len() - 1);
+        Ok(&mut self.losses[index])
+    }
+}
+
+impl Config {
+    /// The default, then `file`, then each `KEY=VALUE` in `sets`.
+    pub fn load(file: Option<&Path>, sets: &[String], registry: &Registry) -> Result<Self> {
+        let mut tables = Tables {
+            tracking: Node::empty_table("tracking", ""),
+            solver: Node::empty_table("solver", ""),
+            losses: Vec::new(),
+        };
+        tables.overlay(&Node::parse(PRESETS[0].1, "the default configuration")?)?;
+        if let Some(file) = file {
+            tables.overlay(&Node::read(file)?)?;
+        }
+        sets.iter().try_for_each(|assignment| tables.set(assignment, registry))?;
+        tables.solver.allow(&["iterations"])?;
+        let losses: Vec<LossSpec> = tables
+            .losses
+            .iter()
+            .map(|table| LossSpec::parse(table, registry))
+            .collect::<Result<_>>()?;
+        if !losses.iter().any(LossSpec::follows_the_face) {
+            return Err(Error::new("no loss looks at the face, so the curves would mean nothing")
+                .at(file.map_or("--set".into(), Path::to_string_lossy))
+                .remedy("a file's [[loss]] tables replace the default's; add one with type = \"tracked_point\" and a weight above 0"));
+        }
+        Ok(Self {
+            tracking: mimetic_track::Settings::parse(&tables.tracking)?,
+            iterations: tables.solver.require("iterations")?.whole_within(1, 1000)?,
+            losses,
+        })
+    }
+
+    /// A file for `--config` that gives this configuration again.
+    pub fn to_toml(&self) -> String {
+        let (tracking, iterations) = (self.tracking.to_toml(), self.iterations as i64);
+        let losses: Vec<toml::Table> = self.losses.iter().map(LossSpec::to_toml).collect();
+        let solver = toml::toml! { iterations = iterations };
+        let document = toml::toml! {
+            tracking = tracking
+            solver = solver
+            loss = losses
+        };
+        format!("# The settings as used. `mimetic solve --config` takes this file.\n\n{document}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(source: &str, sets: &[&str]) -> Result<String> {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("mine.toml");
+        std::fs::write(&file, source).unwrap();
+        let sets: Vec<String> = sets.iter().map(|set| set.to_string()).collect();
+        Config::load(Some(&file), &sets, &Registry::built_in()).map(|config| config.to_toml())
+    }
+
+    #[test]
+    fn settings_as_used_load_as_themselves() {
+        for (name, source) in
+            PRESETS.into_iter().chain([("sample", include_str!("../../../samples/config.toml"))])
+        {
+            let used = load(source, &[]).unwrap();
+            assert_eq!(load(&used, &[]).unwrap(), used, "{name}");
+        }
+        assert_eq!(load("", &[]), load(PRESETS[0].1, &[]));
+    }
+
+    #[test]
+    fn a_file_saved_on_windows_reads_the_same() {
+        let clean = "[[loss]]\ntype = 'tracked_point'\nrobust = 'huber'\n";
+        assert_eq!(
+            load("\u{feff}[[Loss]]\r\nType = 'Tracked_Point'\r\n\r\nROBUST = 'Huber'\r\n", &[])
+                .unwrap(),
+            load(clean, &[]).unwrap()
+        );
+    }
+
+    #[test]
+    fn set_changes_a_loss_by_name_or_adds_one_by_type() {
+        let two =
+            "[[loss]]\ntype = 'tracked_point'\n[[loss]]\ntype = 'tracked_point'\nname = 'lips'\n";
+        let set = load(
+            two,
+            &[
+                "loss.lips.weight=2",
+                "loss.lips.region=lips",
+                "loss.symmetry.weight=0.5",
+                "tracking.depth=false",
+            ],
+        );
+        let typed = format!(
+            "tracking.depth = false\n{two}weight = 2\nregion = 'lips'\n[[loss]]\ntype = 'symmetry'\nweight = 0.5"
+        );
+        assert_eq!(set.unwrap(), load(&typed, &[]).unwrap());
+    }
+
+    #[test]
+    fn mistakes_name_their_place_and_the_nearest_name() {
+        let twice = "[[loss]]\ntype = 'rest'\n[[loss]]\ntype = 'rest'";
+        for (source, sets, place, help) in [
+            ("\n[[loss]]\ntype = 'velocty'", &[][..], "mine.toml:3", "mean `velocity`"),
+            ("[[loss]]\ntpye = 'rest'", &[], "mine.toml:2", "mean `type`"),
+            ("[[loss]]\ntype = 'rest'\nrobust = 'couchy'", &[], "mine.toml:3", "mean `cauchy`"),
+            (
+                "[[loss]]\ntype = 'sparsity'\nrobust = 'huber'",
+                &[],
+                "mine.toml:3",
+                "unknown key `robust`",
+            ),
+            ("[[loss]]\ntype = 'rest'\nweight = -1", &[], "mine.toml:3", "a number from 0"),
+            ("[[losses]]\ntype = 'rest'", &[], "mine.toml:1", "mean `loss`"),
+            ("[loss]\ntype = 'rest'", &[], "mine.toml:1", "double brackets"),
+            ("[tracking]\npionts = 900", &[], "mine.toml:2", "mean `points`"),
+            ("[[loss]]\ntype = 'rest'", &[], "mine.toml", "no loss looks at the face"),
+            ("", &["loss.sparse.weight=1"], "--set loss.sparse.weight=1", "mean `sparsity`"),
+            ("", &["loss.rest.weight=0,5"], "--set", "a point for decimals"),
+            (twice, &["loss.rest.weight=1"], "--set", "its own `name`"),
+        ] {
+            let error = load(source, sets).unwrap_err().to_string();
+            assert!(error.contains(place) && error.contains(help), "{error}");
+        }
+    }
+}

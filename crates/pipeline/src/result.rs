@@ -1,0 +1,122 @@
+//! A result folder. docs/results.md describes each file.
+
+use std::path::{Path, PathBuf};
+
+use mimetic_core::{Anchor, Camera, Clock, Error, HeadFrame, Pose, Result, text};
+use mimetic_formats::{curves, gltf};
+use mimetic_rig::{Reading, Rig};
+use mimetic_track::Status;
+use serde::{Deserialize, Serialize};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+pub const MANIFEST: &str = "result.json";
+pub const CURVES: &str = "curves.csv";
+pub const HEAD: &str = "head.csv";
+pub const POINTS: &str = "points.bin";
+pub const REPORT: &str = "report.html";
+pub const RIG: &str = "rig.glb";
+pub const SETTINGS: &str = "settings.toml";
+pub const FILES: [&str; 7] = [MANIFEST, CURVES, HEAD, POINTS, REPORT, RIG, SETTINGS];
+
+/// A rotation vector in degrees, then a shift in millimetres.
+pub const SLIP_COLUMNS: [&str; 6] = ["turn_x", "turn_y", "turn_z", "shift_x", "shift_y", "shift_z"];
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format_version: u32,
+    pub mimetic_version: String,
+    pub take: String,
+    pub reading: Reading,
+    pub tracking: Tracking,
+}
+
+/// What `points.bin` holds, and what it was made from.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Tracking {
+    pub fingerprint: String,
+    pub clock: Clock,
+    pub cameras: [Camera; 2],
+    pub head: HeadFrame,
+    pub warnings: Vec<String>,
+    /// One for each frame.
+    pub frames: Vec<Status>,
+    pub anchors: Vec<Anchor>,
+}
+
+/// A result, opened again.
+#[derive(Debug, Clone)]
+pub struct Solved {
+    pub(crate) folder: PathBuf,
+    pub(crate) manifest: Manifest,
+}
+
+impl Solved {
+    pub fn open(folder: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: u32,
+        }
+        let path = folder.join(MANIFEST);
+        if !path.exists() {
+            return Err(Error::in_file(
+                folder,
+                format!("this is not a solved take: it has no {MANIFEST}"),
+            )
+            .remedy("give one take's result, such as out/NAME"));
+        }
+        let source = text::read(&path)?;
+        let damaged = |error: serde_json::Error| {
+            Error::in_file(&path, format!("the file is damaged: {error}"))
+                .remedy("solve the take again")
+        };
+        let version = serde_json::from_str::<Versioned>(&source).map_err(damaged)?.format_version;
+        if version > FORMAT_VERSION {
+            return Err(Error::in_file(
+                &path,
+                format!(
+                    "its format version is {version}, and this Mimetic reads up to {FORMAT_VERSION}"
+                ),
+            )
+            .remedy("upgrade Mimetic"));
+        }
+        Ok(Self {
+            folder: folder.to_owned(),
+            manifest: serde_json::from_str(&source).map_err(damaged)?,
+        })
+    }
+
+    /// The muscles' names, in the order of [`Self::activations`].
+    pub fn muscle_names(&self) -> Vec<&str> {
+        self.manifest.reading.muscles.iter().map(|muscle| muscle.name.as_str()).collect()
+    }
+
+    pub fn activations(&self) -> Result<Vec<Vec<f64>>> {
+        curves::read(
+            &self.folder.join(CURVES),
+            &self.muscle_names(),
+            self.manifest.tracking.frames.len(),
+            0.0..=1.0,
+        )
+    }
+
+    /// From the rig's space to capture space, at each frame.
+    pub fn poses(&self) -> Result<Vec<Pose>> {
+        let rows = curves::read(
+            &self.folder.join(HEAD),
+            &SLIP_COLUMNS,
+            self.manifest.tracking.frames.len(),
+            -1e5..=1e5,
+        )?;
+        let slip = |row: &Vec<f64>| {
+            std::array::from_fn(|axis| if axis < 3 { row[axis].to_radians() } else { row[axis] })
+        };
+        Ok(rows.iter().map(|row| self.manifest.tracking.head.pose(&slip(row))).collect())
+    }
+
+    pub fn rig(&self) -> Result<Rig> {
+        let path = self.folder.join(RIG);
+        Rig::with_reading(gltf::read(&path)?, self.manifest.reading.clone())
+            .map_err(|error| error.at(path.display()))
+    }
+}

@@ -1,0 +1,200 @@
+use std::collections::HashMap;
+use std::path::Path;
+
+use mimetic_core::Result;
+use mimetic_core::document::Node;
+
+use crate::{Muscle, Side};
+
+pub const BUILT_IN_ATLAS: &str = include_str!("../../../configs/atlas.toml");
+
+/// Names the muscles, and ties them to FACS units and to the shape names that rigs use.
+#[derive(Debug, Clone)]
+pub struct Atlas {
+    entries: Vec<Entry>,
+    pub(crate) regions: Vec<RegionRule>,
+    by_spelling: HashMap<String, (usize, Option<Side>)>,
+}
+
+#[derive(Debug, Clone)]
+struct Entry {
+    /// With no side of its own where it is paired.
+    muscle: Muscle,
+    antagonists: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct RegionRule {
+    pub name: String,
+    pub marked_by: Vec<String>,
+    pub reach: f32,
+}
+
+/// What is left of a name without its case, its punctuation, or the padding in `AU01`.
+fn spelling(name: &str) -> String {
+    let letters: String =
+        name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+    letters.replacen("au0", "au", 1)
+}
+
+impl Atlas {
+    pub fn built_in() -> Self {
+        Node::parse(BUILT_IN_ATLAS, "atlas.toml")
+            .and_then(|root| Self::parse(&root))
+            .expect("the built-in atlas is valid")
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&Node::read(path)?)
+    }
+
+    pub(crate) fn parse(root: &Node) -> Result<Self> {
+        root.allow(&["muscle", "region"])?;
+        let (muscles, regions) = (root.tables("muscle")?, root.tables("region")?);
+        for table in muscles {
+            table.allow(&[
+                "name",
+                "side",
+                "facs",
+                "region",
+                "shapes",
+                "antagonists",
+                "muscles",
+                "joint",
+            ])?;
+        }
+        for table in regions {
+            table.allow(&["name", "marked_by", "reach"])?;
+        }
+        let (muscle_names, region_names) = (names_of(muscles)?, names_of(regions)?);
+        let known_muscles = |list: &Node| -> Result<Vec<String>> {
+            list.items()
+                .iter()
+                .map(|item| Ok(muscle_names[item.choice("muscle", &muscle_names)?].clone()))
+                .collect()
+        };
+
+        let mut atlas =
+            Self { entries: Vec::new(), regions: Vec::new(), by_spelling: HashMap::new() };
+        for (table, name) in regions.iter().zip(&region_names) {
+            atlas.regions.push(RegionRule {
+                name: name.clone(),
+                marked_by: known_muscles(table.require("marked_by")?)?,
+                reach: table.optional("reach", |node| node.number_within(0.0, 1.0))?.unwrap_or(0.4)
+                    as f32,
+            });
+        }
+        for (table, name) in muscles.iter().zip(&muscle_names) {
+            let text = |key| table.optional(key, |node| node.text().map(str::to_owned));
+            let side = table.optional("side", |node| {
+                node.choice("side", &["paired", "centre", "left", "right"])
+            })?;
+            let region = table.optional("region", |node| node.choice("region", &region_names))?;
+            let muscle = Muscle {
+                name: name.clone(),
+                anatomy: Some(name.clone()),
+                side: [Side::Both, Side::Centre, Side::Left, Side::Right][side.unwrap_or(0)],
+                facs: text("facs")?,
+                region: region.map(|index| region_names[index].clone()),
+                muscles: table.optional("muscles", Node::texts)?.unwrap_or_default(),
+                joint: text("joint")?,
+                ..Muscle::default()
+            };
+            let antagonists = table.optional("antagonists", known_muscles)?.unwrap_or_default();
+            atlas.entries.push(Entry { muscle, antagonists });
+            for node in
+                table.get("shapes").map_or(&[][..], Node::items).iter().chain(table.get("name"))
+            {
+                atlas.claim(node)?;
+            }
+        }
+        atlas.claim_facs_units();
+        atlas.claim_sided_spellings();
+        Ok(atlas)
+    }
+
+    /// Gives a shape name to the newest entry.
+    fn claim(&mut self, shape: &Node) -> Result<()> {
+        let newest = self.entries.len() - 1;
+        match self.by_spelling.insert(spelling(shape.text()?), (newest, None)) {
+            Some((other, _)) if other != newest => Err(shape
+                .error(format!(
+                    "`{}` already stands for {}",
+                    shape.text()?,
+                    self.entries[other].muscle.name
+                ))
+                .remedy("list each shape name under one muscle")),
+            _ => Ok(()),
+        }
+    }
+
+    /// A FACS unit names a muscle only where no other shares it.
+    fn claim_facs_units(&mut self) {
+        for (index, entry) in self.entries.iter().enumerate() {
+            let sharers =
+                self.entries.iter().filter(|other| other.muscle.facs == entry.muscle.facs).count();
+            if let (Some(unit), 1) = (&entry.muscle.facs, sharers) {
+                self.by_spelling.entry(spelling(unit)).or_insert((index, None));
+            }
+        }
+    }
+
+    fn claim_sided_spellings(&mut self) {
+        let mut plain: Vec<(String, usize)> =
+            self.by_spelling.iter().map(|(name, found)| (name.clone(), found.0)).collect();
+        plain.sort();
+        plain.retain(|(_, index)| {
+            matches!(self.entries[*index].muscle.side, Side::Both | Side::Centre)
+        });
+        for (name, index) in plain {
+            for (side, word) in [
+                (Side::Left, "l"),
+                (Side::Left, "left"),
+                (Side::Right, "r"),
+                (Side::Right, "right"),
+            ] {
+                for sided in [format!("{name}{word}"), format!("{word}{name}")] {
+                    self.by_spelling.entry(sided).or_insert((index, Some(side)));
+                }
+            }
+        }
+    }
+
+    /// The muscle that a shape name stands for.
+    pub(crate) fn identify(&self, shape: &str) -> Option<Muscle> {
+        let &(index, side) = self.by_spelling.get(&spelling(shape))?;
+        let mut muscle = self.entries[index].muscle.clone();
+        if let Some(side) = side {
+            muscle.name += if side == Side::Left { "_L" } else { "_R" };
+            muscle.side = side;
+        }
+        Some(muscle)
+    }
+
+    /// Whether two channels pull against each other: a paired muscle does on its own side only.
+    pub(crate) fn opposes(&self, a: &Muscle, b: &Muscle) -> bool {
+        let entry = |muscle: &Muscle| {
+            self.entries.iter().find(|entry| entry.muscle.anatomy == muscle.anatomy)
+        };
+        let (Some(first), Some(second)) = (entry(a), entry(b)) else { return false };
+        let listed = first.antagonists.contains(&second.muscle.name)
+            || second.antagonists.contains(&first.muscle.name);
+        let both_split = a.side != first.muscle.side && b.side != second.muscle.side;
+        listed && !(both_split && a.side != b.side)
+    }
+}
+
+fn names_of(tables: &[Node]) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for table in tables {
+        let node = table.require("name")?;
+        let name = node.text()?.to_owned();
+        if names.contains(&name) {
+            return Err(node
+                .error(format!("`{name}` is listed twice"))
+                .remedy("merge the two tables, or rename one"));
+        }
+        names.push(name);
+    }
+    Ok(names)
+}

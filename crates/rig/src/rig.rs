@@ -1,0 +1,200 @@
+use mimetic_core::{Error, MorphMesh, Result, Vec3, text};
+use wildmatch::WildMatch;
+
+use crate::{Atlas, Factor, Muscle, Reading, Role};
+
+/// A neutral head whose muscles are shape functions.
+#[derive(Debug, Clone)]
+pub struct Rig {
+    pub mesh: MorphMesh,
+    pub reading: Reading,
+    /// Each shape's weight is the product of its ramps.
+    ramps: Vec<Vec<Ramp>>,
+}
+
+/// Rises from 0 at `from` to 1 at `peak`, and falls to 0 again at `to`, if there is one.
+#[derive(Debug, Clone, Copy)]
+struct Ramp {
+    muscle: usize,
+    from: f64,
+    peak: f64,
+    to: Option<f64>,
+}
+
+impl Ramp {
+    /// The value and the slope.
+    fn at(&self, activation: f64) -> (f64, f64) {
+        let zero = match self.to {
+            _ if activation < self.from && self.from > 0.0 => return (0.0, 0.0),
+            Some(to) if activation >= to && to < 1.0 => return (0.0, 0.0),
+            Some(to) if activation >= self.peak => to,
+            _ => self.from,
+        };
+        ((activation - zero) / (self.peak - zero), 1.0 / (self.peak - zero))
+    }
+}
+
+/// Every shape's weight at some activations.
+#[derive(Debug, Clone)]
+pub struct Mix {
+    pub weights: Vec<f32>,
+    /// For each shape, its weight's derivative by each muscle that changes it here.
+    pub slopes: Vec<Vec<(usize, f32)>>,
+}
+
+impl Rig {
+    pub fn new(mesh: MorphMesh, atlas: &Atlas) -> Result<Self> {
+        let names: Vec<&str> = mesh.shapes.iter().map(|shape| shape.name.as_str()).collect();
+        let reading = Reading::new(&names, atlas);
+        Self::with_reading(mesh, reading)
+    }
+
+    pub fn with_reading(mesh: MorphMesh, reading: Reading) -> Result<Self> {
+        if mesh.shapes.iter().all(|shape| shape.offsets.is_empty()) {
+            return Err(Error::new("the rig has no morph targets that move it")
+                .remedy("export it with its blendshapes (in Blender, tick Shape Keys)"));
+        }
+        let stops = |muscle: usize| {
+            reading.roles.iter().filter_map(move |role| match role {
+                Role::InBetween(factor) if factor.muscle == muscle => Some(factor.at),
+                _ => None,
+            })
+        };
+        let between_stops = |&Factor { muscle, at }: &Factor| Ramp {
+            muscle,
+            from: stops(muscle).filter(|&stop| stop < at).fold(0.0, f64::max),
+            peak: at,
+            to: (at < 1.0).then(|| stops(muscle).filter(|&stop| stop > at).fold(1.0, f64::min)),
+        };
+        let in_product = |factor: &Factor| match factor.at {
+            1.0 => Ramp { muscle: factor.muscle, from: 0.0, peak: 1.0, to: None },
+            _ => between_stops(factor),
+        };
+        let ramps: Vec<Vec<Ramp>> = (reading.roles.iter())
+            .map(|role| match role {
+                Role::Primary(muscle) => vec![between_stops(&Factor { muscle: *muscle, at: 1.0 })],
+                Role::InBetween(factor) => vec![between_stops(factor)],
+                Role::Corrective(factors) => factors.iter().map(in_product).collect(),
+            })
+            .collect();
+        if ramps.len() != mesh.shapes.len()
+            || ramps.iter().flatten().any(|ramp| ramp.muscle >= reading.muscles.len())
+        {
+            return Err(Error::new("the rig's shapes are not the ones that were solved")
+                .remedy("solve the take again"));
+        }
+        Ok(Self { mesh, reading, ramps })
+    }
+
+    pub fn muscles(&self) -> &[Muscle] {
+        &self.reading.muscles
+    }
+
+    /// The muscles that drive a shape.
+    pub fn drivers(&self, shape: usize) -> impl Iterator<Item = usize> + '_ {
+        self.ramps[shape].iter().map(|ramp| ramp.muscle)
+    }
+
+    /// Each muscle with its shape at full activation.
+    pub fn primaries(&self) -> impl Iterator<Item = (usize, &mimetic_core::Shape)> {
+        self.reading.roles.iter().zip(&self.mesh.shapes).filter_map(|(role, shape)| match role {
+            Role::Primary(muscle) => Some((*muscle, shape)),
+            _ => None,
+        })
+    }
+
+    /// The muscles whose name, atlas name or shape name fits `pattern`, where `*` is any text.
+    pub fn select(&self, pattern: &str) -> Result<Vec<usize>> {
+        let matcher = WildMatch::new_case_insensitive(pattern);
+        let names = |muscle: &Muscle| {
+            [Some(muscle.name.clone()), Some(muscle.source.clone()), muscle.anatomy.clone()]
+        };
+        let fits =
+            |muscle: &Muscle| names(muscle).iter().flatten().any(|name| matcher.matches(name));
+        let found: Vec<usize> =
+            (0..self.muscles().len()).filter(|&index| fits(&self.muscles()[index])).collect();
+        if found.is_empty() {
+            let valid: Vec<String> = self.muscles().iter().flat_map(names).flatten().collect();
+            return Err(text::unknown("muscle", pattern, &valid));
+        }
+        Ok(found)
+    }
+
+    pub fn mix(&self, activations: &[f64]) -> Mix {
+        let shape = |ramps: &Vec<Ramp>| {
+            let value = |ramp: &Ramp| ramp.at(activations[ramp.muscle]).0;
+            let slope = |ramp: &Ramp| {
+                let others: f64 =
+                    ramps.iter().filter(|other| other.muscle != ramp.muscle).map(value).product();
+                (ramp.muscle, (others * ramp.at(activations[ramp.muscle]).1) as f32)
+            };
+            let slopes =
+                ramps.iter().map(slope).filter(|(_, slope)| *slope != 0.0).collect::<Vec<_>>();
+            (ramps.iter().map(value).product::<f64>() as f32, slopes)
+        };
+        let (weights, slopes) = self.ramps.iter().map(shape).unzip();
+        Mix { weights, slopes }
+    }
+
+    /// Every vertex at these activations, in the rig's space.
+    pub fn posed(&self, activations: &[f64]) -> Vec<Vec3> {
+        let mut vertices = self.mesh.vertices.clone();
+        for (shape, weight) in self.mesh.shapes.iter().zip(self.mix(activations).weights) {
+            if weight != 0.0 {
+                shape
+                    .offsets
+                    .iter()
+                    .for_each(|(vertex, offset)| vertices[*vertex as usize] += offset * weight);
+            }
+        }
+        vertices
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mimetic_core::{Anchor, Shape};
+
+    use super::*;
+    use crate::Basis;
+
+    fn rig() -> Rig {
+        let shapes = [
+            ("a", [4.0, 0.0, 0.0]),
+            ("b", [0.0, 0.0, 2.0]),
+            ("a_25", [1.0, 1.0, 0.0]),
+            ("a_b", [0.0, 0.0, 8.0]),
+        ];
+        let shapes =
+            shapes.map(|(name, offset)| Shape::from_dense(name, [Vec3::from(offset)])).to_vec();
+        Rig::new(
+            MorphMesh { vertices: vec![Vec3::zeros()], triangles: vec![], shapes },
+            &Atlas::built_in(),
+        )
+        .unwrap()
+    }
+
+    #[test]
+    fn a_shape_function_passes_through_its_in_between() {
+        let rig = rig();
+        assert_eq!(rig.posed(&[0.125, 0.0]), [Vec3::new(0.5, 0.5, 0.0)]);
+        assert_eq!(rig.posed(&[0.25, 0.0]), [Vec3::new(1.0, 1.0, 0.0)]);
+        assert_eq!(rig.posed(&[0.625, 0.0]), [Vec3::new(2.5, 0.5, 0.0)]);
+        assert_eq!(rig.posed(&[1.0, 0.0]), [Vec3::new(4.0, 0.0, 0.0)]);
+    }
+
+    #[test]
+    fn a_corrective_is_added_at_the_product() {
+        let rig = rig();
+        assert_eq!(rig.posed(&[0.25, 0.5])[0].z, 2.0);
+        let basis = Basis::new(&rig, &[Anchor::on_vertex(0)]);
+        assert_eq!(basis.positions(&rig.mix(&[0.25, 0.5])), rig.posed(&[0.25, 0.5]));
+    }
+
+    #[test]
+    fn a_muscle_can_leave_either_end_of_its_range() {
+        let rig = rig();
+        assert_eq!(rig.mix(&[0.0, 0.0]).slopes[2], [(0, 4.0)]);
+        assert_eq!(rig.mix(&[1.0, 0.0]).slopes[2], [(0, -1.0 / 0.75)]);
+    }
+}

@@ -1,0 +1,109 @@
+use mimetic_core::{Camera, FrameState, Observation, Vec3d};
+use mimetic_rig::Muscle;
+
+use crate::Residuals;
+
+/// One term of the objective. It writes residuals and their derivatives, and nothing else.
+pub trait Loss: Send + Sync {
+    /// How many consecutive frames one evaluation sees.
+    fn span(&self) -> usize {
+        1
+    }
+
+    /// Called for every run of [`span`](Self::span) consecutive frames.
+    fn residuals(&self, frames: &[Frame<'_>], out: &mut Residuals<'_>);
+}
+
+/// One frame, at the optimiser's current guess.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    pub(crate) state: &'a FrameState,
+    pub(crate) positions: &'a [Vec3d],
+    pub(crate) observations: &'a [Observation],
+    pub(crate) cameras: &'a [Camera],
+}
+
+impl Frame<'_> {
+    /// One for each muscle, from 0 to 1.
+    pub fn activations(&self) -> &[f64] {
+        &self.state.activations
+    }
+
+    /// The head's slip from its place in the reference frame, in the rig's axes: a rotation vector
+    /// in radians about the face's centre, then a shift in millimetres.
+    pub fn slip(&self) -> [f64; 6] {
+        self.state.slip
+    }
+
+    /// Where the posed rig puts a skin point, in capture space.
+    pub fn position(&self, point: usize) -> [f64; 3] {
+        self.positions[point].into()
+    }
+
+    /// Where a skin point was tracked to, in capture space, and a confidence of at most 1.
+    pub fn tracked(&self, point: usize) -> Option<([f64; 3], f64)> {
+        let seen = &self.observations[point];
+        (seen.confidence() > 0.0).then(|| (seen.position.cast().into(), seen.confidence().into()))
+    }
+}
+
+/// What a loss is built from: its table in the configuration, applied to a rig and a take.
+pub struct Setup<'a> {
+    pub(crate) all_muscles: &'a [Muscle],
+    pub(crate) muscles: Vec<usize>,
+    pub(crate) points: Vec<usize>,
+    pub(crate) frame_rate: f64,
+    pub(crate) numbers: &'a [(&'static str, f64)],
+}
+
+impl Setup<'_> {
+    /// The muscles that `muscles` and `region` chose, or all of them.
+    pub fn muscles(&self) -> &[usize] {
+        &self.muscles
+    }
+
+    /// A muscle's column in `curves.csv`.
+    pub fn muscle_name(&self, muscle: usize) -> &str {
+        &self.all_muscles[muscle].name
+    }
+
+    /// The skin points that `region` chose, or all of them.
+    pub fn points(&self) -> &[usize] {
+        &self.points
+    }
+
+    /// Frames a second.
+    pub fn frame_rate(&self) -> f64 {
+        self.frame_rate
+    }
+
+    /// The value of a key declared with [`LossType::number`](crate::LossType::number).
+    ///
+    /// # Panics
+    /// If the loss type did not declare `key`.
+    pub fn number(&self, key: &str) -> f64 {
+        let found = self.numbers.iter().find(|(name, _)| *name == key);
+        found.unwrap_or_else(|| panic!("the loss type does not declare `{key}`")).1
+    }
+
+    /// Frames in a sixtieth of a second, the unit of time for every built-in loss.
+    pub(crate) fn frames_per_tick(&self) -> f64 {
+        self.frame_rate / 60.0
+    }
+
+    /// Each pair of related muscles once, where either of them was chosen.
+    pub(crate) fn pairs<Others: IntoIterator<Item = usize>>(
+        &self,
+        related: impl Fn(&Muscle) -> Others,
+    ) -> Vec<[usize; 2]> {
+        let all = self.all_muscles.iter().enumerate();
+        let pairs = all.flat_map(|(first, muscle)| {
+            related(muscle).into_iter().map(move |second| [first, second])
+        });
+        pairs
+            .filter(|pair| {
+                pair[0] < pair[1] && pair.iter().any(|muscle| self.muscles.contains(muscle))
+            })
+            .collect()
+    }
+}

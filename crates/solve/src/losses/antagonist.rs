@@ -1,0 +1,23 @@
+use crate::{Frame, Loss, LossType, Residuals, Variable};
+
+struct Antagonist {
+    pairs: Vec<[usize; 2]>,
+}
+
+pub fn loss_type() -> LossType {
+    let about = "Sum of the squared products of muscles that the atlas opposes, so that they do not cancel out.";
+    LossType::new("antagonist", about, |setup| {
+        Ok(Box::new(Antagonist { pairs: setup.pairs(|muscle| muscle.antagonists.clone()) }))
+    })
+    .on_muscles()
+    .robust(0.05, "activation squared")
+}
+
+impl Loss for Antagonist {
+    fn residuals(&self, frames: &[Frame], out: &mut Residuals) {
+        for &[first, second] in &self.pairs {
+            let [a, b] = [first, second].map(|muscle| frames[0].activations()[muscle]);
+            out.squared(a * b, &[(Variable::muscle(first), b), (Variable::muscle(second), a)]);
+        }
+    }
+}

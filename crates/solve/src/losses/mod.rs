@@ -1,0 +1,36 @@
+//! The built-in losses: one file each, and one line in [`built_in`].
+
+mod acceleration;
+mod antagonist;
+mod difference;
+mod head_steadiness;
+mod point_to_surface;
+mod reprojection;
+mod rest;
+mod sparsity;
+mod symmetry;
+mod tracked_point;
+mod velocity;
+
+pub use point_to_surface::PointToSurface;
+pub use tracked_point::TrackedPoint;
+
+use crate::LossType;
+
+pub(crate) fn built_in() -> Vec<LossType> {
+    vec![
+        tracked_point::loss_type(),
+        point_to_surface::loss_type(),
+        reprojection::loss_type(),
+        sparsity::loss_type(),
+        rest::loss_type(),
+        velocity::loss_type(),
+        acceleration::loss_type(),
+        antagonist::loss_type(),
+        symmetry::loss_type(),
+        head_steadiness::loss_type(),
+    ]
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,108 @@
+use mimetic_core::document::Node;
+use mimetic_core::{Anchor, Result};
+use mimetic_rig::{Anatomy, Region, Rig};
+
+use crate::{Kernel, Loss, LossSpec, Setup};
+
+/// The weighted sum to minimise.
+#[derive(Default)]
+pub struct Objective {
+    pub(crate) terms: Vec<Term>,
+}
+
+pub(crate) struct Term {
+    pub loss: Box<dyn Loss>,
+    pub weight: f64,
+    pub kernel: Kernel,
+    pub scale: f64,
+    pub points: usize,
+}
+
+/// What the names in a configuration refer to.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub rig: &'a Rig,
+    pub anatomy: &'a Anatomy,
+    pub anchors: &'a [Anchor],
+    pub frame_rate: f64,
+}
+
+impl Objective {
+    pub fn new(specs: &[LossSpec], subject: Subject) -> Result<Self> {
+        let mut terms = specs.iter().map(|spec| subject.term(spec)).collect::<Result<Vec<_>>>()?;
+        terms.retain(|term| term.weight > 0.0);
+        Ok(Self { terms })
+    }
+
+    /// Adds a loss that no configuration names. Its point residuals are averaged over `points`.
+    pub fn with(
+        mut self,
+        loss: impl Loss + 'static,
+        weight: f64,
+        (kernel, scale): (Kernel, f64),
+        points: usize,
+    ) -> Self {
+        self.terms.push(Term { loss: Box::new(loss), weight, kernel, scale, points });
+        self
+    }
+}
+
+impl Subject<'_> {
+    fn term(&self, spec: &LossSpec) -> Result<Term> {
+        let mut muscles: Vec<usize> = (0..self.rig.muscles().len()).collect();
+        let mut points: Vec<usize> = (0..self.anchors.len()).collect();
+        if let Some(list) = spec.table.get("region") {
+            let regions: Vec<&Region> = each(list, |name| self.anatomy.region(name))?;
+            let holds = |region: &Region, anchor: &Anchor| {
+                let inside = anchor
+                    .vertices
+                    .iter()
+                    .zip(anchor.weights)
+                    .filter(|(vertex, _)| region.skin[**vertex as usize]);
+                inside.map(|(_, weight)| weight).sum::<f32>() > 0.5
+            };
+            muscles.retain(|muscle| regions.iter().any(|region| region.muscles.contains(muscle)));
+            points
+                .retain(|&point| regions.iter().any(|region| holds(region, &self.anchors[point])));
+            if (spec.kind.on_points && points.is_empty())
+                || (spec.kind.on_muscles && muscles.is_empty())
+            {
+                return Err(list
+                    .error(format!("this rig has nothing in `{}`", list.texts()?.join("`, `")))
+                    .remedy("`mimetic rig inspect` shows the regions, which come from the muscles that the atlas knows"));
+            }
+        }
+        if let Some(list) = spec.table.get("muscles") {
+            let named = each(list, |pattern| self.rig.select(pattern))?.concat();
+            muscles.retain(|muscle| named.contains(muscle));
+            if muscles.is_empty() {
+                return Err(list
+                    .error("none of these muscles is in the loss's `region`")
+                    .remedy("remove one of the two keys"));
+            }
+        }
+        let setup = Setup {
+            all_muscles: self.rig.muscles(),
+            muscles,
+            points,
+            frame_rate: self.frame_rate,
+            numbers: &spec.numbers,
+        };
+        let loss = (spec.kind.build)(&setup)
+            .map_err(|why| spec.table.error(format!("loss `{}`: {why}", spec.name)))?;
+        Ok(Term {
+            loss,
+            weight: spec.weight,
+            kernel: spec.kernel,
+            scale: spec.scale,
+            points: setup.points.len(),
+        })
+    }
+}
+
+fn each<T>(list: &Node, find: impl Fn(&str) -> Result<T>) -> Result<Vec<T>> {
+    list.items()
+        .iter()
+        .map(|item| find(item.text()?).map_err(|error| error.at(&item.place)))
+        .collect()
+}

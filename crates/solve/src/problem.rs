@@ -1,0 +1,118 @@
+use mimetic_core::{Anchor, Camera, FrameState, HeadFrame, Observation, Vec3, Vec3d};
+use mimetic_rig::{Basis, Mix, Rig};
+use rayon::prelude::*;
+
+use crate::chain::{PointPull, add_pulls};
+use crate::normal::{FrameNormal, Normal};
+use crate::{Frame, Objective, Residuals};
+
+/// A rig's anchors, placed before the cameras.
+#[derive(Debug, Clone)]
+pub struct Model<'a> {
+    pub rig: &'a Rig,
+    pub basis: Basis,
+    pub head: HeadFrame,
+    pub cameras: Vec<Camera>,
+}
+
+struct Posed {
+    mix: Mix,
+    on_rig: Vec<Vec3>,
+    captured: Vec<Vec3d>,
+}
+
+impl<'a> Model<'a> {
+    pub fn new(rig: &'a Rig, anchors: &[Anchor], head: HeadFrame, cameras: &[Camera]) -> Self {
+        Self { rig, basis: Basis::new(rig, anchors), head, cameras: cameras.to_vec() }
+    }
+
+    /// Each anchor, in capture space.
+    pub fn positions(&self, state: &FrameState) -> Vec<Vec3d> {
+        self.posed(state).captured
+    }
+
+    fn posed(&self, state: &FrameState) -> Posed {
+        let (mix, pose) = (self.rig.mix(&state.activations), self.head.pose(&state.slip));
+        let (on_rig, rotation) = (self.basis.positions(&mix), pose.rotation.to_rotation_matrix());
+        let captured =
+            on_rig.iter().map(|point| rotation * point.cast() + pose.translation.vector).collect();
+        Posed { mix, on_rig, captured }
+    }
+}
+
+/// An objective over consecutive frames.
+#[derive(Clone, Copy)]
+pub struct Problem<'a> {
+    pub model: &'a Model<'a>,
+    pub objective: &'a Objective,
+    /// For each frame, one for each anchor.
+    pub observations: &'a [&'a [Observation]],
+}
+
+impl Problem<'_> {
+    pub fn cost(&self, states: &[FrameState]) -> f64 {
+        self.evaluate(states, false).iter().map(|(cost, _)| cost).sum()
+    }
+
+    pub(crate) fn linearise(&self, states: &[FrameState]) -> (f64, Normal) {
+        let (costs, normals): (Vec<f64>, Vec<_>) = self.evaluate(states, true).into_iter().unzip();
+        (costs.iter().sum(), Normal::join(normals.into_iter().flatten().collect()))
+    }
+
+    /// The terms that start at each frame. They are summed in order afterwards, whatever the threads.
+    fn evaluate(
+        &self,
+        states: &[FrameState],
+        with_derivatives: bool,
+    ) -> Vec<(f64, Option<FrameNormal>)> {
+        let posed: Vec<Posed> = states.par_iter().map(|state| self.model.posed(state)).collect();
+        let frames: Vec<Frame> = (states.iter().zip(&posed).zip(self.observations))
+            .map(|((state, posed), observations)| Frame {
+                state,
+                positions: &posed.captured,
+                observations,
+                cameras: &self.model.cameras,
+            })
+            .collect();
+        let muscles = self.model.rig.muscles().len();
+        let longest = self.objective.terms.iter().map(|term| term.loss.span()).max().unwrap_or(1);
+        let starting_at = |start: usize| {
+            let mut derivatives = with_derivatives.then(|| {
+                (
+                    FrameNormal::new(muscles + 6, longest),
+                    vec![PointPull::default(); posed[start].on_rig.len()],
+                )
+            });
+            let mut cost = 0.0;
+            for term in &self.objective.terms {
+                let Some(frames) = frames[start..].get(..term.loss.span()) else { continue };
+                let mut out = Residuals {
+                    weight: term.weight,
+                    point_share: 1.0 / term.points.max(1) as f64,
+                    kernel: term.kernel,
+                    scale: term.scale,
+                    muscles,
+                    cost: 0.0,
+                    derivatives: derivatives
+                        .as_mut()
+                        .map(|(normal, pulls)| (normal, &mut pulls[..])),
+                };
+                term.loss.residuals(frames, &mut out);
+                cost += out.cost;
+            }
+            let normal = derivatives.map(|(mut normal, pulls)| {
+                add_pulls(
+                    self.model,
+                    &states[start],
+                    &posed[start].mix,
+                    &posed[start].on_rig,
+                    &pulls,
+                    &mut normal,
+                );
+                normal
+            });
+            (cost, normal)
+        };
+        (0..states.len()).into_par_iter().map(starting_at).collect()
+    }
+}

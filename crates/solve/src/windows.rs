@@ -1,0 +1,100 @@
+//! Solves a take in overlapping windows fixed by frame number, so memory does not grow with its
+//! length and smoothing has no lag.
+
+use std::ops::Range;
+
+use mimetic_core::{Error, FrameState, Observation, Result};
+use rayon::prelude::*;
+
+use crate::{Model, Objective, Problem};
+
+/// Frames from one window's start to the next's.
+const STRIDE: usize = 80;
+/// Extra frames on each side. Neighbouring windows cross-fade over the inner half of their overlap.
+const MARGIN: usize = 12;
+const WINDOWS_AT_ONCE: usize = 4;
+
+/// A frame as tracking left it.
+#[derive(Debug, Clone)]
+pub struct Measured {
+    pub start: FrameState,
+    pub observations: Vec<Observation>,
+}
+
+#[derive(Debug, Clone)]
+pub struct SolvedFrame {
+    pub state: FrameState,
+    /// The mean distance from the tracked points to the rig, in millimetres, if there were any.
+    pub fit_error: Option<f64>,
+}
+
+/// `read` gives the frames of a range; `write` receives each frame once, in order.
+pub fn solve_take(
+    model: &Model,
+    objective: &Objective,
+    frames: usize,
+    iterations: usize,
+    read: &(dyn Fn(Range<usize>) -> Result<Vec<Measured>> + Sync),
+    write: &mut dyn FnMut(SolvedFrame),
+) -> Result<()> {
+    let solve = |&core: &usize| -> Result<_> {
+        let range = core.saturating_sub(MARGIN)..frames.min(core + STRIDE + MARGIN);
+        let measured = read(range.clone())?;
+        let observations: Vec<&[Observation]> =
+            measured.iter().map(|frame| &frame.observations[..]).collect();
+        let start = measured.iter().map(|frame| frame.start.clone()).collect();
+        let solution =
+            Problem { model, objective, observations: &observations }.solve(start, iterations);
+        if !solution.cost.is_finite() {
+            return Err(Error::new(format!(
+                "a loss is not a finite number in frames {}..{}",
+                range.start,
+                range.end - 1
+            ))
+            .remedy("check the weights, and the arithmetic of any loss of your own"));
+        }
+        Ok((core, range, measured, solution.states))
+    };
+    let cores: Vec<usize> = (0..frames).step_by(STRIDE).collect();
+    let mut fading: Vec<FrameState> = Vec::new();
+    for batch in cores.chunks(WINDOWS_AT_ONCE) {
+        for (core, range, measured, states) in
+            batch.par_iter().map(solve).collect::<Result<Vec<_>>>()?
+        {
+            let first = core.saturating_sub(MARGIN / 2) - range.start;
+            let end = if core + STRIDE < frames { core + STRIDE - MARGIN / 2 } else { frames }
+                - range.start;
+            let finish = |index: usize| {
+                let share = (index - first + 1) as f64 / (MARGIN + 1) as f64;
+                let state = fading
+                    .get(index - first)
+                    .map_or(states[index].clone(), |old| old.towards(&states[index], share));
+                SolvedFrame {
+                    fit_error: fit_error(model, &state, &measured[index].observations),
+                    state,
+                }
+            };
+            (first..end)
+                .into_par_iter()
+                .map(finish)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(&mut *write);
+            fading = states[end..].iter().take(MARGIN).cloned().collect();
+        }
+    }
+    Ok(())
+}
+
+fn fit_error(model: &Model, state: &FrameState, observations: &[Observation]) -> Option<f64> {
+    let (mut sum, mut total) = (0.0, 0.0);
+    for (position, seen) in model.positions(state).iter().zip(observations) {
+        let confidence = f64::from(seen.confidence());
+        // Along an edge, or an only ray, nothing was measured and so nothing is missed.
+        let miss = nalgebra::Matrix3::from(seen.certainty_matrix())
+            .tr_mul(&(position - seen.position.cast()));
+        sum += confidence.sqrt() * miss.norm();
+        total += confidence;
+    }
+    (total > 0.0).then(|| sum / total)
+}

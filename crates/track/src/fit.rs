@@ -1,0 +1,54 @@
+//! The tracker's own small solve, which carries the rig to the latest matches.
+
+use mimetic_core::{FrameState, Observation};
+use mimetic_solve::losses::{PointToSurface, TrackedPoint};
+use mimetic_solve::{Frame, Kernel, Loss, Model, Objective, Problem, Residuals, Variable};
+
+/// Holds what the matches say nothing about.
+pub(crate) struct Prior {
+    pub expected: FrameState,
+    /// The cost of a muscle one whole activation from where it was expected, in square millimetres.
+    pub stiffness: f64,
+    /// The cost of a muscle at full activation.
+    pub effort: f64,
+}
+
+impl Loss for Prior {
+    fn residuals(&self, frames: &[Frame], out: &mut Residuals) {
+        const SLIP_GAINS: [f64; 6] = [0.3, 0.3, 0.3, 0.005, 0.005, 0.005];
+        let gain = self.stiffness.sqrt();
+        for (muscle, (activation, expected)) in
+            frames[0].activations().iter().zip(&self.expected.activations).enumerate()
+        {
+            out.squared(gain * (activation - expected), &[(Variable::muscle(muscle), gain)]);
+            out.linear(self.effort * activation, &[(Variable::muscle(muscle), self.effort)]);
+        }
+        for (axis, gain) in SLIP_GAINS.into_iter().enumerate() {
+            out.squared(
+                gain * (frames[0].slip()[axis] - self.expected.slip[axis]),
+                &[(Variable::Slip { frame: 0, axis }, gain)],
+            );
+        }
+    }
+}
+
+/// Fits tracked points and surface depth, whichever `observations` hold. A miss beyond `tolerance`
+/// millimetres starts to count as a mistake.
+pub(crate) fn fit(
+    model: &Model,
+    observations: &[Observation],
+    start: FrameState,
+    prior: Prior,
+    tolerance: f64,
+    iterations: usize,
+) -> FrameState {
+    let (count, kernel) = (observations.len(), (Kernel::Cauchy, tolerance));
+    let objective = Objective::default()
+        .with(TrackedPoint { points: (0..count).collect() }, 1.0, kernel, count)
+        .with(PointToSurface { points: (0..count).collect() }, 1.0, kernel, count)
+        .with(prior, 1.0, (Kernel::None, 1.0), 1);
+    Problem { model, objective: &objective, observations: &[observations] }
+        .solve(vec![start], iterations)
+        .states
+        .remove(0)
+}

@@ -1,0 +1,33 @@
+//! Tracks skin points without drift, by matching every frame against one fixed reference.
+//!
+//! A [`Skin`] is the part of a rig that cameras can see, with anchors spread over it. A
+//! [`Reference`] finds the head in one stereo frame and keeps its appearance. For each later frame
+//! the [`Tracker`] predicts the face, redraws the reference on it, matches small patches in both
+//! views, triangulates them, fits the rig, and repeats. Its [`Settings`] are its own: no `[[loss]]`
+//! changes what it measures.
+
+mod anchors;
+mod fit;
+mod locate;
+mod matching;
+mod patch;
+mod pyramid;
+mod redraw;
+mod reference;
+mod register;
+mod settings;
+mod skin;
+mod stage;
+mod stereo;
+mod texture;
+mod tracker;
+mod triangulate;
+
+pub use pyramid::Pyramid;
+pub use reference::Reference;
+pub use settings::Settings;
+pub use skin::Skin;
+pub use tracker::{Status, Tracked, Tracker};
+
+/// Rises whenever the same footage would give other points, so that stored ones are not reused.
+pub const REVISION: u32 = 1;

@@ -1,0 +1,141 @@
+//! Finds the head in dense stereo with no starting pose: tries the rig's face at every place and
+//! roll, and keeps refining whichever tries fit best.
+
+use mimetic_core::{Image, Pose, Vec3d};
+use mimetic_vision::DepthMap;
+use nalgebra::{Matrix3, Matrix6, Rotation3, UnitQuaternion, Vector6};
+use rayon::prelude::*;
+
+use crate::Skin;
+use crate::skin::anchor_normal;
+
+const ROLLS: usize = 12;
+/// Tries are this share of the face's width apart.
+const STRIDE: f64 = 0.17;
+/// Tries kept, face points used, and the tolerance in millimetres of each of its steps.
+const ROUNDS: [(usize, usize, &[f64]); 3] = [
+    (usize::MAX, 90, &[25.0, 12.0, 8.0, 5.0]),
+    (120, 250, &[8.0, 6.0, 4.0, 4.0, 3.0, 3.0, 2.0, 2.0]),
+    (8, usize::MAX, &[3.0, 2.0, 2.0, 1.5, 1.5, 1.0, 1.0, 1.0, 1.0, 1.0]),
+];
+/// A point this many millimetres from the measured surface counts half towards a fit.
+const TOLERANCE: f64 = 1.5;
+
+/// A head pose, and the share of the face that the depth bears out.
+#[derive(Debug, Clone, Copy)]
+pub struct Located {
+    pub pose: Pose,
+    pub fit: f64,
+}
+
+struct Scene<'a> {
+    depth: &'a DepthMap,
+    points: Image<Option<Vec3d>>,
+    eye: Vec3d,
+    /// Positions about the face's centre, with normals.
+    face: Vec<(Vec3d, Vec3d)>,
+}
+
+/// `eye` is the first camera's position.
+pub fn locate(skin: &Skin, depth: &DepthMap, eye: Vec3d) -> Option<Located> {
+    let (vertices, centre) = (&skin.rig.mesh.vertices, skin.anatomy.centre);
+    let face = skin.anchors.iter().map(|anchor| {
+        ((anchor.blend(vertices) - centre).cast(), anchor_normal(anchor, vertices).cast())
+    });
+    let [width, height] = depth.size();
+    let scene = Scene {
+        depth,
+        points: Image::from_fn(width, height, |x, y| depth.point(x, y)),
+        eye,
+        face: face.collect(),
+    };
+
+    let mut tries = scene.first_tries(skin);
+    for (kept, points, tolerances) in ROUNDS {
+        tries.truncate(kept);
+        tries.par_iter_mut().for_each(|located| {
+            for &tolerance in tolerances {
+                scene.step(located, points, tolerance);
+            }
+        });
+        tries.sort_by(|a, b| b.fit.total_cmp(&a.fit));
+    }
+    let from_rig = Pose::from(-centre.cast::<f64>());
+    tries.first().map(|best| Located { pose: best.pose * from_rig, fit: best.fit })
+}
+
+impl Scene<'_> {
+    /// The face looking at the camera, with its middle on each patch of measured surface.
+    fn first_tries(&self, skin: &Skin) -> Vec<Located> {
+        let axes = skin.anatomy.axes.map(|axis| axis.cast::<f64>());
+        let size = f64::from(skin.anatomy.size.x);
+        let central = || {
+            self.face
+                .iter()
+                .map(|(point, _)| point)
+                .filter(|point| point.cross(&axes[2]).norm() < 0.3 * size)
+        };
+        let middle = axes[2] * central().map(|point| point.dot(&axes[2])).sum::<f64>()
+            / central().count().max(1) as f64;
+
+        let mut cells = std::collections::BTreeMap::<[i32; 3], (Vec3d, usize)>::new();
+        for point in self.points.pixels.iter().flatten() {
+            let cell =
+                [point.x, point.y, point.z / 2.0].map(|mm| (mm / (STRIDE * size)).floor() as i32);
+            let (sum, count) = cells.entry(cell).or_default();
+            (*sum, *count) = (*sum + point, *count + 1);
+        }
+        // The fullest cells are the nearest surfaces that face the camera.
+        let mut cells: Vec<(Vec3d, usize)> = cells.into_values().collect();
+        cells.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        let mut tries = Vec::new();
+        for place in cells.iter().take(300).map(|(sum, count)| sum / *count as f64) {
+            let forward = (self.eye - place).normalize();
+            let left = Vec3d::y().cross(&forward).normalize();
+            let facing = Matrix3::from_columns(&[left, forward.cross(&left), forward])
+                * Matrix3::from_columns(&axes).transpose();
+            for roll in (0..ROLLS).map(|step| step as f64 * std::f64::consts::TAU / ROLLS as f64) {
+                let rotation = UnitQuaternion::from(
+                    Rotation3::new(forward * roll) * Rotation3::from_matrix_unchecked(facing),
+                );
+                tries.push(Located {
+                    pose: Pose::from_parts((place - rotation * middle).into(), rotation),
+                    fit: 0.0,
+                });
+            }
+        }
+        tries
+    }
+
+    /// One step of point-to-plane alignment, each point paired with the depth along its own ray.
+    fn step(&self, located: &mut Located, points: usize, tolerance: f64) {
+        let (rotation, centre) =
+            (located.pose.rotation.to_rotation_matrix(), located.pose.translation.vector);
+        let face = &self.face[..points.min(self.face.len())];
+        let (mut curvature, mut gradient, mut fit) =
+            (Matrix6::identity() * 0.02, Vector6::zeros(), 0.0);
+        const LEVER: f64 = 50.0;
+        for (point, normal) in face {
+            let (arm, normal) = (rotation * point, rotation * normal);
+            let [x, y] = self.depth.pixel(&(arm + centre));
+            let Some(Some(measured)) = self.points.nearest(x, y) else { continue };
+            let (miss, towards) = (measured - arm - centre, self.eye - arm - centre);
+            if normal.dot(&towards) < 0.15 * towards.norm() {
+                continue;
+            }
+            // Where the skin is seen edge on, a far surface can lie close to its plane.
+            let squared = miss.dot(&normal).powi(2) + 0.05 * miss.norm_squared();
+            let weight = (1.0 + squared / tolerance.powi(2)).powi(-2);
+            let turn = arm.cross(&normal) / LEVER;
+            let row = Vector6::new(turn.x, turn.y, turn.z, normal.x, normal.y, normal.z);
+            curvature.syger(weight, &row, &row, 1.0);
+            gradient += row * (weight * miss.dot(&normal));
+            fit += 1.0 / (1.0 + squared / TOLERANCE.powi(2));
+        }
+        let step = curvature.cholesky().map_or(Vector6::zeros(), |factor| factor.solve(&gradient));
+        located.pose.rotation =
+            UnitQuaternion::from_scaled_axis(step.xyz() / LEVER) * located.pose.rotation;
+        located.pose.translation.vector += step.fixed_rows::<3>(3);
+        located.fit = fit / face.len() as f64;
+    }
+}

@@ -1,0 +1,28 @@
+use mimetic_core::filter::detail;
+use mimetic_core::{Image, Picture};
+
+/// Sizes that patches are matched at, each half the one before.
+pub(crate) const SCALES: usize = 4;
+
+/// One camera's picture, ready for matching.
+#[derive(Debug, Clone)]
+pub struct Pyramid {
+    pub(crate) picture: Picture,
+    pub(crate) brightness: Vec<Image>,
+    pub(crate) detail: Vec<Image>,
+}
+
+impl Pyramid {
+    /// The finest scale is the picture halved `level` times.
+    pub fn new(picture: Picture, level: usize) -> Self {
+        let brightness = halvings(picture.level(level), SCALES);
+        Self { picture, detail: brightness.iter().map(detail).collect(), brightness }
+    }
+}
+
+/// The image and its halvings, `count` in all.
+pub(crate) fn halvings(image: Image, count: usize) -> Vec<Image> {
+    let mut images = vec![image];
+    (1..count).for_each(|scale| images.push(images[scale - 1].halved()));
+    images
+}

@@ -1,0 +1,159 @@
+use mimetic_core::{Anchor, Error, Result, Topology, Vec3, vertex_normals};
+use mimetic_render::Raster;
+use mimetic_rig::{Anatomy, Basis, Rig};
+use nalgebra::Rotation3;
+
+use crate::{Settings, anchors};
+
+/// Surface this far round a corner from the exposed face may come into view, in millimetres.
+const MARGIN: f32 = 8.0;
+
+/// The part of a rig that helmet cameras can see, and the anchors on it. It depends on no take.
+#[derive(Debug, Clone)]
+pub struct Skin<'a> {
+    pub rig: &'a Rig,
+    pub anatomy: &'a Anatomy,
+    /// On the rig's vertices. The first `coarse` of them cover the face evenly too.
+    pub anchors: Vec<Anchor>,
+    pub(crate) coarse: usize,
+    /// The same anchors, on this mesh's vertices.
+    pub(crate) local_anchors: Vec<Anchor>,
+    pub(crate) vertices: Basis,
+    pub(crate) triangles: Vec<[u32; 3]>,
+    pub(crate) neighbours: Vec<Vec<u32>>,
+    /// Whether each vertex is on a part that slides under the skin, such as an eyeball.
+    pub(crate) loose: Vec<bool>,
+}
+
+impl<'a> Skin<'a> {
+    pub fn new(rig: &'a Rig, anatomy: &'a Anatomy, settings: &Settings) -> Result<Self> {
+        let across = anatomy.size.x.max(anatomy.size.y);
+        if !(50.0..600.0).contains(&across) {
+            return Err(Error::new(format!(
+                "the part of the rig that moves is {across:.1} mm across, which is no face"
+            ))
+            .remedy("export the actor's head at life size; glTF is in metres"));
+        }
+        let mesh = &rig.mesh;
+        let topology = Topology::new(&mesh.vertices, &mesh.triangles);
+        let face = exposed_face(rig, anatomy);
+        let kept = within_margin(&face, &mesh.vertices, &topology);
+        let loose = loose_parts(rig, &face, &topology);
+        let (anchors, coarse) = anchors::spread(rig, &face, &loose, settings.points);
+        if coarse < 40 {
+            return Err(Error::new("too little of the rig's face can be seen from the front")
+                .remedy("check that its triangles face outwards; `mimetic rig inspect` shows which way it looks"));
+        }
+
+        let mut renumbered = vec![None; mesh.vertices.len()];
+        (0..).zip(&kept).for_each(|(index, &vertex)| renumbered[vertex as usize] = Some(index));
+        let local = |[a, b, c]: [u32; 3]| {
+            Some([renumbered[a as usize]?, renumbered[b as usize]?, renumbered[c as usize]?])
+        };
+        let local_neighbours = |&vertex: &u32| {
+            topology.neighbours[vertex as usize]
+                .iter()
+                .filter_map(|&other| renumbered[other as usize])
+                .collect()
+        };
+        Ok(Self {
+            rig,
+            anatomy,
+            local_anchors: anchors
+                .iter()
+                .filter_map(|anchor| Some(Anchor { vertices: local(anchor.vertices)?, ..*anchor }))
+                .collect(),
+            anchors,
+            coarse,
+            vertices: Basis::new(
+                rig,
+                &kept.iter().copied().map(Anchor::on_vertex).collect::<Vec<_>>(),
+            ),
+            triangles: mesh.triangles.iter().copied().filter_map(local).collect(),
+            neighbours: kept.iter().map(local_neighbours).collect(),
+            loose: kept.iter().map(|&vertex| loose[vertex as usize]).collect(),
+        })
+    }
+}
+
+/// The unit normal of the triangle that an anchor lies on.
+pub(crate) fn anchor_normal(anchor: &Anchor, vertices: &[Vec3]) -> Vec3 {
+    let [a, b, c] = anchor.vertices.map(|vertex| vertices[vertex as usize]);
+    (b - a).cross(&(c - a)).try_normalize(1e-12).unwrap_or_default()
+}
+
+/// The vertices from chin to hairline that look forward and that nothing hides.
+fn exposed_face(rig: &Rig, anatomy: &Anatomy) -> Vec<bool> {
+    const PIXELS: usize = 512;
+    let mesh = &rig.mesh;
+    let local: Vec<Vec3> = mesh.vertices.iter().map(|vertex| anatomy.local(vertex)).collect();
+    let normals = vertex_normals(&local, &mesh.triangles);
+    let size = anatomy.size;
+    let (distance, focal) = (2.0 * size.x.max(size.y), 1.2 * PIXELS as f32);
+    let mut exposed = vec![false; local.len()];
+    for pitch in [0.0, 0.35, -0.25] {
+        let turn = Rotation3::new(Vec3::x() * pitch);
+        let to_screen = |point: Vec3| {
+            let (depth, middle) = (distance - point.z, PIXELS as f32 / 2.0);
+            Vec3::new(middle + point.x * focal / depth, middle - point.y * focal / depth, depth)
+        };
+        let screen: Vec<Vec3> = local.iter().map(|point| to_screen(turn * point)).collect();
+        let (raster, eye) = (
+            Raster::depth_only(&screen, &mesh.triangles, PIXELS, PIXELS),
+            turn.inverse() * Vec3::z() * distance,
+        );
+        for (vertex, exposed) in exposed.iter_mut().enumerate() {
+            *exposed |= normals[vertex].angle(&(eye - local[vertex])).cos() > 0.25
+                && raster.shows(&screen[vertex], 0.3);
+        }
+    }
+    // The scalp, neck and ears do not follow the face, and hair or a helmet often covers them.
+    let framed = |point: &Vec3| {
+        point.x.abs() < 0.7 * size.x && (-0.55 * size.y..0.62 * size.y).contains(&point.y)
+    };
+    let front =
+        local.iter().filter(|point| framed(point)).map(|point| point.z).fold(f32::MIN, f32::max);
+    let near_front = |point: &Vec3| {
+        let low = (-2.0 * point.y / size.y).max(0.0);
+        front - point.z < 0.66 * size.x.max(0.75 * size.y) * (1.0 - 0.35 * low * low)
+    };
+    exposed
+        .iter()
+        .zip(&local)
+        .map(|(exposed, point)| *exposed && framed(point) && near_front(point))
+        .collect()
+}
+
+/// The face's vertices and those a short way from them along the surface.
+fn within_margin(face: &[bool], vertices: &[Vec3], topology: &Topology) -> Vec<u32> {
+    let mut distance: Vec<f32> =
+        face.iter().map(|&inside| if inside { 0.0 } else { f32::INFINITY }).collect();
+    let mut pending: std::collections::VecDeque<usize> =
+        (0..face.len()).filter(|&vertex| face[vertex]).collect();
+    while let Some(vertex) = pending.pop_front() {
+        for other in topology.neighbours[vertex].iter().map(|&other| other as usize) {
+            let through = distance[vertex] + (vertices[other] - vertices[vertex]).norm();
+            if through < distance[other] {
+                distance[other] = through;
+                pending.extend((through < MARGIN).then_some(other));
+            }
+        }
+    }
+    (0..)
+        .zip(distance)
+        .filter(|(_, distance)| distance.is_finite())
+        .map(|(vertex, _)| vertex)
+        .collect()
+}
+
+/// Every vertex off the connected part that makes up most of the face.
+fn loose_parts(rig: &Rig, face: &[bool], topology: &Topology) -> Vec<bool> {
+    let mut areas = vec![0.0f32; face.len()];
+    for (vertex, normal) in
+        vertex_normals(&rig.mesh.vertices, &rig.mesh.triangles).iter().enumerate()
+    {
+        areas[topology.part[vertex] as usize] += f32::from(face[vertex]) * normal.norm();
+    }
+    let largest = areas.iter().copied().fold(0.0, f32::max);
+    topology.part.iter().map(|&part| areas[part as usize] < 0.2 * largest).collect()
+}

@@ -1,0 +1,95 @@
+use mimetic_core::{Camera, FrameState, HeadFrame, Vec3, Vec3d};
+use mimetic_render::project;
+use mimetic_solve::Model;
+
+use crate::Skin;
+use crate::skin::anchor_normal;
+
+/// The skin before one take's cameras.
+pub(crate) struct Stage<'a> {
+    pub skin: &'a Skin<'a>,
+    pub cameras: [Camera; 2],
+    /// How many times the pictures are halved for the finest scale.
+    pub level: usize,
+    /// Every anchor.
+    pub fine: Model<'a>,
+    /// The first few, which are enough at small scales.
+    pub coarse: Model<'a>,
+}
+
+/// The skin in some state.
+pub(crate) struct Posed {
+    pub state: FrameState,
+    vertices: Vec<Vec3>,
+    /// The anchors and their normals, in capture space.
+    pub points: Vec<Vec3d>,
+    pub normals: Vec<Vec3d>,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(skin: &'a Skin<'a>, cameras: &[Camera; 2], head: HeadFrame, level: usize) -> Self {
+        let model = |count: usize| Model::new(skin.rig, &skin.anchors[..count], head, cameras);
+        Self {
+            skin,
+            cameras: cameras.clone(),
+            level,
+            fine: model(skin.anchors.len()),
+            coarse: model(skin.coarse),
+        }
+    }
+
+    pub fn place(&mut self, head: HeadFrame, cameras: [Camera; 2]) {
+        for model in [&mut self.fine, &mut self.coarse] {
+            (model.head, model.cameras) = (head, cameras.to_vec());
+        }
+        self.cameras = cameras;
+    }
+
+    pub fn head(&self) -> HeadFrame {
+        self.fine.head
+    }
+
+    /// The size of a pixel on the skin at a scale, in millimetres.
+    pub fn pixel_mm(&self, scale: usize) -> f64 {
+        pixel_mm(&self.cameras[0], &self.head()) * f64::from(1 << (self.level + scale))
+    }
+
+    pub fn pose(&self, state: &FrameState) -> Posed {
+        let vertices = self.skin.vertices.positions(&self.skin.rig.mix(&state.activations));
+        let pose = self.head().pose(&state.slip);
+        let (rotation, anchors) =
+            (pose.rotation.to_rotation_matrix(), self.skin.local_anchors.iter());
+        Posed {
+            state: state.clone(),
+            points: anchors
+                .clone()
+                .map(|anchor| rotation * anchor.blend(&vertices).cast() + pose.translation.vector)
+                .collect(),
+            normals: anchors
+                .map(|anchor| rotation * anchor_normal(anchor, &vertices).cast())
+                .collect(),
+            vertices,
+        }
+    }
+
+    /// Each vertex's pixel in one view at a scale, and its depth.
+    pub fn screen(&self, posed: &Posed, view: usize, scale: usize) -> Vec<Vec3> {
+        project(
+            &posed.vertices,
+            &self.head().pose(&posed.state.slip),
+            &self.cameras[view],
+            self.level + scale,
+        )
+    }
+}
+
+/// The size of a full-size pixel at the face, in millimetres.
+pub(crate) fn pixel_mm(camera: &Camera, head: &HeadFrame) -> f64 {
+    camera.to_local(&(head.base * nalgebra::Point3::from(head.pivot)).coords).z
+        / camera.lens.focal[0]
+}
+
+/// Runs `work` for both views at once.
+pub(crate) fn both<T: Send>(work: impl Fn(usize) -> T + Sync) -> [T; 2] {
+    rayon::join(|| work(0), || work(1)).into()
+}

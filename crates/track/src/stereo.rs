@@ -1,0 +1,72 @@
+//! Depth at each anchor from the two current pictures alone, with no reference.
+//!
+//! The second picture is redrawn through the posed skin as the first camera would see it, so slant
+//! does not spoil a match and there is no range of disparities to search.
+
+use mimetic_core::{SurfacePoint, Vec3, Vec3d};
+use nalgebra::{Matrix2, Vector2};
+
+use crate::Pyramid;
+use crate::matching::Comparison;
+use crate::stage::{Posed, Stage};
+use crate::texture::{Paint, Texture};
+use crate::triangulate::{Sighting, triangulate};
+
+/// Where the first camera sees what the second sees at an anchor of the posed skin.
+pub(crate) struct StereoMatch {
+    pub anchor: usize,
+    pub point: Vec3d,
+    pub normal: Vec3d,
+    pub sighting: Sighting,
+}
+
+/// `visible` says which anchors the second camera sees.
+pub(crate) fn match_views(
+    stage: &Stage,
+    posed: &Posed,
+    pictures: [&Pyramid; 2],
+    scale: usize,
+    visible: &[bool],
+) -> Vec<StereoMatch> {
+    let paint = |point: &Vec3| Paint { pixel: [point.x, point.y], seen: true, stand_in: 0.0 };
+    let paint: Vec<Paint> = stage.screen(posed, 1, 0).iter().map(paint).collect();
+    let comparison = Comparison::new(
+        stage,
+        0,
+        pictures[0],
+        posed,
+        &Texture { picture: pictures[1], paint: &paint },
+        scale..scale + 1,
+    );
+    let found = |(anchor, sighting): (usize, Option<Sighting>)| {
+        Some(StereoMatch {
+            anchor,
+            point: posed.points[anchor],
+            normal: posed.normals[anchor],
+            sighting: sighting.filter(|_| visible[anchor])?,
+        })
+    };
+    comparison.sightings(scale, &posed.points).into_iter().enumerate().filter_map(found).collect()
+}
+
+/// The surface at every anchor, with no confidence where there is no match.
+pub(crate) fn surface(stage: &Stage, matches: &[StereoMatch], scale: usize) -> Vec<SurfacePoint> {
+    let mut surface = vec![SurfacePoint::default(); stage.skin.anchors.len()];
+    let (eye, tolerance) = (stage.cameras[1].position(), stage.pixel_mm(scale));
+    for StereoMatch { anchor, point, normal, sighting } in matches {
+        // The patch was cut from the second picture, so its place there is as good as exact.
+        let information = Matrix2::identity() * sighting.information.trace();
+        let source =
+            Sighting { pixel: Vector2::from(stage.cameras[1].project(point)), information };
+        let seen = triangulate(&stage.cameras, [Some(*sighting), Some(source)], point, tolerance);
+        let ray = (point - eye).normalize();
+        let confidence: f64 =
+            seen.certainty_matrix().iter().map(|row| ray.dot(&Vec3d::from(*row)).powi(2)).sum();
+        surface[*anchor] = SurfacePoint {
+            position: seen.position,
+            normal: normal.cast(),
+            confidence: confidence as f32,
+        };
+    }
+    surface
+}

@@ -1,0 +1,80 @@
+use mimetic_core::Image;
+use mimetic_sample::Mount;
+
+use crate::shoot::Shoot;
+
+#[test]
+fn the_head_is_found_side_by_side_and_at_any_roll() {
+    for (side_by_side, roll) in [(true, 0.0), (false, 90.0), (true, 197.0)] {
+        let shoot = Shoot::mounted(Mount { side_by_side, roll });
+        shoot.film("take", 10);
+        shoot.solve("take").ok();
+        shoot.assert_accurate("take", 10);
+    }
+}
+
+#[test]
+fn numbered_images_pair_by_number_and_gaps_keep_their_rows() {
+    let shoot = Shoot::new();
+    shoot.film("take", 1);
+    for (view, name) in ["first", "second"].into_iter().enumerate() {
+        std::fs::create_dir(shoot.path(&format!("take/{name}"))).unwrap();
+        for frame in (0..12).filter(|&frame| frame != 7 && (frame, view) != (5, 1)) {
+            let path = shoot.path(&format!("take/{name}/cam2_{}.png", frame + 3));
+            mimetic_media::write_png(&path, &shoot.studio.film(view, frame)).unwrap();
+        }
+    }
+    mimetic_media::write_png(&shoot.path("take/first/cam2_2.png"), &Image::filled(576, 720, 0))
+        .unwrap();
+    shoot.edit("take/take.toml", ".mp4", "");
+    shoot.solve("take").fails(1, &["fps = 60"]);
+    shoot.edit("take/take.toml", "neutral_frame", "fps = 30\nneutral_frame");
+    let warnings = shoot.solve("take").ok().stderr;
+    assert!(warnings.contains("used alone: 5.") && warnings.contains("bridged: 7."), "{warnings}");
+    shoot.assert_accurate("take", 12);
+}
+
+#[test]
+fn videos_pair_by_timecode_and_timestamp_or_by_offset() {
+    let shoot = Shoot::new();
+    shoot.film("raw", 10);
+    shoot.film("take", 1);
+    // The first camera starts two frames early, before a minute that skips labels; the second drops frame 6.
+    let retime = "settb=1001/30000,setpts=N";
+    let rate = "-r 30000/1001 -crf 12 -y -timecode";
+    shoot.ffmpeg(&format!(
+        "-i raw/first.mp4 -vf tpad=start=2,{retime} {rate} 01:00:59;28 take/first.mp4"
+    ));
+    shoot.ffmpeg(&format!("-i raw/second.mp4 -vf {retime},select=n-6 -vsync passthrough {rate} 01:01:00;02 take/second.mp4"));
+    assert!(shoot.solve("take").ok().stderr.contains("used alone: 6."));
+    shoot.assert_accurate("take", 10);
+    assert!(shoot.read("out/take/curves.csv").contains("\n0,01:01:00;02,"));
+
+    shoot.ffmpeg("-i take/second.mp4 -c copy -timecode 05:00:00;00 take/-odd%d:name.mov");
+    shoot.edit("take/take.toml", "second.mp4", "-odd%d:name.mov");
+    shoot.solve("take").fails(1, &["do not overlap", "offset"]);
+    shoot.edit("take/take.toml", "name = \"first\"", "offset = 2");
+    shoot.solve("take").ok();
+    shoot.assert_accurate("take", 10);
+}
+
+#[test]
+fn the_neutral_frame_may_come_late() {
+    let shoot = Shoot::new();
+    shoot.film_with("take", 9, |view, frame| shoot.studio.film(view, 8 - frame));
+    shoot.edit("take/take.toml", "neutral_frame = 0", "neutral_frame = 8");
+    shoot.solve("take").ok();
+    let (mut activations, mut poses) =
+        (shoot.solved("take").activations().unwrap(), shoot.solved("take").poses().unwrap());
+    activations.reverse();
+    poses.reverse();
+    let [skin, curves] = shoot.studio.errors(&activations, &poses);
+    assert!(skin < 0.1 && curves < 0.02, "{skin} mm, {curves}");
+}
+
+#[test]
+fn swapped_cameras_give_no_curves() {
+    let shoot = Shoot::new();
+    shoot.film_with("take", 2, |view, frame| shoot.studio.film(1 - view, frame));
+    shoot.solve("take").fails(1, &["calibration's order"]);
+}

@@ -1,0 +1,142 @@
+//! A scratch folder with a rig, in which tests film takes and run `mimetic`.
+
+use std::path::PathBuf;
+
+use assert_cmd::Command;
+use mimetic_core::Image;
+use mimetic_pipeline::Solved;
+use mimetic_sample::{Mount, Studio};
+
+pub struct Shoot {
+    pub studio: Studio,
+    folder: tempfile::TempDir,
+}
+
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        assert_eq!(self.status, 0, "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn fails(self, status: i32, mentions: &[&str]) -> Self {
+        assert_eq!(self.status, status, "{}", self.stderr);
+        for text in mentions {
+            assert!(self.stderr.contains(text), "no `{text}` in: {}", self.stderr);
+        }
+        self
+    }
+}
+
+impl Shoot {
+    pub fn new() -> Self {
+        Self::mounted(Mount::default())
+    }
+
+    pub fn mounted(mount: Mount) -> Self {
+        let shoot = Self { studio: Studio::new(mount), folder: tempfile::tempdir().unwrap() };
+        shoot.studio.write_rig(&shoot.path("rig.glb")).unwrap();
+        shoot
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    #[track_caller]
+    pub fn edit(&self, name: &str, from: &str, to: &str) {
+        assert!(self.read(name).contains(from));
+        self.write(name, &self.read(name).replace(from, to));
+    }
+
+    pub fn film(&self, take: &str, frames: usize) {
+        self.film_with(take, frames, |view, frame| self.studio.film(view, frame));
+    }
+
+    pub fn film_with(
+        &self,
+        take: &str,
+        frames: usize,
+        picture: impl Fn(usize, usize) -> Image<u8> + Sync,
+    ) {
+        self.studio.write_take(&self.path(take), frames, picture).unwrap();
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = assert_cmd::cargo::cargo_bin_cmd!("mimetic");
+        command.current_dir(self.folder.path()).args(arguments.split(' '));
+        command
+    }
+
+    /// `arguments` are split at spaces.
+    pub fn run(&self, arguments: &str) -> Run {
+        let output = self.command(arguments).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    pub fn solve(&self, arguments: &str) -> Run {
+        self.run(&format!("solve {arguments} --rig rig.glb -o out"))
+    }
+
+    pub fn ffmpeg(&self, arguments: &str) {
+        Command::new("ffmpeg")
+            .current_dir(self.folder.path())
+            .args(["-v", "error"])
+            .args(arguments.split(' '))
+            .assert()
+            .success();
+    }
+
+    pub fn solved(&self, take: &str) -> Solved {
+        Solved::open(&self.path("out").join(take)).unwrap()
+    }
+
+    /// One muscle's curve.
+    pub fn curve(&self, take: &str, muscle: &str) -> Vec<f64> {
+        let solved = self.solved(take);
+        let column = solved.muscle_names().iter().position(|name| *name == muscle).unwrap();
+        solved.activations().unwrap().iter().map(|row| row[column]).collect()
+    }
+
+    /// The take follows the performance from its first frame.
+    #[track_caller]
+    pub fn assert_accurate(&self, take: &str, frames: usize) {
+        let solved = self.solved(take);
+        let activations = solved.activations().unwrap();
+        assert_eq!(activations.len(), frames);
+        let [skin, curves] = self.studio.errors(&activations, &solved.poses().unwrap());
+        assert!(skin < 0.1 && curves < 0.02, "{skin} mm, {curves}");
+    }
+
+    /// Every file below a folder, with its bytes.
+    pub fn snapshot(&self, folder: &str) -> Vec<(PathBuf, Vec<u8>)> {
+        let entries = walkdir::WalkDir::new(self.path(folder))
+            .sort_by_file_name()
+            .into_iter()
+            .map(Result::unwrap);
+        entries
+            .map(|entry| (entry.path().to_owned(), std::fs::read(entry.path()).unwrap_or_default()))
+            .collect()
+    }
+}
