@@ -50,7 +50,7 @@ fn videos_pair_by_timecode_and_timestamp_or_by_offset() {
     shoot.assert_accurate("take", 10);
     assert!(shoot.read("out/take/curves.csv").contains("\n0,01:01:00;02,"));
 
-    shoot.ffmpeg("-i take/second.mp4 -c copy -timecode 05:00:00;00 take/-odd%d:name.mov");
+    shoot.ffmpeg(&format!("-i take/second.mp4 {rate} 05:00:00;00 take/-odd%d:name.mov"));
     shoot.edit("take/take.toml", "second.mp4", "-odd%d:name.mov");
     shoot.solve("take").fails(1, &["do not overlap", "offset"]);
     shoot.edit("take/take.toml", "name = \"first\"", "offset = 2");
