@@ -1,11 +1,14 @@
 # `make demo` and `make test` first install whichever system packages are missing.
 PACKAGES := build-essential ffmpeg
 SHARED ?= ../shared
+# Only the comparison with Momentum needs this.
+PYTHON312 ?= python3.12
 VENV := target/venv
 PYTHON := $(VENV)/bin/python -B
 MIMETIC := target/release/mimetic
 
-.PHONY: build demo test lint acceptance acceptance-full bench packages
+.PHONY: build demo test lint acceptance acceptance-full packages
+.PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior
 
 build: packages
 	cargo build --release --locked --workspace
@@ -29,8 +32,28 @@ acceptance: build $(VENV)/ready
 
 acceptance-full: acceptance bench
 
-bench: build $(VENV)/ready
+bench: bench-baseline bench-long bench-film bench-momentum bench-prior
+
+bench-baseline: build $(VENV)/ready
 	$(PYTHON) benches/against_baseline.py $(MIMETIC) $(SHARED)
+
+bench-long: build $(VENV)/ready
+	$(PYTHON) benches/long_takes.py $(MIMETIC) $(SHARED)
+
+bench-film: packages
+	cargo bench --locked --workspace --bench solver
+
+bench-momentum: packages target/momentum/ready
+	cargo bench --locked --workspace --bench solver --no-run
+	target/momentum/bin/python -B benches/against_momentum.py "$$(ls -t target/release/deps/solver-* | grep -v '\.d$$' | head -1)"
+
+bench-prior: build $(VENV)/ready
+	$(PYTHON) benches/prior_study.py $(MIMETIC) $(SHARED)
+
+target/momentum/ready:
+	$(PYTHON312) -m venv target/momentum
+	target/momentum/bin/pip install --quiet --no-deps pymomentum-core==0.1.114.post0 numpy==2.5.5 scipy==1.18.1
+	touch $@
 
 packages:
 	@sh .ci/packages $(PACKAGES)

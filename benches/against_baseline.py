@@ -6,7 +6,7 @@ from pathlib import Path
 
 from measure import measure
 
-LEAST_SPEED_UP = 3
+LEAST_SPEED_UP = 10
 MOST_MB = 1000
 
 

@@ -28,11 +28,7 @@ fn bad_takes_do_not_stop_the_rest_and_inputs_are_untouched() {
     );
     assert!(run.stdout.contains("fit error mm") && run.stdout.contains("frames/s"));
     shoot.assert_accurate("day2/good", 8);
-    assert_eq!(
-        std::fs::read_dir(shoot.path("out")).unwrap().count(),
-        1,
-        "a failed take leaves nothing"
-    );
+    assert_eq!(std::fs::read_dir(shoot.path("out")).unwrap().count(), 1, "a failed take leaves nothing");
     assert!(shoot.snapshot("session") == before);
 }
 
@@ -46,12 +42,11 @@ fn bad_flags_rigs_and_configurations_solve_nothing() {
     shoot.solve("day1 --set loss.rest.muscles=jawOpn").fails(2, &["did you mean `jawOpen`?"]);
     shoot.solve("day1 day2").fails(2, &["would both be written here"]);
     shoot.solve("day3").fails(2, &["day3: no such file"]);
-    shoot
-        .run("solve day1 --rig losses.toml -o out")
-        .fails(2, &["losses.toml: not a whole glTF file"]);
+    shoot.run("solve day1 --rig losses.toml -o out").fails(2, &["losses.toml: not a whole glTF file"]);
     shoot.run("solve day1 --rig rig.glb -o day2/../day1/out").fails(2, &["never written to"]);
     shoot.run("solve day1/T1 --rig rig.glb -o day1").fails(2, &["never written to"]);
     shoot.run("points day1/T1 -o day1/T1/points").fails(2, &["never written to"]);
+    shoot.run("solve day1 --rig rig.glb -o losses.toml").fails(2, &["this is a file"]);
     assert!(!shoot.path("out").exists());
 }
 
@@ -59,8 +54,7 @@ fn bad_flags_rigs_and_configurations_solve_nothing() {
 fn new_weights_reuse_the_points_and_equal_a_fresh_solve() {
     let shoot = Shoot::new();
     shoot.film("take", 8);
-    let reused =
-        |arguments: &str| shoot.solve(arguments).ok().stdout.contains("from stored points");
+    let reused = |arguments: &str| shoot.solve(arguments).ok().stdout.contains("from stored points");
     assert!(!reused("take"));
     let first = shoot.read("out/take/curves.csv");
     assert!(reused("take --set loss.rest.weight=0.1"));
@@ -78,11 +72,7 @@ fn threads_do_not_change_a_byte() {
     let shoot = Shoot::new();
     shoot.film("take", 8);
     let [one, five] = ["1", "5"].map(|threads| {
-        shoot
-            .command("solve take --rig rig.glb -o out")
-            .env("RAYON_NUM_THREADS", threads)
-            .assert()
-            .success();
+        shoot.command("solve take --rig rig.glb -o out").env("RAYON_NUM_THREADS", threads).assert().success();
         let files = shoot.snapshot("out");
         std::fs::remove_dir_all(shoot.path("out")).unwrap();
         files
@@ -102,4 +92,17 @@ fn a_failed_solve_keeps_what_was_there() {
     shoot.edit("take/take.toml", "neutral_frame = 0", "neutral_frame = 2");
     shoot.solve("take").fails(1, &["the last frame is 1"]);
     assert!(shoot.snapshot("out") == before);
+}
+
+#[test]
+fn no_take_is_passed_over_in_silence() {
+    let shoot = Shoot::new();
+    shoot.film("session/a", 1);
+    shoot.film("session/a/retake", 1);
+    shoot.write("session/b/Take.toml", "");
+    shoot.write("session/c/top.MOV", "");
+    shoot.solve("session").fails(1, &["b/take.toml: no such file", "session/c holds video but no take.toml", "1 of 3"]);
+    shoot.write("out/a/result.json", "{ damaged");
+    shoot.solve("session/a").ok();
+    assert_eq!(shoot.solved("a/retake").activations(), shoot.solved("a").activations());
 }

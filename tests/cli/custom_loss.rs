@@ -18,21 +18,9 @@ fn another_crates_loss_is_configured_and_solved() {
     shoot.solve("take --config mine.toml").fails(2, &["unknown loss type `ceiling`"]);
 
     let path = |name: &str| shoot.path(name).display().to_string();
-    let arguments = [
-        "mine",
-        "solve",
-        &path("take"),
-        "--rig",
-        &path("rig.glb"),
-        "--config",
-        &path("mine.toml"),
-        "-o",
-        &path("out"),
-    ];
-    assert_eq!(
-        mimetic::run(&Registry::built_in().with(sample::ceiling()), arguments),
-        ExitCode::SUCCESS
-    );
+    let arguments =
+        ["mine", "solve", &path("take"), "--rig", &path("rig.glb"), "--config", &path("mine.toml"), "-o", &path("out")];
+    assert_eq!(mimetic::run(&Registry::built_in().with(sample::ceiling()), arguments), ExitCode::SUCCESS);
     assert!((shoot.curve("take", "frontalis_medialis_L")[11] - 0.3).abs() < 0.01);
     assert!(shoot.curve("take", "frontalis_medialis_R")[11] > 0.6);
 }
@@ -48,7 +36,6 @@ impl Loss for WrongSlope {
 #[test]
 fn the_derivative_check_tells_right_from_wrong() {
     check_derivatives(&sample::ceiling()).unwrap();
-    let error =
-        check_derivatives(&LossType::new("wrong", "", |_| Ok(Box::new(WrongSlope)))).unwrap_err();
+    let error = check_derivatives(&LossType::new("wrong", "", |_| Ok(Box::new(WrongSlope)))).unwrap_err();
     assert!(error.contains("states a derivative"), "{error}");
 }

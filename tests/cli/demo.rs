@@ -6,14 +6,11 @@ fn the_demo_solves_its_own_capture_and_blinks() {
     let printed = shoot.run("demo -o out").ok().stdout;
     assert!(printed.contains("Error against the known performance: 0.0"), "{printed}");
     assert!(printed.contains("Report: out/solved/demo/report.html"), "{printed}");
+    assert!(printed.contains("PCA") && shoot.read("out/solved/demo/settings.toml").contains("prior.safetensors"));
     shoot.assert_accurate("solved/demo", 90);
     assert!(shoot.curve("solved/demo", "orbicularis_oculi_palpebralis_L")[24] > 0.95);
     let report = shoot.read("out/solved/demo/report.html");
-    assert!(
-        report.contains("zygomaticus_major_L")
-            && report.contains("Fit error")
-            && !report.contains("http")
-    );
+    assert!(report.contains("zygomaticus_major_L") && report.contains("Fit error") && !report.contains("http"));
 }
 
 #[test]

@@ -24,8 +24,7 @@ fn numbered_images_pair_by_number_and_gaps_keep_their_rows() {
             mimetic_media::write_png(&path, &shoot.studio.film(view, frame)).unwrap();
         }
     }
-    mimetic_media::write_png(&shoot.path("take/first/cam2_2.png"), &Image::filled(576, 720, 0))
-        .unwrap();
+    mimetic_media::write_png(&shoot.path("take/first/cam2_2.png"), &Image::filled(576, 720, 0)).unwrap();
     shoot.edit("take/take.toml", ".mp4", "");
     shoot.solve("take").fails(1, &["fps = 60"]);
     shoot.edit("take/take.toml", "neutral_frame", "fps = 30\nneutral_frame");
@@ -42,15 +41,15 @@ fn videos_pair_by_timecode_and_timestamp_or_by_offset() {
     // The first camera starts two frames early, before a minute that skips labels; the second drops frame 6.
     let retime = "settb=1001/30000,setpts=N";
     let rate = "-r 30000/1001 -crf 12 -y -timecode";
+    shoot.ffmpeg(&format!("-i raw/first.mp4 -vf tpad=start=2,{retime} {rate} 01:00:59;28 take/first.mp4"));
     shoot.ffmpeg(&format!(
-        "-i raw/first.mp4 -vf tpad=start=2,{retime} {rate} 01:00:59;28 take/first.mp4"
+        "-i raw/second.mp4 -vf {retime},select=n-6 -vsync passthrough {rate} 01:01:00;02 take/second.mp4"
     ));
-    shoot.ffmpeg(&format!("-i raw/second.mp4 -vf {retime},select=n-6 -vsync passthrough {rate} 01:01:00;02 take/second.mp4"));
     assert!(shoot.solve("take").ok().stderr.contains("used alone: 6."));
     shoot.assert_accurate("take", 10);
     assert!(shoot.read("out/take/curves.csv").contains("\n0,01:01:00;02,"));
 
-    shoot.ffmpeg(&format!("-i take/second.mp4 {rate} 05:00:00;00 take/-odd%d:name.mov"));
+    shoot.ffmpeg(&format!("-i take/second.mp4 -vsync passthrough {rate} 05:00:00;00 take/-odd%d:name.mov"));
     shoot.edit("take/take.toml", "second.mp4", "-odd%d:name.mov");
     shoot.solve("take").fails(1, &["do not overlap", "offset"]);
     shoot.edit("take/take.toml", "name = \"first\"", "offset = 2");
@@ -77,4 +76,17 @@ fn swapped_cameras_give_no_curves() {
     let shoot = Shoot::new();
     shoot.film_with("take", 2, |view, frame| shoot.studio.film(1 - view, frame));
     shoot.solve("take").fails(1, &["calibration's order"]);
+}
+
+#[test]
+fn a_dead_camera_and_a_shut_eyed_neutral_are_reported() {
+    let shoot = Shoot::new();
+    shoot.film_with("dead", 6, |view, frame| match (view, frame) {
+        (1, 3..) => Image::filled(576, 720, 10 * frame as u8),
+        _ => shoot.studio.film(view, frame),
+    });
+    assert!(shoot.solve("dead").ok().stderr.contains("used alone: 3..5."));
+    shoot.assert_accurate("dead", 6);
+    shoot.film_with("blink", 1, |view, _| shoot.studio.film(view, 24));
+    assert!(shoot.solve("blink").ok().stderr.contains("No iris shows in neutral frame 0"));
 }

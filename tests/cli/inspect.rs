@@ -3,8 +3,7 @@ use serde_json::{Value, json};
 use crate::shoot::Shoot;
 
 fn inspect(shoot: &Shoot, flags: &str) -> Value {
-    serde_json::from_str(&shoot.run(&format!("rig inspect rig.glb --json{flags}")).ok().stdout)
-        .unwrap()
+    serde_json::from_str(&shoot.run(&format!("rig inspect rig.glb --json{flags}")).ok().stdout).unwrap()
 }
 
 fn muscle<'a>(rig: &'a Value, source: &str) -> &'a Value {
@@ -16,19 +15,10 @@ fn inspect_shows_how_each_shape_was_read() {
     let shoot = Shoot::new();
     let rig = inspect(&shoot, "");
     let smile = muscle(&rig, "mouthSmileLeft");
-    assert_eq!(
-        [&smile["name"], &smile["side"], &smile["facs"]],
-        ["zygomaticus_major_L", "left", "AU12"]
-    );
+    assert_eq!([&smile["name"], &smile["side"], &smile["facs"]], ["zygomaticus_major_L", "left", "AU12"]);
     assert_eq!(smile["antagonists"], json!(["depressor_anguli_oris_L"]));
-    assert_eq!(
-        rig["in_betweens"][2],
-        json!({"source": "jawOpen_50", "muscle": "mandible_depression", "at": 0.5})
-    );
-    assert_eq!(
-        rig["correctives"][0]["muscles"],
-        json!(["mandible_depression", "zygomaticus_major_L"])
-    );
+    assert_eq!(rig["in_betweens"][2], json!({"source": "jawOpen_50", "muscle": "mandible_depression", "at": 0.5}));
+    assert_eq!(rig["correctives"][0]["muscles"], json!(["mandible_depression", "zygomaticus_major_L"]));
     assert!(shoot.run("rig inspect rig.glb").ok().stdout.contains("temporomandibular"));
 }
 
@@ -62,8 +52,7 @@ fn a_rig_solves_wherever_it_lies_and_whatever_its_names() {
     std::fs::write(shoot.path("rig.glb"), mimetic_formats::gltf::to_glb(&mesh)).unwrap();
     shoot.solve("take").ok();
     assert!(shoot.read("out/take/curves.csv").contains(",\"'=口,open\","));
-    let (solved, truth) =
-        (shoot.curve("take", "=口,open")[9], mimetic_sample::performance("jawOpen", 0.3));
+    let (solved, truth) = (shoot.curve("take", "=口,open")[9], mimetic_sample::performance("jawOpen", 0.3));
     assert!((solved - truth).abs() < 0.02, "{solved} against {truth}");
 }
 

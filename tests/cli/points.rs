@@ -25,8 +25,8 @@ fn dense_stereo_lies_on_the_head() {
     // The mesh's vertices are up to 2 mm apart, so this bounds the distance to its surface.
     let to_head = shoot.studio.pose(1).inverse().cast::<f32>();
     let near = records.iter().step_by(200).filter(|record| {
-        let point = to_head.rotation * Vec3::from_fn(|axis, _| f32::from_le_bytes(record[axis]))
-            + to_head.translation.vector;
+        let point =
+            to_head.rotation * Vec3::from_fn(|axis, _| f32::from_le_bytes(record[axis])) + to_head.translation.vector;
         shoot.studio.rig.mesh.vertices.iter().any(|vertex| (vertex - point).norm() < 2.0)
     });
     let share = near.count() as f64 * 200.0 / records.len() as f64;

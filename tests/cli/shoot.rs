@@ -69,12 +69,7 @@ impl Shoot {
         self.film_with(take, frames, |view, frame| self.studio.film(view, frame));
     }
 
-    pub fn film_with(
-        &self,
-        take: &str,
-        frames: usize,
-        picture: impl Fn(usize, usize) -> Image<u8> + Sync,
-    ) {
+    pub fn film_with(&self, take: &str, frames: usize, picture: impl Fn(usize, usize) -> Image<u8> + Sync) {
         self.studio.write_take(&self.path(take), frames, picture).unwrap();
     }
 
@@ -88,11 +83,7 @@ impl Shoot {
     pub fn run(&self, arguments: &str) -> Run {
         let output = self.command(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run {
-            status: output.status.code().unwrap(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+        Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
 
     pub fn solve(&self, arguments: &str) -> Run {
@@ -119,6 +110,19 @@ impl Shoot {
         solved.activations().unwrap().iter().map(|row| row[column]).collect()
     }
 
+    /// A column of `confidence.csv`.
+    pub fn confidence(&self, take: &str, column: &str) -> Vec<f64> {
+        let (path, frames) =
+            (self.path(&format!("out/{take}/confidence.csv")), self.solved(take).tracking().frames.len());
+        mimetic_formats::curves::read(&path, &[column], frames, 0.0..=2.0).unwrap().concat()
+    }
+
+    /// The worst error of any activation in a solved frame, against a frame of the performance.
+    pub fn worst_miss(&self, take: &str, frame: usize, performed: usize) -> f64 {
+        let solved = &self.solved(take).activations().unwrap()[frame];
+        solved.iter().zip(self.studio.activations(performed)).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+    }
+
     /// The take follows the performance from its first frame.
     #[track_caller]
     pub fn assert_accurate(&self, take: &str, frames: usize) {
@@ -131,12 +135,7 @@ impl Shoot {
 
     /// Every file below a folder, with its bytes.
     pub fn snapshot(&self, folder: &str) -> Vec<(PathBuf, Vec<u8>)> {
-        let entries = walkdir::WalkDir::new(self.path(folder))
-            .sort_by_file_name()
-            .into_iter()
-            .map(Result::unwrap);
-        entries
-            .map(|entry| (entry.path().to_owned(), std::fs::read(entry.path()).unwrap_or_default()))
-            .collect()
+        let entries = walkdir::WalkDir::new(self.path(folder)).sort_by_file_name().into_iter().map(Result::unwrap);
+        entries.map(|entry| (entry.path().to_owned(), std::fs::read(entry.path()).unwrap_or_default())).collect()
     }
 }

@@ -27,6 +27,9 @@ pub enum Command {
     /// Work with rigs
     #[command(subcommand)]
     Rig(Rig),
+    /// Work with neural priors
+    #[command(subcommand)]
+    Prior(Prior),
     /// List the loss types and their keys
     Losses,
     /// Print a built-in configuration or the atlas, to start your own from
@@ -117,15 +120,36 @@ pub enum Rig {
     },
 }
 
+#[derive(Subcommand)]
+pub enum Prior {
+    /// Learn which activations are plausible, for the `prior` loss
+    Train(TrainPrior),
+}
+
+#[derive(Args)]
+pub struct TrainPrior {
+    /// Solved takes, their curves.csv, or Live Link Face recordings
+    #[arg(required = true)]
+    pub curves: Vec<PathBuf>,
+    /// The rig that the prior is for
+    #[arg(long)]
+    pub rig: PathBuf,
+    /// An atlas in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    pub atlas: Option<PathBuf>,
+    /// The same seed gives the same prior
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// The safetensors file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+}
+
 fn frame_range(text: &str) -> Result<(usize, Option<usize>), &'static str> {
-    let end = |part: &str| {
-        Some(part.trim()).filter(|part| !part.is_empty()).map(str::parse::<usize>).transpose()
-    };
+    let end = |part: &str| Some(part.trim()).filter(|part| !part.is_empty()).map(str::parse::<usize>).transpose();
     let (first, last) = text.split_once("..").unwrap_or((text, text));
     match (end(first), end(last)) {
-        (Ok(Some(first)), Ok(Some(last))) if last < first => {
-            Err("the last frame comes before the first")
-        }
+        (Ok(Some(first)), Ok(Some(last))) if last < first => Err("the last frame comes before the first"),
         (Ok(first), Ok(last)) => Ok((first.unwrap_or(0), last)),
         _ => Err("write it like 10..20; frames count from 0"),
     }

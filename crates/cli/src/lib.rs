@@ -19,20 +19,16 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
-pub use mimetic_solve::{
-    Frame, Loss, LossType, Registry, Residuals, Setup, Variable, check_derivatives,
-};
+pub use mimetic_solve::{Frame, Loss, LossType, Registry, Residuals, Setup, Variable, check_derivatives};
 
 /// Runs the `mimetic` command with these losses. The first argument is the program's name.
 ///
 /// The status is 0 when done, 1 for a fault within a take, and 2 for bad flags, rig or configuration.
-pub fn run(
-    registry: &Registry,
-    arguments: impl IntoIterator<Item = impl Into<OsString>>,
-) -> ExitCode {
+pub fn run(registry: &Registry, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     match arguments::Arguments::try_parse_from(arguments.into_iter().map(Into::into)) {
-        Ok(arguments) => commands::run(arguments.command, registry)
-            .map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS),
+        Ok(arguments) => {
+            commands::run(arguments.command, registry).map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+        }
         Err(error) => {
             // There is nowhere left to report a failure to print.
             let _ = error.print();

@@ -17,8 +17,7 @@ impl Lens {
     fn distort(&self, x: f64, y: f64) -> [f64; 2] {
         let [k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4] = self.distortion;
         let r2 = x * x + y * y;
-        let radial =
-            (1.0 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1.0 + r2 * (k4 + r2 * (k5 + r2 * k6)));
+        let radial = (1.0 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1.0 + r2 * (k4 + r2 * (k5 + r2 * k6)));
         [
             x * radial + 2.0 * p1 * x * y + p2 * (r2 + 2.0 * x * x) + r2 * (s1 + s2 * r2),
             y * radial + 2.0 * p2 * x * y + p1 * (r2 + 2.0 * y * y) + r2 * (s3 + s4 * r2),
@@ -31,9 +30,7 @@ impl Lens {
         let r2 = x * x + y * y;
         let divisor = 1.0 / (1.0 + r2 * (k4 + r2 * (k5 + r2 * k6)));
         let radial = (1.0 + r2 * (k1 + r2 * (k2 + r2 * k3))) * divisor;
-        let growth = (k1 + r2 * (2.0 * k2 + 3.0 * r2 * k3)
-            - radial * (k4 + r2 * (2.0 * k5 + 3.0 * r2 * k6)))
-            * divisor;
+        let growth = (k1 + r2 * (2.0 * k2 + 3.0 * r2 * k3) - radial * (k4 + r2 * (2.0 * k5 + 3.0 * r2 * k6))) * divisor;
         let along_x = 2.0 * (x * growth + p2 + s1 + 2.0 * s2 * r2);
         let along_y = 2.0 * (y * growth + p1 + s3 + 2.0 * s4 * r2);
         Matrix2::new(
@@ -54,13 +51,11 @@ impl Lens {
 
     /// The point at depth 1 that a pixel sees.
     pub fn ray(&self, pixel: [f64; 2]) -> Vec3d {
-        let target =
-            Vector2::from_fn(|axis, _| (pixel[axis] - self.centre[axis]) / self.focal[axis]);
+        let target = Vector2::from_fn(|axis, _| (pixel[axis] - self.centre[axis]) / self.focal[axis]);
         let mut point = target;
         for _ in 0..8 {
             let miss = target - Vector2::from(self.distort(point.x, point.y));
-            point +=
-                self.distortion_slope(point.x, point.y).try_inverse().unwrap_or_default() * miss;
+            point += self.distortion_slope(point.x, point.y).try_inverse().unwrap_or_default() * miss;
         }
         point.push(1.0)
     }
@@ -102,14 +97,9 @@ impl Camera {
         let local = self.to_local(point);
         let nearness = 1.0 / local.z;
         let (x, y) = (local.x * nearness, local.y * nearness);
-        let perspective =
-            Matrix2x3::new(nearness, 0.0, -x * nearness, 0.0, nearness, -y * nearness);
-        let lens =
-            Matrix2::from_diagonal(&self.lens.focal.into()) * self.lens.distortion_slope(x, y);
-        (
-            self.lens.pixel(&local),
-            lens * perspective * self.pose.rotation.to_rotation_matrix().matrix(),
-        )
+        let perspective = Matrix2x3::new(nearness, 0.0, -x * nearness, 0.0, nearness, -y * nearness);
+        let lens = Matrix2::from_diagonal(&self.lens.focal.into()) * self.lens.distortion_slope(x, y);
+        (self.lens.pixel(&local), lens * perspective * self.pose.rotation.to_rotation_matrix().matrix())
     }
 }
 
@@ -118,14 +108,9 @@ mod tests {
     use super::*;
 
     fn camera() -> Camera {
-        let distortion =
-            [-0.2, 0.08, 0.003, -0.002, 0.01, 0.05, -0.02, 0.004, 0.002, -0.001, 0.003, 0.001];
+        let distortion = [-0.2, 0.08, 0.003, -0.002, 0.01, 0.05, -0.02, 0.004, 0.002, -0.001, 0.003, 0.001];
         let lens = Lens { focal: [900.0, 910.0], centre: [400.0, 300.0], distortion };
-        Camera {
-            lens,
-            size: [800, 600],
-            pose: Pose::new(Vec3d::new(5.0, -60.0, 9.0), Vec3d::new(-0.3, 0.02, 0.1)),
-        }
+        Camera { lens, size: [800, 600], pose: Pose::new(Vec3d::new(5.0, -60.0, 9.0), Vec3d::new(-0.3, 0.02, 0.1)) }
     }
 
     #[test]
@@ -134,8 +119,8 @@ mod tests {
         let slope = camera.project_with_slope(&point).1;
         for axis in 0..3 {
             let step = Vec3d::ith(axis, 1e-4);
-            let change = Vector2::from(camera.project(&(point + step)))
-                - Vector2::from(camera.project(&(point - step)));
+            let change =
+                Vector2::from(camera.project(&(point + step))) - Vector2::from(camera.project(&(point - step)));
             assert!((change / 2e-4 - slope.column(axis)).norm() < 1e-6);
         }
     }

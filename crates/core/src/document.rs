@@ -1,6 +1,6 @@
 //! The one TOML reader. Every value remembers where it was written, so any error can say.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use toml::de::{DeTable, DeValue};
 
@@ -43,9 +43,9 @@ impl Node {
 
     /// A value from the command line, where text needs no quotes.
     pub fn from_argument(key: &str, value: &str, place: &str) -> Self {
-        let typed = DeValue::parse(value).ok().and_then(|value| {
-            Self::convert(key, place.to_owned(), value.get_ref(), &|_| place.to_owned()).ok()
-        });
+        let typed = DeValue::parse(value)
+            .ok()
+            .and_then(|value| Self::convert(key, place.to_owned(), value.get_ref(), &|_| place.to_owned()).ok());
         typed.unwrap_or_else(|| Self {
             key: key.to_lowercase(),
             place: place.to_owned(),
@@ -53,44 +53,36 @@ impl Node {
         })
     }
 
+    /// This node with other text as its value.
+    pub fn with_text(&self, text: &str) -> Self {
+        Self { value: Value::Text(text.to_owned()), ..self.clone() }
+    }
+
     pub fn empty_table(key: &str, place: &str) -> Self {
         Self { key: key.to_owned(), place: place.to_owned(), value: Value::Table(Vec::new()) }
     }
 
-    fn convert(
-        key: &str,
-        place: String,
-        value: &DeValue,
-        locate: &dyn Fn(usize) -> String,
-    ) -> Result<Self> {
+    fn convert(key: &str, place: String, value: &DeValue, locate: &dyn Fn(usize) -> String) -> Result<Self> {
         let value = match value {
             DeValue::String(text) => Value::Text(text.to_string()),
             DeValue::Datetime(time) => Value::Text(time.to_string()),
             DeValue::Boolean(flag) => Value::Flag(*flag),
             DeValue::Float(number) => Value::Number(number.as_str().parse().unwrap_or(f64::NAN)),
-            DeValue::Integer(number) => Value::Number(
-                i64::from_str_radix(number.as_str(), number.radix()).map_or(f64::NAN, |n| n as f64),
-            ),
+            DeValue::Integer(number) => {
+                Value::Number(i64::from_str_radix(number.as_str(), number.radix()).map_or(f64::NAN, |n| n as f64))
+            }
             DeValue::Array(items) => Value::List(
                 items
                     .iter()
-                    .map(|item| {
-                        Self::convert(key, locate(item.span().start), item.get_ref(), locate)
-                    })
+                    .map(|item| Self::convert(key, locate(item.span().start), item.get_ref(), locate))
                     .collect::<Result<_>>()?,
             ),
             DeValue::Table(table) => {
                 let mut entries: Vec<Node> = Vec::new();
                 for (name, item) in table {
-                    let entry = Self::convert(
-                        name.get_ref(),
-                        locate(name.span().start),
-                        item.get_ref(),
-                        locate,
-                    )?;
+                    let entry = Self::convert(name.get_ref(), locate(name.span().start), item.get_ref(), locate)?;
                     if entries.iter().any(|other| other.key == entry.key) {
-                        let cause =
-                            format!("`{}` is given twice, in different letter case", entry.key);
+                        let cause = format!("`{}` is given twice, in different letter case", entry.key);
                         return Err(entry.error(cause).remedy("keep one spelling"));
                     }
                     entries.push(entry);
@@ -136,18 +128,13 @@ impl Node {
     }
 
     /// Reads `key` with `read`, if it is there.
-    pub fn optional<'a, T>(
-        &'a self,
-        key: &str,
-        read: impl FnOnce(&'a Node) -> Result<T>,
-    ) -> Result<Option<T>> {
+    pub fn optional<'a, T>(&'a self, key: &str, read: impl FnOnce(&'a Node) -> Result<T>) -> Result<Option<T>> {
         self.get(key).map(read).transpose()
     }
 
     pub fn require(&self, key: &str) -> Result<&Node> {
-        self.get(key).ok_or_else(|| {
-            self.error(format!("`{key}` is missing")).remedy(format!("add a line `{key} = ...`"))
-        })
+        self.get(key)
+            .ok_or_else(|| self.error(format!("`{key}` is missing")).remedy(format!("add a line `{key} = ...`")))
     }
 
     /// Adds `entry` to a table, in place of any with the same key.
@@ -162,14 +149,10 @@ impl Node {
     pub fn tables(&self, key: &str) -> Result<&[Node]> {
         match self.get(key) {
             None => Ok(&[]),
-            Some(Node { value: Value::List(items), .. })
-                if items.iter().all(|item| item.entries().is_ok()) =>
-            {
+            Some(Node { value: Value::List(items), .. }) if items.iter().all(|item| item.entries().is_ok()) => {
                 Ok(items)
             }
-            Some(other) => {
-                Err(other.expected(&format!("tables headed [[{key}]], with double brackets")))
-            }
+            Some(other) => Err(other.expected(&format!("tables headed [[{key}]], with double brackets"))),
         }
     }
 
@@ -190,6 +173,11 @@ impl Node {
 
     pub fn texts(&self) -> Result<Vec<String>> {
         self.items().iter().map(|item| item.text().map(str::to_owned)).collect()
+    }
+
+    /// A path, which is relative to `folder`.
+    pub fn path(&self, folder: &Path) -> Result<PathBuf> {
+        Ok(folder.join(self.text()?.replace('\\', "/")))
     }
 
     /// The position of this text among `valid`.
@@ -235,18 +223,14 @@ mod tests {
     #[test]
     fn an_unknown_key_names_its_line_and_the_nearest_key() {
         let root = Node::parse("# note\r\n[[loss]]\r\nwieght = 1\r\n", "a.toml").unwrap();
-        let error =
-            root.tables("loss").unwrap()[0].allow(&["type", "weight"]).unwrap_err().to_string();
+        let error = root.tables("loss").unwrap()[0].allow(&["type", "weight"]).unwrap_err().to_string();
         assert!(error.starts_with("a.toml:3: unknown key `wieght`"), "{error}");
         assert!(error.contains("did you mean `weight`?"), "{error}");
     }
 
     #[test]
     fn keys_match_in_any_case_but_only_once() {
-        assert_eq!(
-            Node::parse("FPS = 1_000", "a").unwrap().require("fps").unwrap().number(),
-            Ok(1000.0)
-        );
+        assert_eq!(Node::parse("FPS = 1_000", "a").unwrap().require("fps").unwrap().number(), Ok(1000.0));
         assert!(Node::parse("fps = 1\nFPS = 2", "a").unwrap_err().cause().contains("twice"));
     }
 

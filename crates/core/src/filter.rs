@@ -15,10 +15,7 @@ pub fn box_mean<const R: usize>(image: &Image) -> Image {
                 let inner = &mut line[R..R + width];
                 inner.copy_from_slice(image.row(y));
                 for reach in 1..=R {
-                    let (above, below) = (
-                        image.row(y.saturating_sub(reach)),
-                        image.row((y + reach).min(height - 1)),
-                    );
+                    let (above, below) = (image.row(y.saturating_sub(reach)), image.row((y + reach).min(height - 1)));
                     for ((sum, above), below) in inner.iter_mut().zip(above).zip(below) {
                         *sum += above + below;
                     }
@@ -65,8 +62,7 @@ mod tests {
 
     #[test]
     fn a_box_spreads_a_pixel_evenly() {
-        let mean =
-            box_mean::<1>(&Image::from_fn(7, 7, |x, y| if (x, y) == (3, 3) { 9.0 } else { 0.0 }));
+        let mean = box_mean::<1>(&Image::from_fn(7, 7, |x, y| if (x, y) == (3, 3) { 9.0 } else { 0.0 }));
         assert_eq!(mean.row(2), [0.0, 0.0, 1.0, 1.0, 1.0, 0.0, 0.0]);
         assert_eq!(mean.row(1), [0.0; 7]);
     }

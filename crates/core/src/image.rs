@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use crate::simd::{LANES, Wide};
 use crate::vectorised;
 
@@ -48,6 +50,11 @@ impl<T: Copy> Image<T> {
         &mut self.pixels[y * self.width..][..self.width]
     }
 
+    pub fn cropped(&self, columns: Range<usize>, rows: Range<usize>) -> Self {
+        let (width, height) = (columns.len(), rows.len());
+        Self { width, height, pixels: rows.map(|y| &self.row(y)[columns.clone()]).collect::<Vec<_>>().concat() }
+    }
+
     /// The pixel that holds a position, if any does.
     #[inline]
     pub fn nearest(&self, x: f32, y: f32) -> Option<T> {
@@ -82,17 +89,14 @@ impl<T: Copy + Into<f32>> Image<T> {
             #[inline(always)]
             || {
                 for y in 0..half.height {
-                    let [a, b, c, d] =
-                        [0, 1, 2, 3].map(|k| self.row((2 * y + k).clamp(1, self.height) - 1));
+                    let [a, b, c, d] = [0, 1, 2, 3].map(|k| self.row((2 * y + k).clamp(1, self.height) - 1));
                     let inner = &mut line[1..=self.width];
                     for x in 0..self.width {
                         inner[x] = a[x].into() + d[x].into() + 3.0 * (b[x].into() + c[x].into());
                     }
                     (line[0], line[self.width + 1]) = (line[1], line[self.width]);
                     let pairs = line.as_chunks::<2>().0;
-                    for ((out, left), right) in
-                        half.row_mut(y).iter_mut().zip(pairs).zip(&pairs[1..])
-                    {
+                    for ((out, left), right) in half.row_mut(y).iter_mut().zip(pairs).zip(&pairs[1..]) {
                         *out = (left[0] + right[1] + 3.0 * (left[1] + right[0])) * (gain / 64.0);
                     }
                 }
@@ -129,12 +133,11 @@ impl Image {
         let x = x.max(x.splat(0.0)).min(x.splat((self.width as f32 - 1.0).next_down()));
         let y = y.max(x.splat(0.0)).min(x.splat((self.height as f32 - 1.0).next_down()));
         let (across, down) = (x - x.floor(), y - y.floor());
-        let (columns, rows) =
-            ((x.floor() + x.splat(WHOLE)).to_array(), (y.floor() + x.splat(WHOLE)).to_array());
+        let (columns, rows) = ((x.floor() + x.splat(WHOLE)).to_array(), (y.floor() + x.splat(WHOLE)).to_array());
         let mut corners = [[0.0; LANES]; 4];
         for lane in 0..LANES {
-            let start = (rows[lane].to_bits() & 0xffff) as usize * self.width
-                + (columns[lane].to_bits() & 0xffff) as usize;
+            let start =
+                (rows[lane].to_bits() & 0xffff) as usize * self.width + (columns[lane].to_bits() & 0xffff) as usize;
             let pixels = &self.pixels[start..start + self.width + 2];
             (corners[0][lane], corners[1][lane]) = (pixels[0], pixels[1]);
             (corners[2][lane], corners[3][lane]) = (pixels[self.width], pixels[self.width + 1]);

@@ -63,9 +63,7 @@ impl Topology {
         }
         let mut last_at = HashMap::new();
         for (vertex, position) in (0..).zip(vertices) {
-            if let Some(twin) =
-                last_at.insert(position.map(|mm| (mm * 1000.0).round() as i64), vertex)
-            {
+            if let Some(twin) = last_at.insert(position.map(|mm| (mm * 1000.0).round() as i64), vertex) {
                 link(vertex, twin);
             }
         }
@@ -90,8 +88,7 @@ mod tests {
     #[test]
     fn a_seam_does_not_split_a_part() {
         let corners = [Vec3::x(), Vec3::y(), Vec3::z()];
-        let vertices: Vec<Vec3> =
-            [corners, [Vec3::x(), Vec3::y(), -Vec3::z()], corners.map(|c| c * 2.0)].concat();
+        let vertices: Vec<Vec3> = [corners, [Vec3::x(), Vec3::y(), -Vec3::z()], corners.map(|c| c * 2.0)].concat();
         let topology = Topology::new(&vertices, &[[0, 1, 2], [3, 4, 5], [6, 7, 8]]);
         assert_eq!(topology.part, [0, 0, 0, 0, 0, 0, 6, 6, 6]);
     }

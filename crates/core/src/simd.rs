@@ -7,9 +7,7 @@ use std::ops::{Add, Div, Mul, Sub};
 
 pub const LANES: usize = 8;
 
-pub trait Wide:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
-{
+pub trait Wide: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
     /// Other values. `self` is the proof that the CPU can hold them.
     fn with(self, values: [f32; LANES]) -> Self;
     fn to_array(self) -> [f32; LANES];
@@ -122,9 +120,7 @@ impl Wide for Portable {
 
     #[inline(always)]
     fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
-        Self(std::array::from_fn(|lane| {
-            if self.0[lane] < limit.0[lane] { then.0[lane] } else { otherwise.0[lane] }
-        }))
+        Self(std::array::from_fn(|lane| if self.0[lane] < limit.0[lane] { then.0[lane] } else { otherwise.0[lane] }))
     }
 
     #[inline(always)]
@@ -235,10 +231,7 @@ mod avx {
         #[inline(always)]
         fn sum(self) -> f32 {
             let V3 { sse, avx, .. } = self.0;
-            let four = sse._mm_add_ps(
-                avx._mm256_castps256_ps128(self.1),
-                avx._mm256_extractf128_ps::<1>(self.1),
-            );
+            let four = sse._mm_add_ps(avx._mm256_castps256_ps128(self.1), avx._mm256_extractf128_ps::<1>(self.1));
             let two = sse._mm_add_ps(four, sse._mm_movehl_ps(four, four));
             sse._mm_cvtss_f32(sse._mm_add_ss(two, sse._mm_shuffle_ps::<1>(two, two)))
         }

@@ -29,14 +29,8 @@ impl FrameState {
     /// This state at 0 and `other` at 1. Beyond them it extrapolates, within the muscles' range.
     pub fn towards(&self, other: &Self, share: f64) -> Self {
         let mut blend = self.clone();
-        blend
-            .values_mut()
-            .zip(other.values())
-            .for_each(|(value, other)| *value += (other - *value) * share);
-        blend
-            .activations
-            .iter_mut()
-            .for_each(|activation| *activation = activation.clamp(0.0, 1.0));
+        blend.values_mut().zip(other.values()).for_each(|(value, other)| *value += (other - *value) * share);
+        blend.activations.iter_mut().for_each(|activation| *activation = activation.clamp(0.0, 1.0));
         blend
     }
 }
@@ -81,10 +75,7 @@ mod tests {
 
     #[test]
     fn slip_survives_a_round_trip_through_a_pose() {
-        let head = HeadFrame {
-            base: Pose::new(Vec3d::z() * 250.0, Vec3d::x() * 3.0),
-            pivot: Vec3d::y() * 1600.0,
-        };
+        let head = HeadFrame { base: Pose::new(Vec3d::z() * 250.0, Vec3d::x() * 3.0), pivot: Vec3d::y() * 1600.0 };
         let slip = [0.1, -0.2, 0.3, 4.0, -5.0, 6.0];
         assert!(head.slip(&head.pose(&slip)).iter().zip(slip).all(|(a, b)| (a - b).abs() < 1e-9));
     }

@@ -23,9 +23,7 @@ pub fn unknown<S: AsRef<str>>(what: &str, name: &str, valid: &[S]) -> Error {
         Some(nearest) if valid.len() == 1 || valid.len() > LISTED_AT_MOST => {
             error.remedy(format!("did you mean `{nearest}`?"))
         }
-        Some(nearest) => {
-            error.remedy(format!("did you mean `{nearest}`? Valid: {}", valid.join(", ")))
-        }
+        Some(nearest) => error.remedy(format!("did you mean `{nearest}`? Valid: {}", valid.join(", "))),
     }
 }
 

@@ -15,8 +15,7 @@ impl Rate {
     /// Takes 29.97 and its kin to mean the broadcast rates, 30000/1001 and so on.
     pub fn from_fps(fps: f64) -> Result<Self> {
         if !(1.0..=1000.0).contains(&fps) {
-            return Err(Error::new(format!("{fps} is not a frame rate"))
-                .remedy("give a rate from 1 to 1000"));
+            return Err(Error::new(format!("{fps} is not a frame rate")).remedy("give a rate from 1 to 1000"));
         }
         let nominal = fps.round();
         let broadcast = nominal * 1000.0 / 1001.0;
@@ -49,8 +48,9 @@ impl FromStr for Rate {
         let (frames, seconds) = text.split_once('/').unwrap_or((text, "1"));
         match (frames.trim().parse::<f64>(), seconds.trim().parse::<f64>()) {
             (Ok(frames), Ok(seconds)) => Self::from_fps(frames / seconds),
-            _ => Err(Error::new(format!("`{text}` is not a frame rate"))
-                .remedy("write it like 60, 29.97 or 30000/1001")),
+            _ => {
+                Err(Error::new(format!("`{text}` is not a frame rate")).remedy("write it like 60, 29.97 or 30000/1001"))
+            }
         }
     }
 }
@@ -74,8 +74,7 @@ impl Timecode {
     fn count(self, rate: Rate) -> i64 {
         let [hours, minutes, seconds, frames] = self.fields.map(i64::from);
         let minutes = hours * 60 + minutes;
-        let skipped =
-            if self.drop_frame { rate.dropped_labels() * (minutes - minutes / 10) } else { 0 };
+        let skipped = if self.drop_frame { rate.dropped_labels() * (minutes - minutes / 10) } else { 0 };
         (minutes * 60 + seconds) * rate.nominal() + frames - skipped
     }
 
@@ -89,8 +88,7 @@ impl Timecode {
         if self.drop_frame {
             let dropped = rate.dropped_labels();
             let (minute, ten_minutes) = (nominal * 60 - dropped, nominal * 600 - 9 * dropped);
-            let short_minutes =
-                label / ten_minutes * 9 + (label % ten_minutes - dropped).max(0) / minute;
+            let short_minutes = label / ten_minutes * 9 + (label % ten_minutes - dropped).max(0) / minute;
             label += dropped * short_minutes;
         }
         let seconds = label / nominal;
@@ -109,13 +107,11 @@ impl FromStr for Timecode {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let fields: Option<Vec<u16>> =
-            text.trim().split([':', ';']).map(|field| field.parse().ok()).collect();
+        let fields: Option<Vec<u16>> = text.trim().split([':', ';']).map(|field| field.parse().ok()).collect();
         match fields.as_deref() {
-            Some(&[hours @ 0..24, minutes @ 0..60, seconds @ 0..60, frames]) => Ok(Self {
-                fields: [hours, minutes, seconds, frames],
-                drop_frame: text.contains(';'),
-            }),
+            Some(&[hours @ 0..24, minutes @ 0..60, seconds @ 0..60, frames]) => {
+                Ok(Self { fields: [hours, minutes, seconds, frames], drop_frame: text.contains(';') })
+            }
             _ => Err(Error::new(format!("`{text}` is not a timecode"))
                 .remedy("write HH:MM:SS:FF, with `;` before the frames for drop-frame")),
         }
@@ -161,6 +157,16 @@ impl Clock {
     pub fn timecode(&self, frame: usize) -> Timecode {
         self.start.plus(frame as i64, self.rate)
     }
+
+    /// The frame with this label, however its separator was typed. It may be before frame 0.
+    pub fn frame(&self, timecode: Timecode) -> Result<i64> {
+        let label = Timecode { drop_frame: self.start.drop_frame, ..timecode };
+        if label.plus(0, self.rate) != label {
+            return Err(Error::new(format!("no frame is labelled {label} at {} frames a second", self.rate))
+                .remedy("copy a timecode from curves.csv"));
+        }
+        Ok(label.since(self.start, self.rate))
+    }
 }
 
 #[cfg(test)]
@@ -184,10 +190,15 @@ mod tests {
     }
 
     #[test]
+    fn a_typed_label_finds_its_frame_unless_it_is_skipped() {
+        let clock = Clock { rate: "29.97".parse().unwrap(), start: "01:00:59;28".parse().unwrap() };
+        let frame = |label: &str| clock.frame(label.parse().unwrap()).ok();
+        assert_eq!(["01:01:00:02", "01:01:00;00", "01:01:01;30"].map(frame), [Some(2), None, None]);
+    }
+
+    #[test]
     fn broadcast_rates_are_exact() {
-        for (typed, exact) in
-            [("23.98", "24000/1001"), ("59.94", "60000/1001"), ("60", "60"), ("12.5", "25/2")]
-        {
+        for (typed, exact) in [("23.98", "24000/1001"), ("59.94", "60000/1001"), ("60", "60"), ("12.5", "25/2")] {
             assert_eq!(typed.parse::<Rate>().unwrap().to_string(), exact);
         }
         assert!("0/0".parse::<Rate>().is_err());

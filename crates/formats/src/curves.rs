@@ -16,22 +16,18 @@ pub fn write<Row: AsRef<[f64]>>(
     let mut table = csv::Writer::from_writer(out);
     table.write_record(["frame", "timecode"].iter().chain(names).map(|name| as_text(name)))?;
     for (frame, row) in rows.enumerate() {
-        let values = row.as_ref().iter().map(|value| format!("{value:.6}"));
-        table.write_record(
-            [frame.to_string(), clock.timecode(frame).to_string()].into_iter().chain(values),
-        )?;
+        let values = row
+            .as_ref()
+            .iter()
+            .map(|value| if value.fract() == 0.0 { format!("{}", value + 0.0) } else { format!("{value:.6}") });
+        table.write_record([frame.to_string(), clock.timecode(frame).to_string()].into_iter().chain(values))?;
     }
     table.flush()
 }
 
 /// The named curves, as a row for each of `frames` frames, with every value inside `range`.
-pub fn read(
-    path: &Path,
-    names: &[&str],
-    frames: usize,
-    range: std::ops::RangeInclusive<f64>,
-) -> Result<Vec<Vec<f64>>> {
-    let table = Table::read(path, "frame")?;
+pub fn read(path: &Path, names: &[&str], frames: usize, range: std::ops::RangeInclusive<f64>) -> Result<Vec<Vec<f64>>> {
+    let table = Table::read(path, &["frame"])?;
     let frame_column = table.column("frame")?;
     let columns: Vec<usize> = names.iter().map(|name| table.column(name)).collect::<Result<_>>()?;
     if table.row_count() != frames {
@@ -44,18 +40,14 @@ pub fn read(
     let mut rows = vec![Vec::new(); frames];
     for row in 0..frames {
         let frame = table.number(row, frame_column)?;
-        let slot = rows
-            .get_mut(frame as usize)
-            .filter(|slot| slot.is_empty() && frame >= 0.0 && frame.fract() == 0.0);
+        let slot = rows.get_mut(frame as usize).filter(|slot| slot.is_empty() && frame >= 0.0 && frame.fract() == 0.0);
         let Some(slot) = slot else {
             return Err(table
                 .error(row, format!("frame {frame} is repeated or outside the take"))
                 .remedy("keep one row for each frame"));
         };
         *slot = columns.iter().map(|&column| table.number(row, column)).collect::<Result<_>>()?;
-        if let Some((name, value)) =
-            names.iter().zip(slot.iter()).find(|(_, value)| !range.contains(value))
-        {
+        if let Some((name, value)) = names.iter().zip(slot.iter()).find(|(_, value)| !range.contains(value)) {
             return Err(table.error(row, format!("`{name}` is {value}")).remedy(format!(
                 "keep it from {} to {}",
                 range.start(),

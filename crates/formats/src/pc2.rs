@@ -4,11 +4,7 @@ use std::io::{Result, Write};
 
 use mimetic_core::Vec3;
 
-pub fn write(
-    out: &mut dyn Write,
-    vertices: usize,
-    frames: impl ExactSizeIterator<Item = Vec<Vec3>>,
-) -> Result<()> {
+pub fn write(out: &mut dyn Write, vertices: usize, frames: impl ExactSizeIterator<Item = Vec<Vec3>>) -> Result<()> {
     const VERSION: i32 = 1;
     const FIRST_FRAME: f32 = 0.0;
     const FRAMES_PER_SAMPLE: f32 = 1.0;

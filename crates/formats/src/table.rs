@@ -20,36 +20,26 @@ pub fn as_text(cell: &str) -> String {
 }
 
 fn same_heading(a: &str, b: &str) -> bool {
-    let plain =
-        |name: &str| name.trim().trim_start_matches('\'').to_lowercase().replace([' ', '-'], "_");
+    let plain = |name: &str| name.trim().trim_start_matches('\'').to_lowercase().replace([' ', '-'], "_");
     plain(a) == plain(b)
 }
 
 impl Table {
-    /// Reads the table whose header holds the column `key`.
-    pub fn read(path: &Path, key: &str) -> Result<Self> {
+    /// Reads the table whose header holds one of the columns `keys`.
+    pub fn read(path: &Path, keys: &[&str]) -> Result<Self> {
         let source = text::read(path)?;
         for separator in *b",;\t|" {
             let mut builder = csv::ReaderBuilder::new();
             builder.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
             let mut records = builder.from_reader(source.as_bytes()).into_records();
             let is_header = |row: &StringRecord| {
-                row.len() > 1 && row.iter().any(|cell| same_heading(cell, key))
+                row.len() > 1 && row.iter().any(|cell| keys.iter().any(|key| same_heading(cell, key)))
             };
             let Some(header) = records.by_ref().flatten().find(is_header) else { continue };
-            let mut rows = records
-                .collect::<Result<Vec<_>, _>>()
-                .map_err(|error| Error::in_file(path, error))?;
+            let mut rows = records.collect::<Result<Vec<_>, _>>().map_err(|error| Error::in_file(path, error))?;
             rows.retain(|row| row.iter().any(|cell| !cell.is_empty()));
-            let table = Self {
-                path: path.to_owned(),
-                header: header.iter().map(str::to_owned).collect(),
-                rows,
-            };
-            let overlong = table
-                .rows
-                .iter()
-                .position(|row| row.iter().skip(header.len()).any(|cell| !cell.is_empty()));
+            let table = Self { path: path.to_owned(), header: header.iter().map(str::to_owned).collect(), rows };
+            let overlong = table.rows.iter().position(|row| row.iter().skip(header.len()).any(|cell| !cell.is_empty()));
             return match overlong {
                 None => Ok(table),
                 Some(row) => Err(table
@@ -57,8 +47,12 @@ impl Table {
                     .remedy("with decimal commas, separate the cells with semicolons")),
             };
         }
-        Err(Error::in_file(path, format!("no header row has a `{key}` column"))
+        Err(Error::in_file(path, format!("no header row has a `{}` column", keys.join("` or `")))
             .remedy("restore the header row"))
+    }
+
+    pub fn headings(&self) -> impl Iterator<Item = &str> {
+        self.header.iter().map(String::as_str)
     }
 
     pub fn row_count(&self) -> usize {
@@ -66,29 +60,22 @@ impl Table {
     }
 
     pub fn column(&self, name: &str) -> Result<usize> {
-        let fitting = |fits: &dyn Fn(&str) -> bool| {
-            (0..self.header.len()).filter(|&c| fits(&self.header[c])).collect()
-        };
+        let fitting = |fits: &dyn Fn(&str) -> bool| (0..self.header.len()).filter(|&c| fits(&self.header[c])).collect();
         let exact: Vec<usize> = fitting(&|heading| heading == as_text(name));
-        let found =
-            if exact.is_empty() { fitting(&|heading| same_heading(heading, name)) } else { exact };
+        let found = if exact.is_empty() { fitting(&|heading| same_heading(heading, name)) } else { exact };
         match found[..] {
             [column] => Ok(column),
-            [] => Err(Error::in_file(&self.path, format!("there is no `{name}` column"))
-                .remedy("restore the column")),
-            _ => Err(Error::in_file(&self.path, format!("two columns are named `{name}`"))
-                .remedy("remove one")),
+            [] => Err(Error::in_file(&self.path, format!("there is no `{name}` column")).remedy("restore the column")),
+            _ => Err(Error::in_file(&self.path, format!("two columns are named `{name}`")).remedy("remove one")),
         }
     }
 
     pub fn number(&self, row: usize, column: usize) -> Result<f64> {
         let cell = self.rows[row].get(column).unwrap_or_default();
-        cell.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(
-            || {
-                self.error(row, format!("`{cell}` under `{}` is not a number", self.header[column]))
-                    .remedy("write it like 0.25")
-            },
-        )
+        cell.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
+            self.error(row, format!("`{cell}` under `{}` is not a number", self.header[column]))
+                .remedy("write it like 0.25")
+        })
     }
 
     pub fn error(&self, row: usize, cause: impl std::fmt::Display) -> Error {
@@ -104,7 +91,7 @@ mod tests {
     fn last_value(source: &str) -> Result<f64> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, source).unwrap();
-        let table = Table::read(file.path(), "frame")?;
+        let table = Table::read(file.path(), &["frame"])?;
         table.number(table.row_count() - 1, table.column("=jaw_open")?)
     }
 

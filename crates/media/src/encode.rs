@@ -15,15 +15,7 @@ pub struct Encoder {
 impl Encoder {
     pub fn create(path: &Path, [width, height]: [usize; 2], clock: &Clock) -> Result<Self> {
         let mut command = ffmpeg::command("ffmpeg");
-        command.args([
-            "-y",
-            "-f",
-            "rawvideo",
-            "-pix_fmt",
-            "gray",
-            "-s",
-            &format!("{width}x{height}"),
-        ]);
+        command.args(["-y", "-f", "rawvideo", "-pix_fmt", "gray", "-s", &format!("{width}x{height}")]);
         command.args([
             "-r",
             &clock.rate.to_string(),
@@ -36,25 +28,15 @@ impl Encoder {
             "-crf",
             "14",
         ]);
-        command.args([
-            "-threads",
-            "1",
-            "-pix_fmt",
-            "yuv420p",
-            "-timecode",
-            &clock.start.to_string(),
-        ]);
+        command.args(["-threads", "1", "-pix_fmt", "yuv420p", "-timecode", &clock.start.to_string()]);
         command.arg(ffmpeg::local(path)).stdin(Stdio::piped());
         Ok(Self { path: path.to_owned(), process: Process::start(&mut command)? })
     }
 
     pub fn write(&mut self, picture: &Image<u8>) -> Result<()> {
-        let written =
-            self.process.child.stdin.as_mut().expect("stdin is piped").write_all(&picture.pixels);
+        let written = self.process.child.stdin.as_mut().expect("stdin is piped").write_all(&picture.pixels);
         // A broken pipe only means that ffmpeg has stopped; it knows why.
-        written
-            .map_err(|error| self.process.finish().err().map_or(error, std::io::Error::other))
-            .writing(&self.path)
+        written.map_err(|error| self.process.finish().err().map_or(error, std::io::Error::other)).writing(&self.path)
     }
 
     pub fn finish(mut self) -> Result<()> {

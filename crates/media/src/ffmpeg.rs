@@ -50,9 +50,7 @@ impl Process {
             .and_then(|()| self.messages.read_to_end(&mut bytes))
             .map_err(|error| error.to_string())?;
         match String::from_utf8_lossy(&bytes).lines().next() {
-            Some(line) => {
-                Err(line.rsplit_once("] ").map_or(line, |(_, message)| message).trim().to_owned())
-            }
+            Some(line) => Err(line.rsplit_once("] ").map_or(line, |(_, message)| message).trim().to_owned()),
             None if status.success() => Ok(()),
             None => Err(status.to_string()),
         }

@@ -7,8 +7,7 @@ use mimetic_core::{Error, Image, IoContext, Picture, Result};
 use crate::clip::{Clip, Pictures, Source};
 
 fn unreadable(path: &Path, why: image::ImageError) -> Error {
-    Error::in_file(path, format!("the image cannot be read: {why}"))
-        .remedy("replace it, or remove it to leave a gap")
+    Error::in_file(path, format!("the image cannot be read: {why}")).remedy("replace it, or remove it to leave a gap")
 }
 
 /// The last number in an image's name. Hidden files, such as macOS leaves, are not frames.
@@ -27,13 +26,8 @@ pub fn open(folder: &Path) -> Result<Clip> {
     }
     files.sort();
     if let Some(pair) = files.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        return Err(Error::in_file(
-            &pair[1].1,
-            format!("it has the same frame number as {}", pair[0].1.display()),
-        )
-        .remedy(
-            "keep one camera's images in each folder, with the frame number last in their names",
-        ));
+        return Err(Error::in_file(&pair[1].1, format!("it has the same frame number as {}", pair[0].1.display()))
+            .remedy("keep one camera's images in each folder, with the frame number last in their names"));
     }
     let Some((first_number, first)) = files.first().cloned() else {
         return Err(Error::in_file(folder, "the folder holds no numbered images")
@@ -53,37 +47,26 @@ pub fn open(folder: &Path) -> Result<Clip> {
 
 pub fn decode(clip: &Clip, files: &[PathBuf], periods: Range<usize>) -> Pictures {
     let (present, files, size) = (clip.present.clone(), files.to_vec(), clip.size);
-    Box::new(periods.map(move |period| {
-        present.binary_search(&period).ok().map(|index| read(&files[index], size)).transpose()
-    }))
+    Box::new(
+        periods
+            .map(move |period| present.binary_search(&period).ok().map(|index| read(&files[index], size)).transpose()),
+    )
 }
 
 fn read(path: &Path, [width, height]: [usize; 2]) -> Result<Picture> {
     let image = image::open(path).map_err(|why| unreadable(path, why))?;
     if (image.width() as usize, image.height() as usize) != (width, height) {
-        let cause = format!(
-            "it is {}x{}, but the first image is {width}x{height}",
-            image.width(),
-            image.height()
-        );
+        let cause = format!("it is {}x{}, but the first image is {width}x{height}", image.width(), image.height());
         return Err(Error::in_file(path, cause).remedy("keep one size in a sequence"));
     }
     Ok(match image {
-        DynamicImage::ImageLuma8(grey) => {
-            Picture::Eight(Image { width, height, pixels: grey.into_raw() })
-        }
+        DynamicImage::ImageLuma8(grey) => Picture::Eight(Image { width, height, pixels: grey.into_raw() }),
         other => Picture::Sixteen(Image { width, height, pixels: other.into_luma16().into_raw() }),
     })
 }
 
 pub fn write_png(path: &Path, picture: &Image<u8>) -> Result<()> {
-    image::save_buffer(
-        path,
-        &picture.pixels,
-        picture.width as u32,
-        picture.height as u32,
-        image::ColorType::L8,
-    )
-    .map_err(std::io::Error::other)
-    .writing(path)
+    image::save_buffer(path, &picture.pixels, picture.width as u32, picture.height as u32, image::ColorType::L8)
+        .map_err(std::io::Error::other)
+        .writing(path)
 }

@@ -53,13 +53,9 @@ fn probe(path: &Path) -> Result<Probe> {
     const ENTRIES: &str = "stream=index,codec_type,width,height,pix_fmt,r_frame_rate:stream_tags=timecode:\
         stream_side_data=rotation:format_tags=timecode:packet=stream_index,pts_time,flags";
     let mut command = ffmpeg::command("ffprobe");
-    command
-        .args(["-protocol_whitelist", "file", "-of", "json=c=1", "-show_entries", ENTRIES])
-        .arg(ffmpeg::local(path));
+    command.args(["-protocol_whitelist", "file", "-of", "json=c=1", "-show_entries", ENTRIES]).arg(ffmpeg::local(path));
     let mut process = Process::start(&mut command)?;
-    let probe = serde_json::from_reader(BufReader::new(
-        process.child.stdout.take().expect("stdout is piped"),
-    ));
+    let probe = serde_json::from_reader(BufReader::new(process.child.stdout.take().expect("stdout is piped")));
     process.finish().map_err(|why| unreadable(path, why))?;
     probe.map_err(|why| unreadable(path, why))
 }
@@ -69,24 +65,19 @@ pub fn open(path: &Path) -> Result<Clip> {
     let probe = probe(path)?;
     let stream = probe.streams.iter().find(|stream| stream.codec_type == "video");
     let stream = stream.ok_or_else(|| unreadable(path, "it holds no pictures"))?;
-    let rate: Rate =
-        stream.r_frame_rate.parse().map_err(|error: Error| unreadable(path, error.cause()))?;
+    let rate: Rate = stream.r_frame_rate.parse().map_err(|error: Error| unreadable(path, error.cause()))?;
 
     // An edit list hides the packets flagged D.
-    let shown = || {
-        probe
-            .packets
-            .iter()
-            .filter(|packet| packet.stream_index == stream.index && !packet.flags.contains('D'))
+    let shown =
+        || probe.packets.iter().filter(|packet| packet.stream_index == stream.index && !packet.flags.contains('D'));
+    let mut present: Vec<usize> = match shown().map(|packet| packet.pts_time.parse().ok()).collect::<Option<Vec<f64>>>()
+    {
+        Some(times) => {
+            let first = times.iter().copied().fold(f64::INFINITY, f64::min);
+            times.iter().map(|time| ((time - first) * rate.fps()).round() as usize).collect()
+        }
+        None => (0..shown().count()).collect(),
     };
-    let mut present: Vec<usize> =
-        match shown().map(|packet| packet.pts_time.parse().ok()).collect::<Option<Vec<f64>>>() {
-            Some(times) => {
-                let first = times.iter().copied().fold(f64::INFINITY, f64::min);
-                times.iter().map(|time| ((time - first) * rate.fps()).round() as usize).collect()
-            }
-            None => (0..shown().count()).collect(),
-        };
     present.sort_unstable();
     present.dedup();
     if present.is_empty() {
@@ -94,28 +85,19 @@ pub fn open(path: &Path) -> Result<Clip> {
     }
 
     let mut tags = probe.streams.iter().chain([&probe.format]).flat_map(|stream| &stream.tags);
-    let timecode =
-        tags.find(|(key, _)| key.eq_ignore_ascii_case("timecode")).map(|(_, text)| text.parse());
-    let on_its_side =
-        stream.side_data_list.iter().any(|data| data.rotation.rem_euclid(180.0) == 90.0);
+    let timecode = tags.find(|(key, _)| key.eq_ignore_ascii_case("timecode")).map(|(_, text)| text.parse());
+    let on_its_side = stream.side_data_list.iter().any(|data| data.rotation.rem_euclid(180.0) == 90.0);
     // Taking the luma plane as it is costs nothing; converting costs half as much as decoding.
     let plain = ["yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p", "gray"]
         .contains(&stream.pix_fmt.as_str());
     Ok(Clip {
         path: path.to_owned(),
-        size: if on_its_side {
-            [stream.height, stream.width]
-        } else {
-            [stream.width, stream.height]
-        },
+        size: if on_its_side { [stream.height, stream.width] } else { [stream.width, stream.height] },
         rate: Some(rate),
         timecode: timecode.transpose().map_err(|error: Error| error.at(path.display()))?,
         first_number: None,
         present,
-        source: Source::Video {
-            filter: if plain { "extractplanes=y" } else { "format=gray16le" },
-            deep: !plain,
-        },
+        source: Source::Video { filter: if plain { "extractplanes=y" } else { "format=gray16le" }, deep: !plain },
     })
 }
 
@@ -127,19 +109,8 @@ pub fn decode(clip: &Clip, to_grey: &str, deep: bool, periods: Range<usize>) -> 
         periods.start
     );
     let mut command = ffmpeg::command("ffmpeg");
-    command
-        .args(["-nostdin", "-threads", "1", "-protocol_whitelist", "file", "-i"])
-        .arg(ffmpeg::local(&clip.path));
-    command.args([
-        "-map",
-        "0:v:0",
-        "-filter_threads",
-        "1",
-        "-vf",
-        &filters,
-        "-r",
-        &rate.to_string(),
-    ]);
+    command.args(["-nostdin", "-threads", "1", "-protocol_whitelist", "file", "-i"]).arg(ffmpeg::local(&clip.path));
+    command.args(["-map", "0:v:0", "-filter_threads", "1", "-vf", &filters, "-r", &rate.to_string()]);
     command.args(["-frames:v", &periods.len().to_string(), "-threads", "1", "-f", "rawvideo", "-"]);
     let mut process = Process::start(&mut command)?;
     let mut pipe = process.child.stdout.take().expect("stdout is piped");
@@ -154,15 +125,11 @@ pub fn decode(clip: &Clip, to_grey: &str, deep: bool, periods: Range<usize>) -> 
             process.finish().map_err(|why| unreadable(&clip.path, why))?;
         }
         if bytes.len() < length {
-            return Err(unreadable(
-                &clip.path,
-                format!("it stops at frame {period} of {}", clip.periods()),
-            ));
+            return Err(unreadable(&clip.path, format!("it stops at frame {period} of {}", clip.periods())));
         }
         Ok(clip.has(period).then(|| {
             if deep {
-                let pixels =
-                    bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect();
+                let pixels = bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect();
                 Picture::Sixteen(Image { width, height, pixels })
             } else {
                 Picture::Eight(Image { width, height, pixels: bytes })

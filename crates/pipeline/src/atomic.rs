@@ -9,25 +9,18 @@ use tempfile::TempDir;
 
 /// A hidden folder beside `target`, on the same disk so that a rename is all it takes.
 fn scratch_beside(target: &Path) -> Result<TempDir> {
-    let parent =
-        target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let parent = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(parent).writing(parent)?;
     tempfile::Builder::new().prefix(".mimetic-partial-").tempdir_in(parent).writing(parent)
 }
 
-fn fill(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
-) -> std::io::Result<()> {
+fn fill(path: &Path, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> std::io::Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
     write(&mut file)?;
     file.into_inner()?.sync_all()
 }
 
-pub fn write_file(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
-) -> Result<()> {
+pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
     let scratch = scratch_beside(path)?;
     let draft = scratch.path().join("draft");
     fill(&draft, write).and_then(|()| fs::rename(&draft, path)).writing(path)
@@ -50,11 +43,7 @@ impl DraftFolder {
         self.scratch.path().join("draft")
     }
 
-    pub fn write(
-        &self,
-        name: &str,
-        write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
-    ) -> Result<()> {
+    pub fn write(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
         fill(&self.path().join(name), write).writing(&self.target.join(name))
     }
 
@@ -68,14 +57,11 @@ impl DraftFolder {
         let kept = || -> std::io::Result<()> {
             for entry in walkdir::WalkDir::new(&target).min_depth(1) {
                 let entry = entry?;
-                let copy = self
-                    .path()
-                    .join(entry.path().strip_prefix(&target).expect("the walk stays inside"));
+                let copy = self.path().join(entry.path().strip_prefix(&target).expect("the walk stays inside"));
                 if entry.file_type().is_dir() {
                     fs::create_dir_all(copy)?;
                 } else if !copy.exists() {
-                    fs::hard_link(entry.path(), &copy)
-                        .or_else(|_| fs::copy(entry.path(), &copy).map(drop))?;
+                    fs::hard_link(entry.path(), &copy).or_else(|_| fs::copy(entry.path(), &copy).map(drop))?;
                 }
             }
             Ok(())

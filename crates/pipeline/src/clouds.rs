@@ -6,7 +6,7 @@ use mimetic_formats::ply;
 use mimetic_vision::DepthMap;
 
 use crate::footage::Footage;
-use crate::session::{input_folders, keep_outside, take_folder};
+use crate::session::{Inputs, take_folder};
 use crate::take::Take;
 use crate::write_file;
 
@@ -21,7 +21,9 @@ pub struct Clouds {
 
 impl Clouds {
     pub fn check_output(take: &Path, out: &Path) -> Result<()> {
-        input_folders(take_folder(take)).iter().try_for_each(|input| keep_outside(out, input))
+        let mut inputs = Inputs::default();
+        inputs.add_take(take_folder(take))?;
+        inputs.check_output(out)
     }
 
     pub fn open(take: &Path, out: &Path) -> Result<Self> {
@@ -45,15 +47,8 @@ impl Clouds {
     }
 
     /// `done` hears each frame's number of points, or nothing if a camera dropped it.
-    pub fn write(
-        &self,
-        frames: Range<usize>,
-        done: &mut dyn FnMut(usize, Option<usize>),
-    ) -> Result<()> {
-        let pairs = self
-            .footage
-            .pictures(0, frames.clone())?
-            .zip(self.footage.pictures(1, frames.clone())?);
+    pub fn write(&self, frames: Range<usize>, done: &mut dyn FnMut(usize, Option<usize>)) -> Result<()> {
+        let pairs = self.footage.pictures(0, frames.clone())?.zip(self.footage.pictures(1, frames.clone())?);
         for (frame, (first, second)) in frames.zip(pairs) {
             let cloud = first?.zip(second?).map(|(first, second)| {
                 DepthMap::measure(&self.footage.cameras, [&first, &second], MOST_PIXELS).cloud()

@@ -15,8 +15,8 @@ pub const PRESETS: [(&str, &str); 3] = [
 #[derive(Debug, Clone)]
 pub struct Config {
     pub(crate) tracking: mimetic_track::Settings,
-    pub(crate) iterations: usize,
-    pub(crate) losses: Vec<LossSpec>,
+    pub iterations: usize,
+    pub losses: Vec<LossSpec>,
 }
 
 /// The tables of a configuration, while `--set` may still change them.
@@ -42,22 +42,19 @@ impl Tables {
 
     fn set(&mut self, assignment: &str, registry: &Registry) -> Result<()> {
         let place = format!("--set {assignment}");
-        let malformed = || {
-            Error::new("this is not a setting")
-                .remedy("write it like loss.NAME.weight=2 or tracking.points=3000")
-        };
+        let malformed =
+            || Error::new("this is not a setting").remedy("write it like loss.NAME.weight=2 or tracking.points=3000");
         let mut apply = || {
             let (path, value) = assignment.split_once('=').ok_or_else(malformed)?;
             let (section, rest) = path.trim().split_once('.').ok_or_else(malformed)?;
-            let (table, key) =
-                match text::choose("section", section, &["tracking", "solver", "loss"])? {
-                    0 => (&mut self.tracking, rest),
-                    1 => (&mut self.solver, rest),
-                    _ => {
-                        let (name, key) = rest.rsplit_once('.').ok_or_else(malformed)?;
-                        (self.loss_named(name, registry, &place)?, key)
-                    }
-                };
+            let (table, key) = match text::choose("section", section, &["tracking", "solver", "loss"])? {
+                0 => (&mut self.tracking, rest),
+                1 => (&mut self.solver, rest),
+                _ => {
+                    let (name, key) = rest.rsplit_once('.').ok_or_else(malformed)?;
+                    (self.loss_named(name, registry, &place)?, key)
+                }
+            };
             table.set(Node::from_argument(key, value.trim(), &place));
             Ok(())
         };
@@ -67,17 +64,11 @@ impl Tables {
     /// The loss with this name. A type that is not in use is added.
     fn loss_named(&mut self, name: &str, registry: &Registry, place: &str) -> Result<&mut Node> {
         let name_of = |table: &Node| {
-            table
-                .get("name")
-                .or(table.get("type"))
-                .and_then(|node| node.text().ok())
-                .unwrap_or_default()
-                .to_owned()
+            table.get("name").or(table.get("type")).and_then(|node| node.text().ok()).unwrap_or_default().to_owned()
         };
         let mut names: Vec<String> = self.losses.iter().map(name_of).collect();
         if names.iter().filter(|other| other.eq_ignore_ascii_case(name)).count() > 1 {
-            return Err(Error::new(format!("several losses are named `{name}`"))
-                .remedy("give each its own `name`"));
+            return Err(Error::new(format!("several losses are named `{name}`")).remedy("give each its own `name`"));
         }
         let unused = registry
             .types()
@@ -107,24 +98,22 @@ impl Config {
         tables.overlay(&Node::parse(PRESETS[0].1, "the default configuration")?)?;
         if let Some(file) = file {
             tables.overlay(&Node::read(file)?)?;
+            for loss in &mut tables.losses {
+                let Some(named) = loss.get("file") else { continue };
+                loss.set(named.with_text(&named.path(file.parent().unwrap_or(file))?.to_string_lossy()));
+            }
         }
         sets.iter().try_for_each(|assignment| tables.set(assignment, registry))?;
         tables.solver.allow(&["iterations"])?;
-        let losses: Vec<LossSpec> = tables
-            .losses
-            .iter()
-            .map(|table| LossSpec::parse(table, registry))
-            .collect::<Result<_>>()?;
-        if !losses.iter().any(LossSpec::follows_the_face) {
+        let losses: Vec<LossSpec> =
+            tables.losses.iter().map(|table| LossSpec::parse(table, registry)).collect::<Result<_>>()?;
+        let tracking = mimetic_track::Settings::parse(&tables.tracking)?;
+        if !losses.iter().any(|loss| loss.follows_the_face(tracking.depth)) {
             return Err(Error::new("no loss looks at the face, so the curves would mean nothing")
                 .at(file.map_or("--set".into(), Path::to_string_lossy))
                 .remedy("a file's [[loss]] tables replace the default's; add one with type = \"tracked_point\" and a weight above 0"));
         }
-        Ok(Self {
-            tracking: mimetic_track::Settings::parse(&tables.tracking)?,
-            iterations: tables.solver.require("iterations")?.whole_within(1, 1000)?,
-            losses,
-        })
+        Ok(Self { tracking, iterations: tables.solver.require("iterations")?.whole_within(1, 1000)?, losses })
     }
 
     /// A file for `--config` that gives this configuration again.
@@ -137,7 +126,7 @@ impl Config {
             solver = solver
             loss = losses
         };
-        format!("# The settings as used. `mimetic solve --config` takes this file.\n\n{document}")
+        format!("# The settings as used. Each solve rewrites this file; give `--config` a copy of it.\n\n{document}")
     }
 }
 
@@ -155,9 +144,7 @@ mod tests {
 
     #[test]
     fn settings_as_used_load_as_themselves() {
-        for (name, source) in
-            PRESETS.into_iter().chain([("sample", include_str!("../../../samples/config.toml"))])
-        {
+        for (name, source) in PRESETS.into_iter().chain([("sample", include_str!("../../../samples/config.toml"))]) {
             let used = load(source, &[]).unwrap();
             assert_eq!(load(&used, &[]).unwrap(), used, "{name}");
         }
@@ -168,24 +155,17 @@ mod tests {
     fn a_file_saved_on_windows_reads_the_same() {
         let clean = "[[loss]]\ntype = 'tracked_point'\nrobust = 'huber'\n";
         assert_eq!(
-            load("\u{feff}[[Loss]]\r\nType = 'Tracked_Point'\r\n\r\nROBUST = 'Huber'\r\n", &[])
-                .unwrap(),
+            load("\u{feff}[[Loss]]\r\nType = 'Tracked_Point'\r\n\r\nROBUST = 'Huber'\r\n", &[]).unwrap(),
             load(clean, &[]).unwrap()
         );
     }
 
     #[test]
     fn set_changes_a_loss_by_name_or_adds_one_by_type() {
-        let two =
-            "[[loss]]\ntype = 'tracked_point'\n[[loss]]\ntype = 'tracked_point'\nname = 'lips'\n";
+        let two = "[[loss]]\ntype = 'tracked_point'\n[[loss]]\ntype = 'tracked_point'\nname = 'lips'\n";
         let set = load(
             two,
-            &[
-                "loss.lips.weight=2",
-                "loss.lips.region=lips",
-                "loss.symmetry.weight=0.5",
-                "tracking.depth=false",
-            ],
+            &["loss.lips.weight=2", "loss.lips.region=lips", "loss.symmetry.weight=0.5", "tracking.depth=false"],
         );
         let typed = format!(
             "tracking.depth = false\n{two}weight = 2\nregion = 'lips'\n[[loss]]\ntype = 'symmetry'\nweight = 0.5"
@@ -200,12 +180,7 @@ mod tests {
             ("\n[[loss]]\ntype = 'velocty'", &[][..], "mine.toml:3", "mean `velocity`"),
             ("[[loss]]\ntpye = 'rest'", &[], "mine.toml:2", "mean `type`"),
             ("[[loss]]\ntype = 'rest'\nrobust = 'couchy'", &[], "mine.toml:3", "mean `cauchy`"),
-            (
-                "[[loss]]\ntype = 'sparsity'\nrobust = 'huber'",
-                &[],
-                "mine.toml:3",
-                "unknown key `robust`",
-            ),
+            ("[[loss]]\ntype = 'sparsity'\nrobust = 'huber'", &[], "mine.toml:3", "unknown key `robust`"),
             ("[[loss]]\ntype = 'rest'\nweight = -1", &[], "mine.toml:3", "a number from 0"),
             ("[[losses]]\ntype = 'rest'", &[], "mine.toml:1", "mean `loss`"),
             ("[loss]\ntype = 'rest'", &[], "mine.toml:1", "double brackets"),
@@ -213,6 +188,7 @@ mod tests {
             ("[[loss]]\ntype = 'rest'", &[], "mine.toml", "no loss looks at the face"),
             ("", &["loss.sparse.weight=1"], "--set loss.sparse.weight=1", "mean `sparsity`"),
             ("", &["loss.rest.weight=0,5"], "--set", "a point for decimals"),
+            ("", &["tracking.depth=false", "loss.tracked_point.weight=0"], "mine.toml", "no loss looks"),
             (twice, &["loss.rest.weight=1"], "--set", "its own `name`"),
         ] {
             let error = load(source, sets).unwrap_err().to_string();

@@ -21,33 +21,28 @@ impl Fingerprint {
         Self(digest)
     }
 
-    /// Footage is known by its size and time of change, since reading it is what this saves.
     pub fn of(&self, take: &Take) -> Result<String> {
-        let mut digest = self.0.clone();
+        let mut whole = self.clone();
+        take.neutral_source()?.iter().chain([take]).try_for_each(|take| whole.add(take))?;
+        Ok(format!("{:032x}", whole.0.digest128()))
+    }
+
+    /// Footage is known by its size and time of change, since reading it is what this saves.
+    fn add(&mut self, take: &Take) -> Result<()> {
+        let digest = &mut self.0;
         digest.update(&std::fs::read(&take.calibration).reading(&take.calibration)?);
-        digest.update(
-            format!("{:?} {:?}", take.neutral_frame, take.rate.map(String::from)).as_bytes(),
-        );
+        digest.update(format!("{:?} {:?}", take.neutral_frame, take.rate.map(String::from)).as_bytes());
         for camera in &take.cameras {
             digest.update(format!("camera {:?}", camera.offset).as_bytes());
             std::fs::metadata(&camera.media).reading(&camera.media)?;
-            for entry in walkdir::WalkDir::new(&camera.media)
-                .max_depth(1)
-                .sort_by_file_name()
-                .into_iter()
-                .flatten()
-            {
-                let Some(file) =
-                    std::fs::metadata(entry.path()).ok().filter(std::fs::Metadata::is_file)
-                else {
+            for entry in walkdir::WalkDir::new(&camera.media).max_depth(1).sort_by_file_name().into_iter().flatten() {
+                let Some(file) = std::fs::metadata(entry.path()).ok().filter(std::fs::Metadata::is_file) else {
                     continue;
                 };
                 digest.update(entry.file_name().as_encoded_bytes());
-                digest.update(
-                    format!("{} {} {}", file.len(), file.mtime(), file.mtime_nsec()).as_bytes(),
-                );
+                digest.update(format!("{} {} {}", file.len(), file.mtime(), file.mtime_nsec()).as_bytes());
             }
         }
-        Ok(format!("{:032x}", digest.digest128()))
+        Ok(())
     }
 }

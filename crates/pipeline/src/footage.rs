@@ -21,24 +21,16 @@ pub struct Footage {
 
 impl Footage {
     pub fn open(take: &Take) -> Result<Self> {
-        let (first, second) = rayon::join(
-            || Clip::open(&take.cameras[0].media),
-            || Clip::open(&take.cameras[1].media),
-        );
+        let (first, second) = rayon::join(|| Clip::open(&take.cameras[0].media), || Clip::open(&take.cameras[1].media));
         let clips = [first?, second?];
-        let cameras = calibration::read(
-            &take.calibration,
-            clips.each_ref().map(|clip| (clip.size, clip.path.as_path())),
-        )?;
+        let cameras =
+            calibration::read(&take.calibration, clips.each_ref().map(|clip| (clip.size, clip.path.as_path())))?;
         let rate = shared_rate(take, &clips)?;
 
         let mut warnings = Vec::new();
         let [first, second] = &clips;
         // How many periods after the first recording the second begins.
-        let delay = match (
-            take.cameras.each_ref().map(|camera| camera.offset),
-            first.timecode.zip(second.timecode),
-        ) {
+        let delay = match (take.cameras.each_ref().map(|camera| camera.offset), first.timecode.zip(second.timecode)) {
             ([None, None], Some((first, second))) => second.since(first, rate),
             ([None, None], None) => match first.first_number.zip(second.first_number) {
                 Some((first, second)) => second.wrapping_sub(first) as i64,
@@ -52,29 +44,14 @@ impl Footage {
             ([first, second], _) => first.unwrap_or(0) - second.unwrap_or(0),
         };
         let starts = [delay.max(0) as usize, delay.min(0).unsigned_abs() as usize];
-        let frames = first
-            .periods()
-            .saturating_sub(starts[0])
-            .min(second.periods().saturating_sub(starts[1]));
+        let frames = first.periods().saturating_sub(starts[0]).min(second.periods().saturating_sub(starts[1]));
         if frames == 0 {
-            let cause = format!(
-                "the recordings do not overlap: they start {} frames apart",
-                delay.unsigned_abs()
-            );
-            return Err(Error::in_file(&take.file, cause).remedy(
-                "if their timecodes or numbers are not in step, give each camera an `offset`",
-            ));
+            let cause = format!("the recordings do not overlap: they start {} frames apart", delay.unsigned_abs());
+            return Err(Error::in_file(&take.file, cause)
+                .remedy("if their timecodes or numbers are not in step, give each camera an `offset`"));
         }
-        let start =
-            (0..2).find_map(|view| Some(clips[view].timecode?.plus(starts[view] as i64, rate)));
-        Ok(Self {
-            cameras,
-            clock: Clock { rate, start: start.unwrap_or_default() },
-            frames,
-            warnings,
-            clips,
-            starts,
-        })
+        let start = (0..2).find_map(|view| Some(clips[view].timecode?.plus(starts[view] as i64, rate)));
+        Ok(Self { cameras, clock: Clock { rate, start: start.unwrap_or_default() }, frames, warnings, clips, starts })
     }
 
     /// One camera's pictures for these frames.
@@ -84,8 +61,7 @@ impl Footage {
 
     /// Both pictures of a frame, unless a camera dropped it.
     pub fn pair(&self, frame: usize) -> Result<Option<[Picture; 2]>> {
-        let picture =
-            |view: usize| self.pictures(view, frame..frame + 1)?.next().unwrap_or(Ok(None));
+        let picture = |view: usize| self.pictures(view, frame..frame + 1)?.next().unwrap_or(Ok(None));
         let (first, second) = rayon::join(|| picture(0), || picture(1));
         Ok(first?.zip(second?).map(Into::into))
     }
@@ -93,9 +69,7 @@ impl Footage {
 
 fn shared_rate(take: &Take, clips: &[Clip; 2]) -> Result<Rate> {
     let filmed = clips.iter().map(|clip| (clip.rate, clip.path.display().to_string()));
-    let mut stated = filmed
-        .chain([(take.rate, "`fps`".to_owned())])
-        .filter_map(|(rate, source)| Some((rate?, source)));
+    let mut stated = filmed.chain([(take.rate, "`fps`".to_owned())]).filter_map(|(rate, source)| Some((rate?, source)));
     let Some((rate, source)) = stated.next() else {
         return Err(Error::in_file(&take.file, "numbered images have no frame rate")
             .remedy("add a line such as `fps = 60` at the top"));

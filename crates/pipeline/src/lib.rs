@@ -7,11 +7,15 @@
 
 mod atomic;
 mod clouds;
+mod confidence;
 mod config;
+mod constraints;
 mod export;
 mod fingerprint;
 mod footage;
 mod points;
+mod prior;
+mod reference;
 mod result;
 mod session;
 mod solver;
@@ -22,6 +26,7 @@ pub use atomic::write_file;
 pub use clouds::Clouds;
 pub use config::{Config, PRESETS};
 pub use export::{Format, Names, Space, export};
+pub use prior::{Trained, train_prior};
 pub use result::{REPORT, Solved};
-pub use session::{Job, find_takes};
+pub use session::{Job, Session, find_takes};
 pub use solver::{Actor, Progress, Solver, Summary};

@@ -8,9 +8,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use bytemuck::{Pod, Zeroable};
-use mimetic_core::{
-    Camera, FrameState, IoContext, Observation, PixelMatch, Result, SurfacePoint, Vec3,
-};
+use mimetic_core::{Camera, FrameState, IoContext, Observation, PixelMatch, Result, SurfacePoint, Vec3};
 use mimetic_solve::Measured;
 use mimetic_track::Tracked;
 
@@ -35,18 +33,13 @@ fn pack(seen: &Observation, cameras: &[Camera; 2]) -> Packed {
     let position = if seen.confidence() > 0.0 { seen.position } else { seen.surface.position };
     let pixel = |view: usize| {
         let expected = cameras[view].project(&position.cast());
-        [0, 1].map(|axis| {
-            ((seen.views[view].pixel[axis] - expected[axis] as f32) * STEPS_PER_PIXEL).round()
-                as i16
-        })
+        [0, 1].map(|axis| ((seen.views[view].pixel[axis] - expected[axis] as f32) * STEPS_PER_PIXEL).round() as i16)
     };
     let signed = |value: f32| (value * 127.0).round() as i8;
     Packed {
         position: position.into(),
-        pixels: [0, 1]
-            .map(|view| if seen.views[view].confidence > 0.0 { pixel(view) } else { [0; 2] }),
-        height: (seen.surface.normal.dot(&(seen.surface.position - position)) * STEPS_PER_MM)
-            .round() as i16,
+        pixels: [0, 1].map(|view| if seen.views[view].confidence > 0.0 { pixel(view) } else { [0; 2] }),
+        height: (seen.surface.normal.dot(&(seen.surface.position - position)) * STEPS_PER_MM).round() as i16,
         certainty: seen.certainty.map(signed),
         normal: seen.surface.normal.map(signed).into(),
         confidences: [seen.views[0].confidence, seen.views[1].confidence, seen.surface.confidence]
@@ -60,18 +53,14 @@ fn unpack(packed: &Packed, cameras: &[Camera; 2]) -> Observation {
     let confidences = packed.confidences.map(|byte| f32::from(byte) / 255.0);
     let view = |view: usize| {
         let expected = cameras[view].project(&position.cast());
-        let pixel = [0, 1].map(|axis| {
-            expected[axis] as f32 + f32::from(packed.pixels[view][axis]) / STEPS_PER_PIXEL
-        });
+        let pixel = [0, 1].map(|axis| expected[axis] as f32 + f32::from(packed.pixels[view][axis]) / STEPS_PER_PIXEL);
         PixelMatch { pixel, confidence: confidences[view] }
     };
     let normal = Vec3::from(packed.normal.map(f32::from)).try_normalize(0.5).unwrap_or_default();
     Observation {
         position,
         certainty: packed.certainty.map(|entry| f32::from(entry) / 127.0),
-        views: [0, 1].map(|index| {
-            if confidences[index] > 0.0 { view(index) } else { PixelMatch::default() }
-        }),
+        views: [0, 1].map(|index| if confidences[index] > 0.0 { view(index) } else { PixelMatch::default() }),
         surface: SurfacePoint {
             position: position + normal * (f32::from(packed.height) / STEPS_PER_MM),
             normal,
@@ -93,8 +82,7 @@ impl<'a> PointWriter<'a> {
 
     pub fn push(&mut self, frame: &Tracked) -> Result<()> {
         let state: Vec<f32> = frame.state.values().map(|value| value as f32).collect();
-        let points: Vec<Packed> =
-            frame.observations.iter().map(|seen| pack(seen, self.cameras)).collect();
+        let points: Vec<Packed> = frame.observations.iter().map(|seen| pack(seen, self.cameras)).collect();
         self.file.write_all(bytemuck::cast_slice(&state)).writing(self.path)?;
         self.file.write_all(bytemuck::cast_slice(&points)).writing(self.path)
     }
@@ -113,26 +101,13 @@ pub struct PointReader<'a> {
 }
 
 impl<'a> PointReader<'a> {
-    pub fn open(
-        path: &Path,
-        cameras: &'a [Camera; 2],
-        muscles: usize,
-        anchors: usize,
-    ) -> Result<Self> {
-        Ok(Self {
-            path: path.to_owned(),
-            file: File::open(path).reading(path)?,
-            cameras,
-            muscles,
-            anchors,
-        })
+    pub fn open(path: &Path, cameras: &'a [Camera; 2], muscles: usize, anchors: usize) -> Result<Self> {
+        Ok(Self { path: path.to_owned(), file: File::open(path).reading(path)?, cameras, muscles, anchors })
     }
 
     /// Whether the file is as long as a take of this many frames makes it.
     pub fn holds(&self, frames: usize) -> bool {
-        self.file
-            .metadata()
-            .is_ok_and(|file| file.len() == (4 * self.record_words() * frames) as u64)
+        self.file.metadata().is_ok_and(|file| file.len() == (4 * self.record_words() * frames) as u64)
     }
 
     fn record_words(&self) -> usize {
@@ -143,16 +118,11 @@ impl<'a> PointReader<'a> {
         let mut record = vec![0.0f32; self.record_words()];
         let frame = |frame: usize| {
             let start = frame * size_of_val(&record[..]);
-            self.file
-                .read_exact_at(bytemuck::cast_slice_mut(&mut record), start as u64)
-                .reading(&self.path)?;
+            self.file.read_exact_at(bytemuck::cast_slice_mut(&mut record), start as u64).reading(&self.path)?;
             let (values, points) = record.split_at(self.muscles + 6);
             let mut start = FrameState::neutral(self.muscles);
             start.values_mut().zip(values).for_each(|(value, stored)| *value = f64::from(*stored));
-            let observations = bytemuck::cast_slice(points)
-                .iter()
-                .map(|packed| unpack(packed, self.cameras))
-                .collect();
+            let observations = bytemuck::cast_slice(points).iter().map(|packed| unpack(packed, self.cameras)).collect();
             Ok(Measured { start, observations })
         };
         frames.map(frame).collect()

@@ -5,19 +5,23 @@ use std::path::{Path, PathBuf};
 use mimetic_core::{Anchor, Camera, Clock, Error, HeadFrame, Pose, Result, text};
 use mimetic_formats::{curves, gltf};
 use mimetic_rig::{Reading, Rig};
+use mimetic_solve::Measured;
 use mimetic_track::Status;
 use serde::{Deserialize, Serialize};
+
+use crate::points::PointReader;
 
 pub const FORMAT_VERSION: u32 = 1;
 
 pub const MANIFEST: &str = "result.json";
+pub const CONFIDENCE: &str = "confidence.csv";
 pub const CURVES: &str = "curves.csv";
 pub const HEAD: &str = "head.csv";
 pub const POINTS: &str = "points.bin";
 pub const REPORT: &str = "report.html";
 pub const RIG: &str = "rig.glb";
 pub const SETTINGS: &str = "settings.toml";
-pub const FILES: [&str; 7] = [MANIFEST, CURVES, HEAD, POINTS, REPORT, RIG, SETTINGS];
+pub const FILES: [&str; 8] = [MANIFEST, CONFIDENCE, CURVES, HEAD, POINTS, REPORT, RIG, SETTINGS];
 
 /// A rotation vector in degrees, then a shift in millimetres.
 pub const SLIP_COLUMNS: [&str; 6] = ["turn_x", "turn_y", "turn_z", "shift_x", "shift_y", "shift_z"];
@@ -38,6 +42,8 @@ pub struct Tracking {
     pub clock: Clock,
     pub cameras: [Camera; 2],
     pub head: HeadFrame,
+    /// The frame that the others were matched against, in words.
+    pub reference: String,
     pub warnings: Vec<String>,
     /// One for each frame.
     pub frames: Vec<Status>,
@@ -51,39 +57,35 @@ pub struct Solved {
     pub(crate) manifest: Manifest,
 }
 
+/// Refuses a result that a later release wrote.
+pub fn check_version(folder: &Path) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format_version: u32,
+    }
+    let path = folder.join(MANIFEST);
+    match serde_json::from_str(&text::read(&path)?) {
+        Ok(Versioned { format_version }) if format_version > FORMAT_VERSION => {
+            let cause =
+                format!("its format version is {format_version}, and this Mimetic reads up to {FORMAT_VERSION}");
+            Err(Error::in_file(&path, cause).remedy("upgrade Mimetic"))
+        }
+        _ => Ok(()),
+    }
+}
+
 impl Solved {
     pub fn open(folder: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format_version: u32,
-        }
         let path = folder.join(MANIFEST);
         if !path.exists() {
-            return Err(Error::in_file(
-                folder,
-                format!("this is not a solved take: it has no {MANIFEST}"),
-            )
-            .remedy("give one take's result, such as out/NAME"));
+            return Err(Error::in_file(folder, format!("this is not a solved take: it has no {MANIFEST}"))
+                .remedy("give one take's result, such as out/NAME"));
         }
-        let source = text::read(&path)?;
-        let damaged = |error: serde_json::Error| {
-            Error::in_file(&path, format!("the file is damaged: {error}"))
-                .remedy("solve the take again")
-        };
-        let version = serde_json::from_str::<Versioned>(&source).map_err(damaged)?.format_version;
-        if version > FORMAT_VERSION {
-            return Err(Error::in_file(
-                &path,
-                format!(
-                    "its format version is {version}, and this Mimetic reads up to {FORMAT_VERSION}"
-                ),
-            )
-            .remedy("upgrade Mimetic"));
-        }
-        Ok(Self {
-            folder: folder.to_owned(),
-            manifest: serde_json::from_str(&source).map_err(damaged)?,
-        })
+        check_version(folder)?;
+        let manifest = serde_json::from_str(&text::read(&path)?).map_err(|error| {
+            Error::in_file(&path, format!("the file is damaged: {error}")).remedy("solve the take again")
+        })?;
+        Ok(Self { folder: folder.to_owned(), manifest })
     }
 
     /// The muscles' names, in the order of [`Self::activations`].
@@ -92,31 +94,34 @@ impl Solved {
     }
 
     pub fn activations(&self) -> Result<Vec<Vec<f64>>> {
-        curves::read(
-            &self.folder.join(CURVES),
-            &self.muscle_names(),
-            self.manifest.tracking.frames.len(),
-            0.0..=1.0,
-        )
+        curves::read(&self.folder.join(CURVES), &self.muscle_names(), self.manifest.tracking.frames.len(), 0.0..=1.0)
     }
 
     /// From the rig's space to capture space, at each frame.
     pub fn poses(&self) -> Result<Vec<Pose>> {
-        let rows = curves::read(
-            &self.folder.join(HEAD),
-            &SLIP_COLUMNS,
-            self.manifest.tracking.frames.len(),
-            -1e5..=1e5,
-        )?;
-        let slip = |row: &Vec<f64>| {
-            std::array::from_fn(|axis| if axis < 3 { row[axis].to_radians() } else { row[axis] })
-        };
+        let rows =
+            curves::read(&self.folder.join(HEAD), &SLIP_COLUMNS, self.manifest.tracking.frames.len(), -1e5..=1e5)?;
+        let slip =
+            |row: &Vec<f64>| std::array::from_fn(|axis| if axis < 3 { row[axis].to_radians() } else { row[axis] });
         Ok(rows.iter().map(|row| self.manifest.tracking.head.pose(&slip(row))).collect())
+    }
+
+    pub fn tracking(&self) -> &Tracking {
+        &self.manifest.tracking
+    }
+
+    /// What tracking measured in these frames.
+    pub fn measured(&self, frames: std::ops::Range<usize>) -> Result<Vec<Measured>> {
+        self.points()?.read(frames)
+    }
+
+    pub(crate) fn points(&self) -> Result<PointReader<'_>> {
+        let Manifest { tracking, reading, .. } = &self.manifest;
+        PointReader::open(&self.folder.join(POINTS), &tracking.cameras, reading.muscles.len(), tracking.anchors.len())
     }
 
     pub fn rig(&self) -> Result<Rig> {
         let path = self.folder.join(RIG);
-        Rig::with_reading(gltf::read(&path)?, self.manifest.reading.clone())
-            .map_err(|error| error.at(path.display()))
+        Rig::with_reading(gltf::read(&path)?, self.manifest.reading.clone()).map_err(|error| error.at(path.display()))
     }
 }

@@ -1,9 +1,9 @@
 use std::path::{Component, Path, PathBuf};
 
 use mimetic_core::{Error, IoContext, Result};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use crate::take::{TAKE_FILE, Take};
+use crate::take::{TAKE_FILE, Take, TakeCamera};
 
 /// One take to solve.
 #[derive(Debug, Clone)]
@@ -17,9 +17,7 @@ pub struct Job {
 /// A take's folder, given that or its `take.toml`.
 pub(crate) fn take_folder(input: &Path) -> &Path {
     match input.parent() {
-        Some(parent) if input.ends_with(TAKE_FILE) && parent.as_os_str().is_empty() => {
-            Path::new(".")
-        }
+        Some(parent) if input.ends_with(TAKE_FILE) && parent.as_os_str().is_empty() => Path::new("."),
         Some(parent) if input.ends_with(TAKE_FILE) => parent,
         _ => input,
     }
@@ -38,96 +36,114 @@ fn resolved(path: &Path) -> Result<PathBuf> {
     Ok(resolved)
 }
 
-pub(crate) fn keep_outside(output: &Path, input: &Path) -> Result<()> {
-    if resolved(output)?.starts_with(resolved(input)?) {
-        return Err(Error::in_file(
-            output,
-            format!("this is inside {}, and input folders are never written to", input.display()),
-        )
-        .remedy("give -o a folder outside the footage"));
+/// The folders that takes are read from.
+#[derive(Default)]
+pub(crate) struct Inputs {
+    /// Nothing is written anywhere below these. Each is given as it was typed, and resolved.
+    trees: Vec<(PathBuf, PathBuf)>,
+    /// Nothing is written beside a video, but its folder may well hold the output's.
+    video_folders: Vec<PathBuf>,
+}
+
+impl Inputs {
+    fn add_tree(&mut self, folder: &Path) -> Result<()> {
+        self.trees.push((folder.to_owned(), resolved(folder)?));
+        Ok(())
     }
-    Ok(())
+
+    /// A take that cannot be read is reported when it is solved.
+    pub fn add_take(&mut self, folder: &Path) -> Result<()> {
+        for TakeCamera { media, .. } in Take::read(folder).into_iter().flat_map(|take| take.cameras) {
+            match media.is_dir() {
+                true => self.add_tree(&media)?,
+                false => self.video_folders.extend(resolved(&media)?.parent().map(Path::to_owned)),
+            }
+        }
+        self.add_tree(folder)
+    }
+
+    pub fn check_output(&self, folder: &Path) -> Result<()> {
+        let real = resolved(folder)?;
+        let inside = self.trees.iter().find(|(_, tree)| real.starts_with(tree)).map(|(typed, _)| typed);
+        match inside.or(self.video_folders.iter().find(|videos| **videos == real)) {
+            Some(input) => Err(Error::in_file(
+                folder,
+                format!("this is in {}, and input folders are never written to", input.display()),
+            )
+            .remedy("give -o a folder outside the footage")),
+            None if real.is_file() => Err(Error::in_file(folder, "this is a file").remedy("give -o a folder")),
+            None => Ok(()),
+        }
+    }
 }
 
-/// The folders that a take reads pictures from, which may lie outside its own.
-pub(crate) fn input_folders(folder: &Path) -> Vec<PathBuf> {
-    let media =
-        Take::read(folder).into_iter().flat_map(|take| take.cameras).map(|camera| camera.media);
-    media.filter(|media| media.is_dir()).chain([folder.to_owned()]).collect()
+/// The takes that a command names, in order of name.
+#[derive(Debug, Clone)]
+pub struct Session {
+    pub jobs: Vec<Job>,
+    /// Folders that hold video but belong to no take.
+    pub strays: Vec<PathBuf>,
 }
 
-/// Every take in or below `inputs`, in order of name, each with its place in `out`.
-pub fn find_takes(inputs: &[PathBuf], out: &Path) -> Result<Vec<Job>> {
-    let mut jobs: Vec<Job> = Vec::new();
-    let mut protected = Vec::new();
+/// Every take in or below `inputs`, each with its place in `out`.
+pub fn find_takes(inputs: &[PathBuf], out: &Path) -> Result<Session> {
+    let (mut jobs, mut strays): (Vec<Job>, _) = (Vec::new(), Vec::new());
+    let mut protected = Inputs::default();
     for input in inputs.iter().map(|input| take_folder(input)) {
         let real = input.canonicalize().reading(input)?;
-        let folders = takes_below(input);
+        let (folders, more_strays) = takes_below(input);
+        strays.extend(more_strays);
         if folders.is_empty() {
             return Err(Error::in_file(input, format!("there is no {TAKE_FILE} here or below"))
                 .remedy("give a take's folder, or a session folder that holds takes"));
         }
-        protected.push(input.to_owned());
+        protected.add_tree(input)?;
         for folder in folders {
-            let below =
-                folder.strip_prefix(input).ok().filter(|below| !below.as_os_str().is_empty());
+            let below = folder.strip_prefix(input).ok().filter(|below| !below.as_os_str().is_empty());
             let name = below.unwrap_or(Path::new(real.file_name().unwrap_or("take".as_ref())));
-            let job = Job {
-                name: name.to_string_lossy().into_owned(),
-                result: out.join(name),
-                folder: folder.clone(),
-            };
-            match jobs.iter().find(|other| {
-                other.result.starts_with(&job.result) || job.result.starts_with(&other.result)
-            }) {
+            let job = Job { name: name.to_string_lossy().into_owned(), result: out.join(name), folder: folder.clone() };
+            match jobs.iter().find(|other| other.result == job.result) {
                 None => jobs.push(job),
                 Some(other) if other.folder.canonicalize().ok() == folder.canonicalize().ok() => {}
                 Some(other) => {
-                    let cause = format!(
-                        "{} and {} would both be written here",
-                        other.folder.display(),
-                        folder.display()
-                    );
-                    return Err(Error::in_file(&job.result, cause).remedy(
-                        "give the session folder that holds both, or solve them into two folders",
-                    ));
+                    let cause =
+                        format!("{} and {} would both be written here", other.folder.display(), folder.display());
+                    return Err(Error::in_file(&job.result, cause)
+                        .remedy("give the session folder that holds both, or solve them into two folders"));
                 }
             }
-            protected.extend(input_folders(&folder));
+            protected.add_take(&folder)?;
         }
     }
-    let protected: Vec<(PathBuf, &PathBuf)> =
-        protected.iter().map(|input| Ok((resolved(input)?, input))).collect::<Result<_>>()?;
-    for job in &jobs {
-        let result = resolved(&job.result)?;
-        protected
-            .iter()
-            .filter(|(real, _)| result.starts_with(real))
-            .try_for_each(|(_, input)| keep_outside(&job.result, input))?;
-    }
-    Ok(jobs)
+    protected.check_output(out)?;
+    jobs.iter().try_for_each(|job| protected.check_output(&job.result))?;
+    strays.retain(|stray| !resolved(stray).is_ok_and(|real| protected.video_folders.contains(&real)));
+    Ok(Session { jobs, strays })
 }
 
-/// A folder that cannot be listed counts as a take, so that it is reported and not passed over.
-fn takes_below(input: &Path) -> Vec<PathBuf> {
-    let mut folders = Vec::new();
-    let mut walk = WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter();
-    while let Some(entry) = walk.next() {
+fn holds(folder: &Path, wanted: impl Fn(&str) -> bool) -> bool {
+    let mut entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| wanted(&entry.file_name().to_string_lossy().to_lowercase()))
+}
+
+/// The takes, and the folders of video outside any take. A folder that cannot be listed, or whose
+/// take.toml is in another letter case, counts as a take, so that it is reported and not passed over.
+fn takes_below(input: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let (mut takes, mut strays): (Vec<PathBuf>, _) = (Vec::new(), Vec::new());
+    let is_video = |name: &str| [".mp4", ".mov", ".mxf", ".mkv", ".avi"].iter().any(|ending| name.ends_with(ending));
+    let wanted = |entry: &DirEntry| {
+        entry.depth() == 0 || (entry.file_type().is_dir() && !entry.file_name().as_encoded_bytes().starts_with(b"."))
+    };
+    for entry in WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter().filter_entry(wanted) {
         match entry {
-            Ok(entry) if !entry.file_type().is_dir() => {}
-            Ok(entry)
-                if entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".") =>
-            {
-                walk.skip_current_dir()
-            }
-            Ok(entry) if entry.path().join(TAKE_FILE).symlink_metadata().is_ok() => {
-                folders.push(entry.into_path());
-                walk.skip_current_dir();
-            }
-            Ok(_) => {}
-            Err(error) if error.loop_ancestor().is_some() => {}
-            Err(error) => folders.extend(error.path().map(Path::to_owned)),
+            Ok(entry) if holds(entry.path(), |name| name == TAKE_FILE) => takes.push(entry.into_path()),
+            Ok(entry) if takes.iter().any(|take| entry.path().starts_with(take)) => {}
+            Ok(entry) => strays.extend(holds(entry.path(), is_video).then(|| entry.into_path())),
+            Err(error) => takes.extend(
+                error.path().filter(|path| error.loop_ancestor().is_none() && path.is_dir()).map(Path::to_owned),
+            ),
         }
     }
-    folders
+    takes.dedup();
+    (takes, strays)
 }

@@ -10,27 +10,19 @@ pub fn line(values: &[Option<f64>], top: f64) -> String {
     let stretch = values.len().div_ceil(STRETCHES).max(1);
     let (mut path, mut pen_down) = (String::new(), false);
     for (index, chunk) in values.chunks(stretch).enumerate() {
-        let known = || {
-            chunk
-                .iter()
-                .enumerate()
-                .filter_map(|(at, value)| Some((index * stretch + at, (*value)?)))
-        };
-        let mut extremes: Vec<(usize, f64)> = [
-            known().min_by(|a, b| a.1.total_cmp(&b.1)),
-            known().max_by(|a, b| a.1.total_cmp(&b.1)),
-        ]
-        .into_iter()
-        .flatten()
-        .collect();
+        let known = || chunk.iter().enumerate().filter_map(|(at, value)| Some((index * stretch + at, (*value)?)));
+        let mut extremes: Vec<(usize, f64)> =
+            [known().min_by(|a, b| a.1.total_cmp(&b.1)), known().max_by(|a, b| a.1.total_cmp(&b.1))]
+                .into_iter()
+                .flatten()
+                .collect();
         extremes.sort_by_key(|(frame, _)| *frame);
         extremes.dedup();
         pen_down &= !extremes.is_empty();
         for (frame, value) in extremes {
             let x = 1000.0 * frame as f64 / (values.len() - 1).max(1) as f64;
             let verb = if std::mem::replace(&mut pen_down, true) { 'L' } else { 'M' };
-            write!(path, "{verb}{x:.1} {:.1}", 100.0 - 100.0 * value / top)
-                .expect("a string takes any text");
+            write!(path, "{verb}{x:.1} {:.1}", 100.0 - 100.0 * value / top).expect("a string takes any text");
         }
     }
     path

@@ -6,6 +6,8 @@ use crate::plot::line;
 
 pub struct Report<'a> {
     pub take: &'a str,
+    /// What the frames were matched against.
+    pub reference: &'a str,
     pub clock: &'a Clock,
     pub muscles: &'a [Muscle],
     /// A row for each frame.
@@ -19,9 +21,7 @@ pub struct Report<'a> {
 impl Report<'_> {
     pub fn to_html(&self) -> String {
         let last = self.activations.len() - 1;
-        let errors = || {
-            self.fit_errors.iter().enumerate().filter_map(|(frame, error)| Some((frame, (*error)?)))
-        };
+        let errors = || self.fit_errors.iter().enumerate().filter_map(|(frame, error)| Some((frame, (*error)?)));
         let (worst_frame, worst) = errors().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         let top = ((worst / 0.2).floor() + 1.0) * 0.2;
         let ticks: Vec<Value> = (0..=4)
@@ -30,6 +30,7 @@ impl Report<'_> {
             .collect();
         let page = context! {
             take => self.take,
+            reference => self.reference,
             frames => last + 1,
             fps => format!("{:.3}", self.clock.rate.fps()).trim_end_matches('0').trim_end_matches('.'),
             mean => format!("{:.2}", errors().map(|(_, error)| error).sum::<f64>() / errors().count().max(1) as f64),
@@ -52,8 +53,7 @@ impl Report<'_> {
     /// The muscles by region, with each left and right pair on one plot.
     fn regions(&self) -> Vec<Value> {
         let curve = |index: usize| {
-            let (muscle, values) =
-                (&self.muscles[index], self.activations.iter().map(|row| row[index]));
+            let (muscle, values) = (&self.muscles[index], self.activations.iter().map(|row| row[index]));
             context! {
                 name => &muscle.name,
                 source => &muscle.source,
@@ -68,10 +68,8 @@ impl Report<'_> {
             if twin.is_some_and(|twin| twin < index) {
                 continue;
             }
-            let (name, plot) = (
-                muscle.region.as_deref().unwrap_or("other"),
-                [index].into_iter().chain(twin).map(curve).collect(),
-            );
+            let (name, plot) =
+                (muscle.region.as_deref().unwrap_or("other"), [index].into_iter().chain(twin).map(curve).collect());
             match regions.iter_mut().find(|(other, _)| *other == name) {
                 Some((_, plots)) => plots.push(plot),
                 None => regions.push((name, vec![plot])),
@@ -90,6 +88,7 @@ mod tests {
         let hostile = "<script>\"x\"</script>";
         let report = Report {
             take: hostile,
+            reference: hostile,
             clock: &Clock { rate: "60".parse().unwrap(), start: Default::default() },
             muscles: &[Muscle {
                 name: hostile.into(),

@@ -32,8 +32,7 @@ pub(crate) struct RegionRule {
 
 /// What is left of a name without its case, its punctuation, or the padding in `AU01`.
 fn spelling(name: &str) -> String {
-    let letters: String =
-        name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+    let letters: String = name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
     letters.replacen("au0", "au", 1)
 }
 
@@ -51,44 +50,31 @@ impl Atlas {
     pub(crate) fn parse(root: &Node) -> Result<Self> {
         root.allow(&["muscle", "region"])?;
         let (muscles, regions) = (root.tables("muscle")?, root.tables("region")?);
+        if muscles.is_empty() {
+            return Err(root.error("the atlas has no [[muscle]]").remedy("start from `mimetic preset atlas`"));
+        }
         for table in muscles {
-            table.allow(&[
-                "name",
-                "side",
-                "facs",
-                "region",
-                "shapes",
-                "antagonists",
-                "muscles",
-                "joint",
-            ])?;
+            table.allow(&["name", "side", "facs", "region", "shapes", "antagonists", "muscles", "joint"])?;
         }
         for table in regions {
             table.allow(&["name", "marked_by", "reach"])?;
         }
         let (muscle_names, region_names) = (names_of(muscles)?, names_of(regions)?);
         let known_muscles = |list: &Node| -> Result<Vec<String>> {
-            list.items()
-                .iter()
-                .map(|item| Ok(muscle_names[item.choice("muscle", &muscle_names)?].clone()))
-                .collect()
+            list.items().iter().map(|item| Ok(muscle_names[item.choice("muscle", &muscle_names)?].clone())).collect()
         };
 
-        let mut atlas =
-            Self { entries: Vec::new(), regions: Vec::new(), by_spelling: HashMap::new() };
+        let mut atlas = Self { entries: Vec::new(), regions: Vec::new(), by_spelling: HashMap::new() };
         for (table, name) in regions.iter().zip(&region_names) {
             atlas.regions.push(RegionRule {
                 name: name.clone(),
                 marked_by: known_muscles(table.require("marked_by")?)?,
-                reach: table.optional("reach", |node| node.number_within(0.0, 1.0))?.unwrap_or(0.4)
-                    as f32,
+                reach: table.optional("reach", |node| node.number_within(0.0, 1.0))?.unwrap_or(0.4) as f32,
             });
         }
         for (table, name) in muscles.iter().zip(&muscle_names) {
             let text = |key| table.optional(key, |node| node.text().map(str::to_owned));
-            let side = table.optional("side", |node| {
-                node.choice("side", &["paired", "centre", "left", "right"])
-            })?;
+            let side = table.optional("side", |node| node.choice("side", &["paired", "centre", "left", "right"]))?;
             let region = table.optional("region", |node| node.choice("region", &region_names))?;
             let muscle = Muscle {
                 name: name.clone(),
@@ -102,9 +88,7 @@ impl Atlas {
             };
             let antagonists = table.optional("antagonists", known_muscles)?.unwrap_or_default();
             atlas.entries.push(Entry { muscle, antagonists });
-            for node in
-                table.get("shapes").map_or(&[][..], Node::items).iter().chain(table.get("name"))
-            {
+            for node in table.get("shapes").map_or(&[][..], Node::items).iter().chain(table.get("name")) {
                 atlas.claim(node)?;
             }
         }
@@ -118,11 +102,7 @@ impl Atlas {
         let newest = self.entries.len() - 1;
         match self.by_spelling.insert(spelling(shape.text()?), (newest, None)) {
             Some((other, _)) if other != newest => Err(shape
-                .error(format!(
-                    "`{}` already stands for {}",
-                    shape.text()?,
-                    self.entries[other].muscle.name
-                ))
+                .error(format!("`{}` already stands for {}", shape.text()?, self.entries[other].muscle.name))
                 .remedy("list each shape name under one muscle")),
             _ => Ok(()),
         }
@@ -131,8 +111,7 @@ impl Atlas {
     /// A FACS unit names a muscle only where no other shares it.
     fn claim_facs_units(&mut self) {
         for (index, entry) in self.entries.iter().enumerate() {
-            let sharers =
-                self.entries.iter().filter(|other| other.muscle.facs == entry.muscle.facs).count();
+            let sharers = self.entries.iter().filter(|other| other.muscle.facs == entry.muscle.facs).count();
             if let (Some(unit), 1) = (&entry.muscle.facs, sharers) {
                 self.by_spelling.entry(spelling(unit)).or_insert((index, None));
             }
@@ -143,16 +122,9 @@ impl Atlas {
         let mut plain: Vec<(String, usize)> =
             self.by_spelling.iter().map(|(name, found)| (name.clone(), found.0)).collect();
         plain.sort();
-        plain.retain(|(_, index)| {
-            matches!(self.entries[*index].muscle.side, Side::Both | Side::Centre)
-        });
+        plain.retain(|(_, index)| matches!(self.entries[*index].muscle.side, Side::Both | Side::Centre));
         for (name, index) in plain {
-            for (side, word) in [
-                (Side::Left, "l"),
-                (Side::Left, "left"),
-                (Side::Right, "r"),
-                (Side::Right, "right"),
-            ] {
+            for (side, word) in [(Side::Left, "l"), (Side::Left, "left"), (Side::Right, "r"), (Side::Right, "right")] {
                 for sided in [format!("{name}{word}"), format!("{word}{name}")] {
                     self.by_spelling.entry(sided).or_insert((index, Some(side)));
                 }
@@ -161,7 +133,7 @@ impl Atlas {
     }
 
     /// The muscle that a shape name stands for.
-    pub(crate) fn identify(&self, shape: &str) -> Option<Muscle> {
+    pub fn identify(&self, shape: &str) -> Option<Muscle> {
         let &(index, side) = self.by_spelling.get(&spelling(shape))?;
         let mut muscle = self.entries[index].muscle.clone();
         if let Some(side) = side {
@@ -173,12 +145,9 @@ impl Atlas {
 
     /// Whether two channels pull against each other: a paired muscle does on its own side only.
     pub(crate) fn opposes(&self, a: &Muscle, b: &Muscle) -> bool {
-        let entry = |muscle: &Muscle| {
-            self.entries.iter().find(|entry| entry.muscle.anatomy == muscle.anatomy)
-        };
+        let entry = |muscle: &Muscle| self.entries.iter().find(|entry| entry.muscle.anatomy == muscle.anatomy);
         let (Some(first), Some(second)) = (entry(a), entry(b)) else { return false };
-        let listed = first.antagonists.contains(&second.muscle.name)
-            || second.antagonists.contains(&first.muscle.name);
+        let listed = first.antagonists.contains(&second.muscle.name) || second.antagonists.contains(&first.muscle.name);
         let both_split = a.side != first.muscle.side && b.side != second.muscle.side;
         listed && !(both_split && a.side != b.side)
     }
@@ -190,9 +159,7 @@ fn names_of(tables: &[Node]) -> Result<Vec<String>> {
         let node = table.require("name")?;
         let name = node.text()?.to_owned();
         if names.contains(&name) {
-            return Err(node
-                .error(format!("`{name}` is listed twice"))
-                .remedy("merge the two tables, or rename one"));
+            return Err(node.error(format!("`{name}` is listed twice")).remedy("merge the two tables, or rename one"));
         }
         names.push(name);
     }

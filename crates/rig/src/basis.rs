@@ -32,11 +32,7 @@ impl Block {
                 lanes.for_each(|(sum, offset)| *sum += weight * offset);
             }
         }
-        moved
-            .as_flattened_mut()
-            .iter_mut()
-            .zip(self.rest.as_flattened())
-            .for_each(|(sum, rest)| *sum += rest);
+        moved.as_flattened_mut().iter_mut().zip(self.rest.as_flattened()).for_each(|(sum, rest)| *sum += rest);
         moved
     }
 }
@@ -50,15 +46,13 @@ pub struct Basis {
 
 impl Basis {
     pub fn new(rig: &Rig, anchors: &[Anchor]) -> Self {
-        let rest: Vec<Vec3> =
-            anchors.iter().map(|anchor| anchor.blend(&rig.mesh.vertices)).collect();
+        let rest: Vec<Vec3> = anchors.iter().map(|anchor| anchor.blend(&rig.mesh.vertices)).collect();
         let mut order: Vec<usize> = (0..anchors.len()).collect();
         sort_into_blocks(&mut order, &rest);
         let gather = |points: &[usize], values: &[Vec3]| {
             let mut lanes = [[0.0; BLOCK]; 3];
             for (lane, &point) in points.iter().enumerate() {
-                [lanes[0][lane], lanes[1][lane], lanes[2][lane]] =
-                    anchors[point].blend(values).into();
+                [lanes[0][lane], lanes[1][lane], lanes[2][lane]] = anchors[point].blend(values).into();
             }
             lanes
         };
@@ -111,9 +105,8 @@ fn sort_into_blocks(order: &mut [usize], positions: &[Vec3]) {
     if order.len() <= BLOCK {
         return;
     }
-    let corner = |pick: fn(&Vec3, &Vec3) -> Vec3| {
-        order.iter().fold(positions[order[0]], |c, &p| pick(&c, &positions[p]))
-    };
+    let corner =
+        |pick: fn(&Vec3, &Vec3) -> Vec3| order.iter().fold(positions[order[0]], |c, &p| pick(&c, &positions[p]));
     let axis = (corner(Vec3::sup) - corner(Vec3::inf)).imax();
     order.sort_by(|&a, &b| positions[a][axis].total_cmp(&positions[b][axis]));
     let (near, far) = order.split_at_mut(order.len().div_ceil(BLOCK) / 2 * BLOCK);

@@ -10,9 +10,11 @@ mod basis;
 mod names;
 mod reading;
 mod rig;
+mod seam;
 
 pub use anatomy::{Anatomy, Region};
 pub use atlas::{Atlas, BUILT_IN_ATLAS};
 pub use basis::{BLOCK, Basis, Block, Lanes};
 pub use reading::{Factor, Muscle, Reading, Role, Side};
 pub use rig::{Mix, Rig};
+pub use seam::{Gap, Seam};

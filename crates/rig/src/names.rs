@@ -4,10 +4,7 @@ use crate::Side;
 
 /// A name as words, in lower case.
 pub fn words(name: &str) -> Vec<String> {
-    name.split(['_', '+', ' ', '.', '-'])
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
-        .collect()
+    name.split(['_', '+', ' ', '.', '-']).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }
 
 /// The name without Maya's `namespace:` and `blendShape1.` before it.
@@ -16,8 +13,7 @@ pub fn unqualified(name: &str) -> &str {
     match name.split_once('.') {
         // Blender's `smile.L` and `smile.001` are whole names.
         Some((_, rest))
-            if rest.starts_with(char::is_alphabetic)
-                && rest.split(['.', '_']).next().and_then(side_word).is_none() =>
+            if rest.starts_with(char::is_alphabetic) && rest.split(['.', '_']).next().and_then(side_word).is_none() =>
         {
             rest
         }
@@ -38,9 +34,7 @@ pub fn side_of(name: &str) -> Option<(Side, Vec<String>)> {
     let spaced = name.strip_suffix("Left").map(|stem| format!("{stem}_L"));
     let spaced = spaced.or_else(|| name.strip_suffix("Right").map(|stem| format!("{stem}_R")));
     let mut words = words(spaced.as_deref().unwrap_or(name));
-    let position = [words.len().checked_sub(1)?, 0]
-        .into_iter()
-        .find(|&index| side_word(&words[index]).is_some())?;
+    let position = [words.len().checked_sub(1)?, 0].into_iter().find(|&index| side_word(&words[index]).is_some())?;
     Some((side_word(&words.remove(position))?, words))
 }
 
@@ -56,15 +50,10 @@ fn percentage(word: &str) -> Option<u32> {
 /// for a corrective.
 pub fn terms(name: &[String], primaries: &[(usize, Vec<String>)]) -> Option<Vec<Term>> {
     let shared_side = name.last().filter(|word| side_word(word).is_some());
-    split(name, primaries, shared_side, &mut vec![false; name.len() + 1]).filter(
-        |terms| match terms[..] {
-            [(_, percent)] => percent.is_some_and(|percent| percent < 100),
-            _ => terms
-                .iter()
-                .enumerate()
-                .all(|(index, term)| terms[..index].iter().all(|other| other.0 != term.0)),
-        },
-    )
+    split(name, primaries, shared_side, &mut vec![false; name.len() + 1]).filter(|terms| match terms[..] {
+        [(_, percent)] => percent.is_some_and(|percent| percent < 100),
+        _ => terms.iter().enumerate().all(|(index, term)| terms[..index].iter().all(|other| other.0 != term.0)),
+    })
 }
 
 fn split(
@@ -79,14 +68,11 @@ fn split(
     if dead_ends[rest.len()] {
         return None;
     }
-    let find = |words: &[String]| {
-        primaries.iter().find(|(_, other)| other == words).map(|(shape, _)| *shape)
-    };
+    let find = |words: &[String]| primaries.iter().find(|(_, other)| other == words).map(|(shape, _)| *shape);
     for length in (1..=rest.len()).rev() {
         let (head, tail) = rest.split_at(length);
         // In `cheekSquint_mouthSmile_L` and `eyeBlink_50_L`, the last word is every term's side.
-        let sided =
-            || shared_side.and_then(|side| find(&[head, std::slice::from_ref(side)].concat()));
+        let sided = || shared_side.and_then(|side| find(&[head, std::slice::from_ref(side)].concat()));
         let Some(shape) = find(head).or_else(sided) else { continue };
         let percent = tail.first().and_then(|word| percentage(word));
         let mut tail = &tail[usize::from(percent.is_some())..];

@@ -61,8 +61,7 @@ pub struct Reading {
 impl Reading {
     pub fn new(shapes: &[&str], atlas: &Atlas) -> Self {
         let terms = derived_terms(shapes, atlas);
-        let primaries: Vec<usize> =
-            (0..shapes.len()).filter(|&shape| terms[shape].is_none()).collect();
+        let primaries: Vec<usize> = (0..shapes.len()).filter(|&shape| terms[shape].is_none()).collect();
         let muscle_of = |shape: usize| primaries.partition_point(|&primary| primary < shape);
         let factor = |&(shape, percent): &names::Term| Factor {
             muscle: muscle_of(shape),
@@ -80,8 +79,7 @@ impl Reading {
 
 /// The inputs of each in-between and corrective; nothing for a primary shape.
 fn derived_terms(shapes: &[&str], atlas: &Atlas) -> Vec<Option<Vec<names::Term>>> {
-    let words: Vec<Vec<String>> =
-        shapes.iter().map(|name| names::words(names::unqualified(name))).collect();
+    let words: Vec<Vec<String>> = shapes.iter().map(|name| names::words(names::unqualified(name))).collect();
     // A derived name has more words than its inputs, so this meets the inputs first.
     let mut order: Vec<usize> = (0..shapes.len()).collect();
     order.sort_by_key(|&shape| words[shape].len());
@@ -89,13 +87,10 @@ fn derived_terms(shapes: &[&str], atlas: &Atlas) -> Vec<Option<Vec<names::Term>>
     let mut terms = vec![None; shapes.len()];
     for shape in order {
         let known = atlas.identify(names::unqualified(shapes[shape])).is_some();
-        let found =
-            names::terms(&words[shape], &primaries).filter(|found| !known && !found.is_empty());
+        let found = names::terms(&words[shape], &primaries).filter(|found| !known && !found.is_empty());
         match found {
             // Two in-betweens cannot share a place.
-            Some(found) if found.len() > 1 || !terms.contains(&Some(found.clone())) => {
-                terms[shape] = Some(found)
-            }
+            Some(found) if found.len() > 1 || !terms.contains(&Some(found.clone())) => terms[shape] = Some(found),
             _ => primaries.push((shape, words[shape].clone())),
         }
     }
@@ -107,12 +102,10 @@ fn name_muscles(sources: &[&str], atlas: &Atlas) -> Vec<Muscle> {
     for &source in sources {
         // Curve files start with these two columns, and readers ignore letter case.
         let taken = |name: &str| {
-            let mut used =
-                muscles.iter().map(|muscle| muscle.name.as_str()).chain(["frame", "timecode"]);
+            let mut used = muscles.iter().map(|muscle| muscle.name.as_str()).chain(["frame", "timecode"]);
             used.any(|other| other.eq_ignore_ascii_case(name))
         };
-        let known =
-            atlas.identify(names::unqualified(source)).filter(|muscle| !taken(&muscle.name));
+        let known = atlas.identify(names::unqualified(source)).filter(|muscle| !taken(&muscle.name));
         let mut muscle = known.unwrap_or_else(|| Muscle {
             name: source.to_owned(),
             side: names::side_of(source).map_or(Side::Centre, |(side, _)| side),
@@ -125,17 +118,13 @@ fn name_muscles(sources: &[&str], atlas: &Atlas) -> Vec<Muscle> {
     }
     let sided: Vec<_> = muscles.iter().map(|muscle| names::side_of(&muscle.name)).collect();
     for index in 0..muscles.len() {
-        muscles[index].antagonists = (0..muscles.len())
-            .filter(|&other| atlas.opposes(&muscles[index], &muscles[other]))
-            .collect();
+        muscles[index].antagonists =
+            (0..muscles.len()).filter(|&other| atlas.opposes(&muscles[index], &muscles[other])).collect();
         let mirror = sided[index].as_ref().and_then(|(side, stem)| {
-            sided.iter().position(|other| {
-                other.as_ref().is_some_and(|other| other.0 != *side && other.1 == *stem)
-            })
+            sided.iter().position(|other| other.as_ref().is_some_and(|other| other.0 != *side && other.1 == *stem))
         });
         // The jaw's two sideways shifts mirror each other, but a symmetric face uses neither.
-        muscles[index].mirror =
-            mirror.filter(|mirror| !muscles[index].antagonists.contains(mirror));
+        muscles[index].mirror = mirror.filter(|mirror| !muscles[index].antagonists.contains(mirror));
     }
     muscles
 }
@@ -172,17 +161,7 @@ mod tests {
 
     #[test]
     fn side_suffixes_and_numbering_are_not_derived_shapes() {
-        let reading = read(&[
-            "wing",
-            "wing_L",
-            "wing_R",
-            "wing_2",
-            "wing.001",
-            "AU",
-            "AU_12",
-            "horn_50",
-            "wing_wing",
-        ]);
+        let reading = read(&["wing", "wing_L", "wing_R", "wing_2", "wing.001", "AU", "AU_12", "horn_50", "wing_wing"]);
         assert_eq!(reading.muscles.len(), 9);
         assert_eq!(reading.muscles[1].name, "wing_L");
         assert_eq!(reading.muscles[1].mirror, Some(2));
@@ -217,10 +196,8 @@ mod tests {
 
     #[test]
     fn antagonists_keep_to_their_side() {
-        let reading =
-            read(&["mouthSmileLeft", "mouthFrownLeft", "mouthFrownRight", "jawLeft", "jawRight"]);
-        let antagonists: Vec<&[usize]> =
-            reading.muscles.iter().map(|muscle| &muscle.antagonists[..]).collect();
+        let reading = read(&["mouthSmileLeft", "mouthFrownLeft", "mouthFrownRight", "jawLeft", "jawRight"]);
+        let antagonists: Vec<&[usize]> = reading.muscles.iter().map(|muscle| &muscle.antagonists[..]).collect();
         assert_eq!(antagonists, [&[1][..], &[0], &[], &[4], &[3]]);
         assert_eq!((reading.muscles[1].mirror, reading.muscles[3].mirror), (Some(2), None));
     }

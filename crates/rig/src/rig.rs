@@ -1,6 +1,7 @@
-use mimetic_core::{Error, MorphMesh, Result, Vec3, text};
+use mimetic_core::{Error, MorphMesh, Result, Shape, Vec3, text};
 use wildmatch::WildMatch;
 
+use crate::names::unqualified;
 use crate::{Atlas, Factor, Muscle, Reading, Role};
 
 /// A neutral head whose muscles are shape functions.
@@ -43,7 +44,8 @@ pub struct Mix {
 }
 
 impl Rig {
-    pub fn new(mesh: MorphMesh, atlas: &Atlas) -> Result<Self> {
+    pub fn new(mut mesh: MorphMesh, atlas: &Atlas) -> Result<Self> {
+        mesh.shapes = join_across_meshes(mesh.shapes);
         let names: Vec<&str> = mesh.shapes.iter().map(|shape| shape.name.as_str()).collect();
         let reading = Reading::new(&names, atlas);
         Self::with_reading(mesh, reading)
@@ -77,11 +79,8 @@ impl Rig {
                 Role::Corrective(factors) => factors.iter().map(in_product).collect(),
             })
             .collect();
-        if ramps.len() != mesh.shapes.len()
-            || ramps.iter().flatten().any(|ramp| ramp.muscle >= reading.muscles.len())
-        {
-            return Err(Error::new("the rig's shapes are not the ones that were solved")
-                .remedy("solve the take again"));
+        if ramps.len() != mesh.shapes.len() || ramps.iter().flatten().any(|ramp| ramp.muscle >= reading.muscles.len()) {
+            return Err(Error::new("the rig's shapes are not the ones that were solved").remedy("solve the take again"));
         }
         Ok(Self { mesh, reading, ramps })
     }
@@ -96,7 +95,7 @@ impl Rig {
     }
 
     /// Each muscle with its shape at full activation.
-    pub fn primaries(&self) -> impl Iterator<Item = (usize, &mimetic_core::Shape)> {
+    pub fn primaries(&self) -> impl Iterator<Item = (usize, &Shape)> {
         self.reading.roles.iter().zip(&self.mesh.shapes).filter_map(|(role, shape)| match role {
             Role::Primary(muscle) => Some((*muscle, shape)),
             _ => None,
@@ -106,13 +105,9 @@ impl Rig {
     /// The muscles whose name, atlas name or shape name fits `pattern`, where `*` is any text.
     pub fn select(&self, pattern: &str) -> Result<Vec<usize>> {
         let matcher = WildMatch::new_case_insensitive(pattern);
-        let names = |muscle: &Muscle| {
-            [Some(muscle.name.clone()), Some(muscle.source.clone()), muscle.anatomy.clone()]
-        };
-        let fits =
-            |muscle: &Muscle| names(muscle).iter().flatten().any(|name| matcher.matches(name));
-        let found: Vec<usize> =
-            (0..self.muscles().len()).filter(|&index| fits(&self.muscles()[index])).collect();
+        let names = |muscle: &Muscle| [Some(muscle.name.clone()), Some(muscle.source.clone()), muscle.anatomy.clone()];
+        let fits = |muscle: &Muscle| names(muscle).iter().flatten().any(|name| matcher.matches(name));
+        let found: Vec<usize> = (0..self.muscles().len()).filter(|&index| fits(&self.muscles()[index])).collect();
         if found.is_empty() {
             let valid: Vec<String> = self.muscles().iter().flat_map(names).flatten().collect();
             return Err(text::unknown("muscle", pattern, &valid));
@@ -124,12 +119,10 @@ impl Rig {
         let shape = |ramps: &Vec<Ramp>| {
             let value = |ramp: &Ramp| ramp.at(activations[ramp.muscle]).0;
             let slope = |ramp: &Ramp| {
-                let others: f64 =
-                    ramps.iter().filter(|other| other.muscle != ramp.muscle).map(value).product();
+                let others: f64 = ramps.iter().filter(|other| other.muscle != ramp.muscle).map(value).product();
                 (ramp.muscle, (others * ramp.at(activations[ramp.muscle]).1) as f32)
             };
-            let slopes =
-                ramps.iter().map(slope).filter(|(_, slope)| *slope != 0.0).collect::<Vec<_>>();
+            let slopes = ramps.iter().map(slope).filter(|(_, slope)| *slope != 0.0).collect::<Vec<_>>();
             (ramps.iter().map(value).product::<f64>() as f32, slopes)
         };
         let (weights, slopes) = self.ramps.iter().map(shape).unzip();
@@ -141,37 +134,43 @@ impl Rig {
         let mut vertices = self.mesh.vertices.clone();
         for (shape, weight) in self.mesh.shapes.iter().zip(self.mix(activations).weights) {
             if weight != 0.0 {
-                shape
-                    .offsets
-                    .iter()
-                    .for_each(|(vertex, offset)| vertices[*vertex as usize] += offset * weight);
+                shape.offsets.iter().for_each(|(vertex, offset)| vertices[*vertex as usize] += offset * weight);
             }
         }
         vertices
     }
 }
 
+/// Maya names a shape after each mesh's own deformer: `head.jawOpen` and `teeth.jawOpen` are one.
+fn join_across_meshes(shapes: Vec<Shape>) -> Vec<Shape> {
+    let mut joined: Vec<Shape> = Vec::new();
+    for shape in shapes {
+        let follows = |earlier: &Shape| {
+            earlier.offsets.last().zip(shape.offsets.first()).is_none_or(|(last, next)| last.0 < next.0)
+        };
+        match joined
+            .iter_mut()
+            .find(|earlier| unqualified(&earlier.name) == unqualified(&shape.name) && follows(earlier))
+        {
+            Some(earlier) => earlier.offsets.extend(shape.offsets),
+            None => joined.push(shape),
+        }
+    }
+    joined
+}
+
 #[cfg(test)]
 mod tests {
-    use mimetic_core::{Anchor, Shape};
+    use mimetic_core::Anchor;
 
     use super::*;
     use crate::Basis;
 
     fn rig() -> Rig {
-        let shapes = [
-            ("a", [4.0, 0.0, 0.0]),
-            ("b", [0.0, 0.0, 2.0]),
-            ("a_25", [1.0, 1.0, 0.0]),
-            ("a_b", [0.0, 0.0, 8.0]),
-        ];
         let shapes =
-            shapes.map(|(name, offset)| Shape::from_dense(name, [Vec3::from(offset)])).to_vec();
-        Rig::new(
-            MorphMesh { vertices: vec![Vec3::zeros()], triangles: vec![], shapes },
-            &Atlas::built_in(),
-        )
-        .unwrap()
+            [("a", [4.0, 0.0, 0.0]), ("b", [0.0, 0.0, 2.0]), ("a_25", [1.0, 1.0, 0.0]), ("a_b", [0.0, 0.0, 8.0])];
+        let shapes = shapes.map(|(name, offset)| Shape::from_dense(name, [Vec3::from(offset)])).to_vec();
+        Rig::new(MorphMesh { vertices: vec![Vec3::zeros()], triangles: vec![], shapes }, &Atlas::built_in()).unwrap()
     }
 
     #[test]
@@ -189,6 +188,14 @@ mod tests {
         assert_eq!(rig.posed(&[0.25, 0.5])[0].z, 2.0);
         let basis = Basis::new(&rig, &[Anchor::on_vertex(0)]);
         assert_eq!(basis.positions(&rig.mix(&[0.25, 0.5])), rig.posed(&[0.25, 0.5]));
+    }
+
+    #[test]
+    fn one_shape_under_two_deformers_is_one_muscle() {
+        let shapes = [("head.jawOpen", 0), ("teeth.jawOpen", 1)]
+            .map(|(name, vertex)| Shape { name: name.into(), offsets: vec![(vertex, Vec3::x())] });
+        let mesh = MorphMesh { vertices: vec![Vec3::zeros(); 2], triangles: vec![], shapes: shapes.to_vec() };
+        assert_eq!(Rig::new(mesh, &Atlas::built_in()).unwrap().posed(&[1.0]), [Vec3::x(); 2]);
     }
 
     #[test]

@@ -28,24 +28,16 @@ impl Complexion {
             Part::Eyeball => {
                 let (x, y) = (at.x.abs() - EYE_X, at.y);
                 let radius = x.hypot(y);
-                let fibres = 0.36
-                    + 0.14
-                        * grain(
-                            &self.noise,
-                            4.0 * x / radius + at.x.signum(),
-                            4.0 * y / radius + 0.2 * radius,
-                        );
-                let iris =
-                    0.03 + fibres * ease(1.9, 2.4, radius) * (1.0 - 0.5 * ease(4.6, 5.6, radius));
+                let fibres =
+                    0.36 + 0.14 * grain(&self.noise, 4.0 * x / radius + at.x.signum(), 4.0 * y / radius + 0.2 * radius);
+                let iris = 0.03 + fibres * ease(1.9, 2.4, radius) * (1.0 - 0.5 * ease(4.6, 5.6, radius));
                 iris + (0.92 - iris) * ease(5.6, 6.1, radius)
             }
             Part::Mouth => {
                 let teeth = ease(MOUTH_Y - 4.0, MOUTH_Y - 3.0, at.y) * ease(23.0, 14.0, at.x.abs());
                 0.05 + 0.75 * teeth * (0.6 + 0.4 * ease(0.0, 0.25, (at.x * 0.42).sin().abs()))
             }
-            _ => self
-                .face
-                .sample((at.x + HALF_SIZE) * TEXELS_PER_MM, (at.y + HALF_SIZE) * TEXELS_PER_MM),
+            _ => self.face.sample((at.x + HALF_SIZE) * TEXELS_PER_MM, (at.y + HALF_SIZE) * TEXELS_PER_MM),
         }
     }
 }
@@ -63,26 +55,18 @@ fn skin(noise: &Perlin, x: f32, y: f32) -> f32 {
     let freckles = ease(0.55, 0.8, grain(noise, x / 1.7 + 40.0, y / 1.7)) * 0.14;
 
     let [upper, lower] = lip_heights(x);
-    let lips = ease(0.5, -0.5, y - MOUTH_Y - upper)
-        * ease(0.5, -0.5, MOUTH_Y - lower - y)
-        * ease(0.0, 1.0, lower);
-    let lips =
-        lips * (0.3 + 0.06 * grain(noise, x, y / 6.0) + 0.3 * ease(1.2, 0.0, (y - MOUTH_Y).abs()));
+    let lips = ease(0.5, -0.5, y - MOUTH_Y - upper) * ease(0.5, -0.5, MOUTH_Y - lower - y) * ease(0.0, 1.0, lower);
+    let lips = lips * (0.3 + 0.06 * grain(noise, x, y / 6.0) + 0.3 * ease(1.2, 0.0, (y - MOUTH_Y).abs()));
 
     let arch = 21.5 - 0.012 * (side - 35.0).powi(2);
-    let brow = ease(1.0, 0.5, (y - arch).abs() / (4.6 - 0.05 * side))
-        * ease(10.0, 15.0, side)
-        * ease(56.0, 47.0, side);
+    let brow = ease(1.0, 0.5, (y - arch).abs() / (4.6 - 0.05 * side)) * ease(10.0, 15.0, side) * ease(56.0, 47.0, side);
     let brow = brow * (0.6 + 0.3 * grain(noise, side / 3.0 + y / 4.0, 1.3 * y - 0.5 * side));
 
     let [top, bottom] = [true, false].map(|above| LID_Y + lid_lift(x, LID_Y, above));
     let across = ease(EYE_HALF_WIDTH + 2.0, EYE_HALF_WIDTH - 1.0, (side - EYE_X).abs());
-    let lashes = across
-        * if y > LID_Y { 0.75 * ease(1.2, 0.4, y - top) } else { 0.4 * ease(1.0, 0.1, bottom - y) };
+    let lashes = across * if y > LID_Y { 0.75 * ease(1.2, 0.4, y - top) } else { 0.4 * ease(1.0, 0.1, bottom - y) };
     let nostrils = 0.8 * ease(0.3, 0.7, bump(side, y, [8.5, -44.0], [4.4, 1.9]));
     let hair = ease(-2.0, 3.0, y - 70.0 + 0.006 * x * x + 2.0 * grain(noise, x / 1.5, y / 9.0))
         * (0.68 + 0.12 * grain(noise, x, y / 10.0));
-    [freckles, lips, brow, lashes, nostrils, hair]
-        .iter()
-        .fold(0.72 + mottle, |albedo, dark| albedo * (1.0 - dark))
+    [freckles, lips, brow, lashes, nostrils, hair].iter().fold(0.72 + mottle, |albedo, dark| albedo * (1.0 - dark))
 }

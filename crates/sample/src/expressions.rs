@@ -32,11 +32,7 @@ impl Site {
         if !matches!(self.part, Part::Skin { .. }) || self.at.x < 0.0 {
             return Vec3::zeros();
         }
-        let slide = if self.is_above(LID_Y) == upper {
-            share * lid_lift(self.at.x, self.shut, upper)
-        } else {
-            0.0
-        };
+        let slide = if self.is_above(LID_Y) == upper { share * lid_lift(self.at.x, self.shut, upper) } else { 0.0 };
         face_point(self.at.x, self.at.y - slide) - self.at
     }
 
@@ -87,9 +83,7 @@ const FIELDS: [(&str, Field); 17] = [
     ("eyeBlink@_50", |site| site.blink(0.5)),
     ("eyeLookIn@", |site| site.gaze([0.0, -0.35, 0.0])),
     ("eyeLookOut@", |site| site.gaze([0.0, 0.35, 0.0])),
-    ("cheekSquint@", |site| {
-        site.pull([41.0, -22.0], [19.0, 15.0], [-0.5, 4.0, 2.0]) + site.lid(false, 0.6)
-    }),
+    ("cheekSquint@", |site| site.pull([41.0, -22.0], [19.0, 15.0], [-0.5, 4.0, 2.0]) + site.lid(false, 0.6)),
     ("noseSneer@", |site| site.pull([13.0, -35.0], [12.0, 15.0], [0.5, 4.5, 0.0])),
     ("mouthSmile@", |site| site.pull([28.0, -62.0], [19.0, 22.0], [7.0, 7.5, -3.0])),
     ("mouthFrown@", |site| site.pull([24.0, -73.0], [14.0, 16.0], [0.5, -5.5, 0.0])),
@@ -104,8 +98,7 @@ const FIELDS: [(&str, Field); 17] = [
 pub(crate) fn shapes(head: &Head, shut: &[f32]) -> Vec<Shape> {
     let mut shapes = Vec::new();
     for (name, field) in FIELDS {
-        let sides: &[(&str, f32)] =
-            if name.contains('@') { &[("Left", 1.0), ("Right", -1.0)] } else { &[("", 1.0)] };
+        let sides: &[(&str, f32)] = if name.contains('@') { &[("Left", 1.0), ("Right", -1.0)] } else { &[("", 1.0)] };
         for &(side, sign) in sides {
             let mirrored = |vector: Vec3| Vec3::new(vector.x * sign, vector.y, vector.z);
             let offset = |(vertex, at): (usize, &Vec3)| {
@@ -114,14 +107,9 @@ pub(crate) fn shapes(head: &Head, shut: &[f32]) -> Vec<Shape> {
                     part: head.parts[vertex],
                     shut: shut.get(vertex).copied().unwrap_or(at.y),
                 };
-                Some(mirrored(field(&site)))
-                    .filter(|offset| offset.norm() > 1e-3)
-                    .unwrap_or_default()
+                Some(mirrored(field(&site))).filter(|offset| offset.norm() > 1e-3).unwrap_or_default()
             };
-            shapes.push(Shape::from_dense(
-                name.replace('@', side),
-                head.mesh.vertices.iter().enumerate().map(offset),
-            ));
+            shapes.push(Shape::from_dense(name.replace('@', side), head.mesh.vertices.iter().enumerate().map(offset)));
         }
     }
     shapes

@@ -71,10 +71,9 @@ impl Head {
     fn stitch(&mut self, lower: &[u32], upper: &[u32]) {
         for here in 0..lower.len() {
             let next = (here + 1) % lower.len();
-            self.mesh.triangles.extend([
-                [lower[here], lower[next], upper[next]],
-                [lower[here], upper[next], upper[here]],
-            ]);
+            self.mesh
+                .triangles
+                .extend([[lower[here], lower[next], upper[next]], [lower[here], upper[next], upper[here]]]);
         }
     }
 
@@ -82,24 +81,15 @@ impl Head {
     /// eyes shut.
     fn add_skin(&mut self) -> Vec<f32> {
         let row_step = |y: f32| {
-            let features =
-                bump(0.0, y, [0.0, MOUTH_Y], [1.0, 16.0]) + bump(0.0, y, [0.0, 0.0], [1.0, 16.0]);
-            (2.2 - 1.1 * features + 1.5 * ease(30.0, 60.0, y))
-                .min(0.25 + 0.3 * (y - BOTTOM).min(TOP - y).abs())
+            let features = bump(0.0, y, [0.0, MOUTH_Y], [1.0, 16.0]) + bump(0.0, y, [0.0, 0.0], [1.0, 16.0]);
+            (2.2 - 1.1 * features + 1.5 * ease(30.0, 60.0, y)).min(0.25 + 0.3 * (y - BOTTOM).min(TOP - y).abs())
         };
         let heights = [(BOTTOM + 0.01, MOUTH_Y), (MOUTH_Y, LID_Y), (LID_Y, TOP - 0.01)]
             .map(|(from, to)| spaced(from, to, row_step));
-        let heights: Vec<f32> =
-            heights[0].iter().chain(&heights[1][1..]).chain(&heights[2][1..]).copied().collect();
-        let half = spaced(0.0, PI, |angle| {
-            0.02 + 0.06 * ease(0.6, 1.4, angle) + 0.15 * ease(1.5, 2.0, angle)
-        });
-        let angles: Vec<f32> = half[1..half.len() - 1]
-            .iter()
-            .rev()
-            .map(|angle| -angle)
-            .chain(half.iter().copied())
-            .collect();
+        let heights: Vec<f32> = heights[0].iter().chain(&heights[1][1..]).chain(&heights[2][1..]).copied().collect();
+        let half = spaced(0.0, PI, |angle| 0.02 + 0.06 * ease(0.6, 1.4, angle) + 0.15 * ease(1.5, 2.0, angle));
+        let angles: Vec<f32> =
+            half[1..half.len() - 1].iter().rev().map(|angle| -angle).chain(half.iter().copied()).collect();
 
         let (mut last, mut shut): (Vec<u32>, _) = (Vec::new(), Vec::new());
         for y in heights {
@@ -114,24 +104,14 @@ impl Head {
                         return self.add(Vec3::new(x, y, middle + depth * angle.cos()), Part::Back);
                     }
                     let upper_lid = y > LID_Y + 1e-3 || (at_eyes && above);
-                    let parted = if at_mouth {
-                        (f32::from(above) - 0.5) * 0.3 * almond(x, MOUTH_HALF_WIDTH)
-                    } else {
-                        0.0
-                    };
-                    self.add(
-                        face_point(x, y + lid_lift(x, y, upper_lid) + parted),
-                        Part::Skin { above },
-                    )
+                    let parted =
+                        if at_mouth { (f32::from(above) - 0.5) * 0.3 * almond(x, MOUTH_HALF_WIDTH) } else { 0.0 };
+                    self.add(face_point(x, y + lid_lift(x, y, upper_lid) + parted), Part::Skin { above })
                 };
-                let slit = (at_mouth && x.abs() < MOUTH_HALF_WIDTH)
-                    || (at_eyes && (x.abs() - EYE_X).abs() < EYE_HALF_WIDTH);
+                let slit =
+                    (at_mouth && x.abs() < MOUTH_HALF_WIDTH) || (at_eyes && (x.abs() - EYE_X).abs() < EYE_HALF_WIDTH);
                 below.push(add(false));
-                above.push(if slit && angle.abs() < FRAC_PI_2 {
-                    add(true)
-                } else {
-                    below[below.len() - 1]
-                });
+                above.push(if slit && angle.abs() < FRAC_PI_2 { add(true) } else { below[below.len() - 1] });
             }
             self.stitch(&last, &below);
             last = above;
@@ -144,16 +124,10 @@ impl Head {
         const RINGS: usize = 24;
         let mut last = Vec::new();
         for ring in 0..=RINGS {
-            let (across, along) =
-                (PI * (1.0 - (ring as f32 + 0.02) / (RINGS as f32 + 0.04))).sin_cos();
+            let (across, along) = (PI * (1.0 - (ring as f32 + 0.02) / (RINGS as f32 + 0.04))).sin_cos();
             let around = (0..28).map(|step| (TAU * step as f32 / 28.0).sin_cos());
             let ring: Vec<u32> = around
-                .map(|(y, x)| {
-                    self.add(
-                        centre + radii.component_mul(&Vec3::new(x * across, y * across, along)),
-                        part,
-                    )
-                })
+                .map(|(y, x)| self.add(centre + radii.component_mul(&Vec3::new(x * across, y * across, along)), part))
                 .collect();
             self.stitch(&last, &ring);
             last = ring;

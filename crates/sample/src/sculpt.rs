@@ -29,17 +29,12 @@ pub fn almond(off_centre: f32, half_width: f32) -> f32 {
 
 /// The skull's half width and half depth at a height, and how far forward its middle is.
 pub fn section(y: f32) -> [f32; 3] {
-    let rounded =
-        |share: f32, power: f32| (1.0 - share.abs().min(1.0).powf(power)).powf(1.0 / power);
+    let rounded = |share: f32, power: f32| (1.0 - share.abs().min(1.0).powf(power)).powf(1.0 / power);
     if y > 0.0 {
         [73.0 * rounded(y / TOP, 2.4), 88.0 * rounded(y / TOP, 2.4), 0.0]
     } else {
         let low = y / BOTTOM;
-        [
-            73.0 * rounded(low, 2.35),
-            88.0 * rounded(low, 3.2) * (1.0 - 0.3 * low * low),
-            38.0 * low * low,
-        ]
+        [73.0 * rounded(low, 2.35), 88.0 * rounded(low, 3.2) * (1.0 - 0.3 * low * low), 38.0 * low * low]
     }
 }
 
@@ -58,8 +53,7 @@ pub fn face_point(x: f32, y: f32) -> Vec3 {
 
     // The lids lie on a ball a little larger than the eye.
     let reach = (side - EYE_X).hypot(y * 1.15);
-    let lid =
-        EYE_Z + ((EYE_RADIUS + 1.3).powi(2) - (side - EYE_X).powi(2) - y * y).max(30.0).sqrt();
+    let lid = EYE_Z + ((EYE_RADIUS + 1.3).powi(2) - (side - EYE_X).powi(2) - y * y).max(30.0).sqrt();
     z += (lid - z) * ease(21.0, 11.5, reach);
     Vec3::new(x, y, z)
 }
@@ -67,10 +61,7 @@ pub fn face_point(x: f32, y: f32) -> Vec3 {
 fn features(side: f32, y: f32) -> f32 {
     let hill = |height: f32, centre: [f32; 2], size: [f32; 2]| height * bump(side, y, centre, size);
     let along_nose = ease(12.0, -42.0, y);
-    let ridge = 21.0
-        * along_nose
-        * ease(-48.0, -36.0, y)
-        * bump(side, 0.0, [0.0; 2], [6.0 + 4.5 * along_nose, 1.0]);
+    let ridge = 21.0 * along_nose * ease(-48.0, -36.0, y) * bump(side, 0.0, [0.0; 2], [6.0 + 4.5 * along_nose, 1.0]);
     let nose = ridge + hill(3.0, [0.0, -35.0], [7.0, 7.0]) + hill(8.0, [13.0, -39.5], [5.5, 5.5]);
     let eyes = hill(-9.0, [29.0, -1.0], [19.0, 14.0])
         + hill(2.5, [28.0, 19.0], [24.0, 7.0])

@@ -1,8 +1,6 @@
 use std::path::Path;
 
-use mimetic_core::{
-    Camera, Clock, Image, IoContext, Lens, Pose, Result, Vec3, Vec3d, vertex_normals,
-};
+use mimetic_core::{Camera, Clock, Image, IoContext, Lens, Pose, Result, Vec3, Vec3d, vertex_normals};
 use mimetic_media::Encoder;
 use mimetic_render::{Raster, project};
 use mimetic_rig::{Atlas, Rig};
@@ -41,8 +39,7 @@ pub struct Studio {
 impl Studio {
     pub fn new(mount: Mount) -> Self {
         let Head { mesh, parts } = head();
-        let (across, roll) =
-            (if mount.side_by_side { Vec3d::x() } else { -Vec3d::y() }, mount.roll.to_radians());
+        let (across, roll) = (if mount.side_by_side { Vec3d::x() } else { -Vec3d::y() }, mount.roll.to_radians());
         let views = [-34.0, 34.0].map(|off_centre| {
             let eye = FACE_CENTRE + across * off_centre + Vec3d::z() * DISTANCE;
             Pose::rotation(Vec3d::z() * roll)
@@ -51,19 +48,12 @@ impl Studio {
         let size = if roll.sin().abs() > 0.7 { [720, 576] } else { [576, 720] };
         let mut distortion = [0.0; 12];
         distortion[..2].copy_from_slice(&[-0.16, 0.05]);
-        let lens = Lens {
-            focal: [740.0; 2],
-            centre: size.map(|length| length as f64 / 2.0 + 3.0),
-            distortion,
-        };
+        let lens = Lens { focal: [740.0; 2], centre: size.map(|length| length as f64 / 2.0 + 3.0), distortion };
         let poses = [Pose::identity(), views[1] * views[0].inverse()];
         Self {
             rig: Rig::new(mesh, &Atlas::built_in()).expect("the head has shapes"),
             cameras: poses.map(|pose| Camera { lens: lens.clone(), size, pose }),
-            clock: Clock {
-                rate: "30".parse().expect("a rate"),
-                start: "10:00:00:00".parse().expect("a timecode"),
-            },
+            clock: Clock { rate: "30".parse().expect("a rate"), start: "10:00:00:00".parse().expect("a timecode") },
             parts,
             complexion: Complexion::new(1),
             placed: views[0],
@@ -82,9 +72,7 @@ impl Studio {
 
     /// From the head's space to capture space. The helmet slips by a millimetre or so.
     pub fn pose(&self, frame: usize) -> Pose {
-        let sway = |period: f64| {
-            (frame as f64 / self.clock.rate.fps() / period * std::f64::consts::TAU).sin()
-        };
+        let sway = |period: f64| (frame as f64 / self.clock.rate.fps() / period * std::f64::consts::TAU).sin();
         self.placed
             * Pose::new(
                 Vec3d::new(0.7 * sway(2.3), sway(1.7), 0.4 * sway(3.1)),
@@ -100,14 +88,10 @@ impl Studio {
     pub fn render(&self, view: usize, activations: &[f64], pose: &Pose, seed: u64) -> Image<u8> {
         let (mesh, vertices) = (&self.rig.mesh, self.rig.posed(activations));
         let normals = vertex_normals(&vertices, &mesh.triangles);
-        let lights = [
-            (Vec3::new(0.5, 0.45, 1.0).normalize(), 0.68),
-            (Vec3::new(-0.6, -0.1, 1.0).normalize(), 0.36),
-        ];
+        let lights = [(Vec3::new(0.5, 0.45, 1.0).normalize(), 0.68), (Vec3::new(-0.6, -0.1, 1.0).normalize(), 0.36)];
         let corner = |vertex: usize| {
             let (rest, normal) = (mesh.vertices[vertex], normals[vertex].normalize());
-            let light: f32 =
-                lights.iter().map(|(towards, power)| power * normal.dot(towards).max(0.0)).sum();
+            let light: f32 = lights.iter().map(|(towards, power)| power * normal.dot(towards).max(0.0)).sum();
             let part = match self.parts[vertex] {
                 Part::Eyeball => 1.0,
                 Part::Mouth => 2.0,
@@ -117,25 +101,20 @@ impl Studio {
         };
         let ([width, height], camera) = (self.cameras[view].size, &self.cameras[view]);
         let doubled = |point: Vec3| Vec3::new(2.0 * point.x + 0.5, 2.0 * point.y + 0.5, point.z);
-        let screen: Vec<Vec3> =
-            project(&vertices, pose, camera, 0).into_iter().map(doubled).collect();
+        let screen: Vec<Vec3> = project(&vertices, pose, camera, 0).into_iter().map(doubled).collect();
         let corners: Vec<[f32; 4]> = (0..vertices.len()).map(corner).collect();
         let raster = Raster::draw(&screen, &corners, &mesh.triangles, 2 * width, 2 * height);
         let large = Image::from_fn(raster.width, raster.height, |x, y| match raster.values(x, y) {
             Some([x, y, light, part]) => {
                 light
-                    * self.complexion.albedo(
-                        [Part::Back, Part::Eyeball, Part::Mouth][(part + 0.5) as usize],
-                        Vec3::new(x, y, 0.0),
-                    )
+                    * self
+                        .complexion
+                        .albedo([Part::Back, Part::Eyeball, Part::Mouth][(part + 0.5) as usize], Vec3::new(x, y, 0.0))
             }
             None => 0.09,
         });
-        let (small, mut random) =
-            (large.halved(), rand_pcg::Pcg32::seed_from_u64(2 * seed + view as u64));
-        Image::from_fn(width, height, |x, y| {
-            (255.0 * small.at(x, y) + random.random_range(-1.0..2.0)) as u8
-        })
+        let (small, mut random) = (large.halved(), rand_pcg::Pcg32::seed_from_u64(2 * seed + view as u64));
+        Image::from_fn(width, height, |x, y| (255.0 * small.at(x, y) + random.random_range(-1.0..2.0)) as u8)
     }
 
     /// Writes `take.toml`, its calibration and two videos. `picture` gives each view of each frame.
@@ -146,21 +125,13 @@ impl Studio {
         picture: impl Fn(usize, usize) -> Image<u8> + Sync,
     ) -> Result<()> {
         let mut take = "calibration = \"calibration.yml\"\nneutral_frame = 0\n".to_owned();
-        take.extend(
-            NAMES.map(|name| format!("\n[[camera]]\nname = \"{name}\"\nmedia = \"{name}.mp4\"\n")),
-        );
+        take.extend(NAMES.map(|name| format!("\n[[camera]]\nname = \"{name}\"\nmedia = \"{name}.mp4\"\n")));
         std::fs::create_dir_all(folder).writing(folder)?;
-        for (name, text) in
-            [("take.toml", take), ("calibration.yml", calibration::to_yaml(&self.cameras))]
-        {
+        for (name, text) in [("take.toml", take), ("calibration.yml", calibration::to_yaml(&self.cameras))] {
             std::fs::write(folder.join(name), text).writing(&folder.join(name))?;
         }
         NAMES.par_iter().enumerate().try_for_each(|(view, name)| {
-            let mut video = Encoder::create(
-                &folder.join(format!("{name}.mp4")),
-                self.cameras[view].size,
-                &self.clock,
-            )?;
+            let mut video = Encoder::create(&folder.join(format!("{name}.mp4")), self.cameras[view].size, &self.clock)?;
             (0..frames).try_for_each(|frame| video.write(&picture(view, frame)))?;
             video.finish()
         })
@@ -173,14 +144,8 @@ impl Studio {
     /// How far a solve of the first frames is from the performance: the mean distance over the skin
     /// that can move, in millimetres, and the mean error of activations above 0.1.
     pub fn errors(&self, activations: &[Vec<f64>], poses: &[Pose]) -> [f64; 2] {
-        let mut face: Vec<usize> = self
-            .rig
-            .mesh
-            .shapes
-            .iter()
-            .flat_map(|shape| &shape.offsets)
-            .map(|(vertex, _)| *vertex as usize)
-            .collect();
+        let mut face: Vec<usize> =
+            self.rig.mesh.shapes.iter().flat_map(|shape| &shape.offsets).map(|(vertex, _)| *vertex as usize).collect();
         face.retain(|&vertex| matches!(self.parts[vertex], Part::Skin { .. }));
         face.sort_unstable();
         face.dedup();
@@ -188,11 +153,10 @@ impl Studio {
         for (frame, (solved, pose)) in activations.iter().zip(poses).enumerate() {
             let (truth, true_pose) = (self.activations(frame), self.pose(frame));
             let (found, wanted) = (self.rig.posed(solved), self.rig.posed(&truth));
-            let place =
-                |pose: &Pose, vertex: Vec3| pose * nalgebra::Point3::from(vertex.cast::<f64>());
-            distances.extend(face.iter().map(|&vertex| {
-                (place(pose, found[vertex]) - place(&true_pose, wanted[vertex])).norm()
-            }));
+            let place = |pose: &Pose, vertex: Vec3| pose * nalgebra::Point3::from(vertex.cast::<f64>());
+            distances.extend(
+                face.iter().map(|&vertex| (place(pose, found[vertex]) - place(&true_pose, wanted[vertex])).norm()),
+            );
             misses.extend(
                 truth
                     .iter()

@@ -59,16 +59,13 @@ pub fn add_pulls(
     let muscles = state.activations.len();
     let rotation = model.head.pose(&state.slip).rotation.to_rotation_matrix().into_inner();
     let (turns, shifts) = HeadFrame::slip_slopes(&state.slip);
-    let (turns, shifts, pivot) =
-        (turns.cast::<f32>(), shifts.cast::<f32>(), model.head.pivot.cast::<f32>());
-    let mut jacobian =
-        BlockJacobian { unknowns: Vec::new(), columns: Vec::new(), slot: vec![None; muscles] };
+    let (turns, shifts, pivot) = (turns.cast::<f32>(), shifts.cast::<f32>(), model.head.pivot.cast::<f32>());
+    let mut jacobian = BlockJacobian { unknowns: Vec::new(), columns: Vec::new(), slot: vec![None; muscles] };
     vectorised(
         #[inline(always)]
         || {
             for block in &model.basis.blocks {
-                let (mut rows, mut residuals, mut arms, mut pulled) =
-                    ([ZERO; 3], ZERO, ZERO, false);
+                let (mut rows, mut residuals, mut arms, mut pulled) = ([ZERO; 3], ZERO, ZERO, false);
                 for (lane, &point) in block.points.iter().enumerate() {
                     let [xx, _, _, yy, _, zz] = pulls[point].curvature;
                     if xx + yy + zz > 0.0 {
@@ -76,9 +73,7 @@ pub fn add_pulls(
                         let (matrix, arm) = (matrix * rotation, posed[point] - pivot);
                         for row in 0..3 {
                             (residuals[row][lane], arms[row][lane]) = (parts[row] as f32, arm[row]);
-                            (0..3).for_each(|axis| {
-                                rows[row][axis][lane] = matrix[(row, axis)] as f32
-                            });
+                            (0..3).for_each(|axis| rows[row][axis][lane] = matrix[(row, axis)] as f32);
                         }
                         pulled = true;
                     }
@@ -93,10 +88,7 @@ pub fn add_pulls(
                         let (next, last) = ((k + 1) % 3, (k + 2) % 3);
                         for lane in 0..BLOCK {
                             column[k][lane] = match axis {
-                                0..3 => {
-                                    turns[(next, axis)] * arms[last][lane]
-                                        - turns[(last, axis)] * arms[next][lane]
-                                }
+                                0..3 => turns[(next, axis)] * arms[last][lane] - turns[(last, axis)] * arms[next][lane],
                                 _ => shifts[(k, axis - 3)],
                             };
                         }
@@ -130,8 +122,7 @@ impl BlockJacobian {
                     self.unknowns.push(muscle);
                     self.columns.push(ZERO);
                 }
-                let lanes =
-                    self.columns[slot].as_flattened_mut().iter_mut().zip(offsets.as_flattened());
+                let lanes = self.columns[slot].as_flattened_mut().iter_mut().zip(offsets.as_flattened());
                 lanes.for_each(|(sum, offset)| *sum += slope * offset);
             }
         }
@@ -160,9 +151,7 @@ impl BlockJacobian {
 #[inline(always)]
 fn dot(a: &Lanes, b: &Lanes) -> f64 {
     let mut sums = [0.0f32; 8];
-    for (a, b) in
-        a.as_flattened().as_chunks::<8>().0.iter().zip(b.as_flattened().as_chunks::<8>().0)
-    {
+    for (a, b) in a.as_flattened().as_chunks::<8>().0.iter().zip(b.as_flattened().as_chunks::<8>().0) {
         for lane in 0..8 {
             sums[lane] += a[lane] * b[lane];
         }

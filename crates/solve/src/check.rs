@@ -1,11 +1,14 @@
 //! Checks a loss against finite differences, on a small made-up rig and take.
 
+use std::sync::Arc;
+
 use mimetic_core::document::Node;
 use mimetic_core::{
-    Anchor, Camera, FrameState, HeadFrame, Lens, MorphMesh, Observation, PixelMatch, Pose, Shape,
-    SurfacePoint, Vec3, Vec3d,
+    Anchor, Camera, FrameState, HeadFrame, Lens, MorphMesh, Observation, PixelMatch, Pose, Shape, SurfacePoint, Vec3,
+    Vec3d,
 };
-use mimetic_rig::{Anatomy, Atlas, Rig};
+use mimetic_learn::{Network, Prior};
+use mimetic_rig::{Anatomy, Atlas, Gap, Rig, Seam};
 use rand::{Rng, SeedableRng};
 
 use crate::{LossSpec, LossType, Model, Objective, Problem, Registry, Subject};
@@ -26,7 +29,7 @@ const SHAPES: [&str; 10] = [
 pub(crate) struct Fixture {
     pub rig: Rig,
     pub anchors: Vec<Anchor>,
-    anatomy: Anatomy,
+    pub anatomy: Anatomy,
     cameras: [Camera; 2],
     random: rand_pcg::Pcg32,
 }
@@ -41,11 +44,13 @@ impl Fixture {
         let mesh = MorphMesh { vertices: cloud(20.0), triangles: Vec::new(), shapes };
         let atlas = Atlas::built_in();
         let rig = Rig::new(mesh, &atlas).expect("the fixture has shapes");
+        let gaps = [-0.4, -0.1, 0.1].map(|rest| Gap { rest, by_shape: vec![(0, -0.2), (4, 0.5), (6, 0.3), (7, -0.2)] });
+        let seams = vec![Seam { name: "lips", gaps: gaps.to_vec() }];
         let lens = Lens { focal: [900.0; 2], centre: [400.0; 2], distortion: [0.02; 12] };
         let poses = [Pose::identity(), Pose::new(Vec3d::new(0.0, -60.0, 8.0), Vec3d::x() * -0.25)];
         let cameras = poses.map(|pose| Camera { lens: lens.clone(), size: [800; 2], pose });
         Self {
-            anatomy: Anatomy::new(&rig, &atlas),
+            anatomy: Anatomy { seams, ..Anatomy::new(&rig, &atlas) },
             rig,
             anchors: (0..points).map(Anchor::on_vertex).collect(),
             cameras,
@@ -61,28 +66,21 @@ impl Fixture {
         Model::new(&self.rig, &self.anchors, head, &self.cameras)
     }
 
-    pub fn objective(
-        &self,
-        registry: &Registry,
-        config: &str,
-        frame_rate: f64,
-    ) -> mimetic_core::Result<Objective> {
+    pub fn objective(&self, registry: &Registry, config: &str, frame_rate: f64) -> mimetic_core::Result<Objective> {
         let root = Node::parse(config, "check.toml")?;
-        let specs = root
-            .tables("loss")?
-            .iter()
-            .map(|table| LossSpec::parse(table, registry))
-            .collect::<Result<Vec<_>, _>>()?;
-        Objective::new(
-            &specs,
-            Subject { rig: &self.rig, anatomy: &self.anatomy, anchors: &self.anchors, frame_rate },
-        )
+        let mut specs =
+            root.tables("loss")?.iter().map(|table| LossSpec::parse(table, registry)).collect::<Result<Vec<_>, _>>()?;
+        for spec in specs.iter_mut().filter(|spec| spec.kind.takes_prior) {
+            let muscles: Vec<String> = self.rig.muscles().iter().rev().map(|muscle| muscle.name.clone()).collect();
+            let network = Network::random(&[muscles.len(), 9, 3, 9, muscles.len()], &mut self.random.clone());
+            spec.prior = Some(Arc::new(Prior { muscles, unlearned: Vec::new(), network }));
+        }
+        Objective::new(&specs, Subject { rig: &self.rig, anatomy: &self.anatomy, anchors: &self.anchors, frame_rate })
     }
 
     /// Activations keep clear of the in-between at 0.5, where a shape function has a corner.
     pub fn random_state(&mut self) -> FrameState {
-        let mut activation =
-            || self.random.random_range(0.05..0.45) + if self.random.random() { 0.5 } else { 0.0 };
+        let mut activation = || self.random.random_range(0.05..0.45) + if self.random.random() { 0.5 } else { 0.0 };
         let activations = self.rig.muscles().iter().map(|_| activation()).collect();
         FrameState {
             activations,
@@ -95,10 +93,10 @@ impl Fixture {
         let observe = |point: &Vec3d| Observation {
             position: point.cast(),
             certainty: [0.9, 0.1, -0.2, 0.7, 0.3, 0.4],
-            views: self.cameras.each_ref().map(|camera| PixelMatch {
-                pixel: camera.project(point).map(|at| at as f32),
-                confidence: 0.8,
-            }),
+            views: self
+                .cameras
+                .each_ref()
+                .map(|camera| PixelMatch { pixel: camera.project(point).map(|at| at as f32), confidence: 0.8 }),
             surface: SurfacePoint {
                 position: point.cast(),
                 normal: point.map(f64::sin).normalize().cast(),
@@ -123,41 +121,28 @@ pub fn check_derivatives(kind: &LossType) -> Result<(), String> {
         let frames = single.terms[0].loss.span() + 2;
         let states: Vec<FrameState> = (0..2 * frames).map(|_| fixture.random_state()).collect();
         let (states, truth) = states.split_at(frames);
-        let observed: Vec<Vec<Observation>> =
-            truth.iter().map(|state| fixture.observe(state)).collect();
+        let observed: Vec<Vec<Observation>> = truth.iter().map(|state| fixture.observe(state)).collect();
         let observations: Vec<&[Observation]> = observed.iter().map(Vec::as_slice).collect();
-        let problem =
-            Problem { model: &fixture.model(), objective: &single, observations: &observations };
+        let problem = Problem { model: &fixture.model(), objective: &single, first: 0, observations: &observations };
 
         let (cost, normal) = problem.linearise(states);
         if !cost.is_normal() {
-            return Err(format!(
-                "`{}` costs {cost} on the test take, so nothing can be checked",
-                kind.name
-            ));
+            return Err(format!("`{}` costs {cost} on the test take, so nothing can be checked", kind.name));
         }
         if (Problem { objective: &double, ..problem }.cost(states) / cost - 2.0).abs() > 1e-9 {
             return Err(format!("doubling the weight of `{}` does not double its cost", kind.name));
         }
-        let typical = normal.gradient.iter().map(|slope| slope.abs()).sum::<f64>()
-            / normal.gradient.len() as f64;
+        let typical = normal.gradient.iter().map(|slope| slope.abs()).sum::<f64>() / normal.gradient.len() as f64;
         for (index, half_slope) in normal.gradient.iter().enumerate() {
             let cost_at = |step: f64| {
                 let mut moved = states.to_vec();
-                moved
-                    .iter_mut()
-                    .flat_map(FrameState::values_mut)
-                    .skip(index)
-                    .take(1)
-                    .for_each(|value| *value += step);
+                moved.iter_mut().flat_map(FrameState::values_mut).skip(index).take(1).for_each(|value| *value += step);
                 problem.cost(&moved)
             };
-            let (frame, muscle) =
-                (index / normal.size, fixture.rig.muscles().get(index % normal.size));
+            let (frame, muscle) = (index / normal.size, fixture.rig.muscles().get(index % normal.size));
             // Shapes are single precision, so a muscle needs the longer step.
             let step = if muscle.is_some() { 1e-3 } else { 1e-6 };
-            let (stated, measured) =
-                (2.0 * half_slope, (cost_at(step) - cost_at(-step)) / (2.0 * step));
+            let (stated, measured) = (2.0 * half_slope, (cost_at(step) - cost_at(-step)) / (2.0 * step));
             let agrees = (stated - measured).abs() <= 5e-3 * (measured.abs() + typical);
             if !agrees {
                 let name = muscle.map_or("the head's slip", |muscle| &muscle.name);

@@ -9,6 +9,7 @@
 mod bounded;
 mod chain;
 mod check;
+mod constraint;
 mod envelope;
 mod kernel;
 mod loss;
@@ -23,6 +24,7 @@ mod spec;
 mod windows;
 
 pub use check::check_derivatives;
+pub use constraint::{Constraint, Rule, constrain};
 pub use kernel::Kernel;
 pub use loss::{Frame, Loss, Setup};
 pub use objective::{Objective, Subject};

@@ -1,5 +1,8 @@
+use std::sync::Arc;
+
 use mimetic_core::{Camera, FrameState, Observation, Vec3d};
-use mimetic_rig::Muscle;
+use mimetic_learn::Prior;
+use mimetic_rig::{Mix, Muscle, Seam};
 
 use crate::Residuals;
 
@@ -17,6 +20,9 @@ pub trait Loss: Send + Sync {
 /// One frame, at the optimiser's current guess.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
+    /// Within the take.
+    pub(crate) number: usize,
+    pub(crate) mix: &'a Mix,
     pub(crate) state: &'a FrameState,
     pub(crate) positions: &'a [Vec3d],
     pub(crate) observations: &'a [Observation],
@@ -50,6 +56,8 @@ impl Frame<'_> {
 /// What a loss is built from: its table in the configuration, applied to a rig and a take.
 pub struct Setup<'a> {
     pub(crate) all_muscles: &'a [Muscle],
+    pub(crate) seams: &'a [Seam],
+    pub(crate) prior: Option<&'a Arc<Prior>>,
     pub(crate) muscles: Vec<usize>,
     pub(crate) points: Vec<usize>,
     pub(crate) frame_rate: f64,
@@ -96,14 +104,16 @@ impl Setup<'_> {
         &self,
         related: impl Fn(&Muscle) -> Others,
     ) -> Vec<[usize; 2]> {
-        let all = self.all_muscles.iter().enumerate();
-        let pairs = all.flat_map(|(first, muscle)| {
-            related(muscle).into_iter().map(move |second| [first, second])
-        });
-        pairs
-            .filter(|pair| {
-                pair[0] < pair[1] && pair.iter().any(|muscle| self.muscles.contains(muscle))
-            })
+        pairs(self.all_muscles, related)
+            .filter(|pair| pair.iter().any(|muscle| self.muscles.contains(muscle)))
             .collect()
     }
+}
+
+pub(crate) fn pairs<Others: IntoIterator<Item = usize>>(
+    muscles: &[Muscle],
+    related: impl Fn(&Muscle) -> Others,
+) -> impl Iterator<Item = [usize; 2]> {
+    let with_first = move |(first, muscle)| related(muscle).into_iter().map(move |second| [first, second]);
+    muscles.iter().enumerate().flat_map(with_first).filter(|pair| pair[0] < pair[1])
 }

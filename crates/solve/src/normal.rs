@@ -12,12 +12,7 @@ pub struct FrameNormal {
 
 impl FrameNormal {
     pub fn new(size: usize, span: usize) -> Self {
-        Self {
-            size,
-            gradient: vec![0.0; size * span],
-            block: vec![0.0; size * size],
-            beyond: Vec::new(),
-        }
+        Self { size, gradient: vec![0.0; size * span], block: vec![0.0; size * size], beyond: Vec::new() }
     }
 
     /// Entries above the diagonal are implied, and are ignored.
@@ -51,12 +46,7 @@ impl Normal {
         for (index, frame) in frames.into_iter().enumerate() {
             let start = index * size;
             gradient[start..].iter_mut().zip(&frame.gradient).for_each(|(sum, part)| *sum += part);
-            links.extend(
-                frame
-                    .beyond
-                    .iter()
-                    .map(|&(row, column, value)| (start + row, start + column, value)),
-            );
+            links.extend(frame.beyond.iter().map(|&(row, column, value)| (start + row, start + column, value)));
             blocks.push(frame.block);
         }
         links.retain(|&(row, column, value)| {
@@ -81,12 +71,8 @@ impl Normal {
         for row in 0..vector.len() {
             let (diagonal, before) = self.row(row).split_last().expect("a row holds its diagonal");
             let start = row - before.len();
-            product[row] +=
-                diagonal * vector[row] + crate::envelope::dot(before, &vector[start..row]);
-            product[start..row]
-                .iter_mut()
-                .zip(before)
-                .for_each(|(sum, entry)| *sum += entry * vector[row]);
+            product[row] += diagonal * vector[row] + crate::envelope::dot(before, &vector[start..row]);
+            product[start..row].iter_mut().zip(before).for_each(|(sum, entry)| *sum += entry * vector[row]);
         }
         for &(row, column, value) in &self.links {
             product[row] += value * vector[column];

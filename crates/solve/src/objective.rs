@@ -8,6 +8,8 @@ use crate::{Kernel, Loss, LossSpec, Setup};
 #[derive(Default)]
 pub struct Objective {
     pub(crate) terms: Vec<Term>,
+    /// The regions that have anchors, by name.
+    pub regions: Vec<(String, Vec<usize>)>,
 }
 
 pub(crate) struct Term {
@@ -31,7 +33,11 @@ impl Objective {
     pub fn new(specs: &[LossSpec], subject: Subject) -> Result<Self> {
         let mut terms = specs.iter().map(|spec| subject.term(spec)).collect::<Result<Vec<_>>>()?;
         terms.retain(|term| term.weight > 0.0);
-        Ok(Self { terms })
+        let points = |region: &Region| {
+            (0..subject.anchors.len()).filter(|&point| region.holds(&subject.anchors[point])).collect::<Vec<_>>()
+        };
+        let regions = subject.anatomy.regions.iter().map(|region| (region.name.clone(), points(region)));
+        Ok(Self { terms, regions: regions.filter(|(_, points)| !points.is_empty()).collect() })
     }
 
     /// Adds a loss that no configuration names. Its point residuals are averaged over `points`.
@@ -48,32 +54,32 @@ impl Objective {
 }
 
 impl Subject<'_> {
+    pub fn muscles_named(&self, patterns: &Node) -> Result<Vec<usize>> {
+        Ok(each(patterns, |pattern| self.rig.select(pattern))?.concat())
+    }
+
+    pub fn points_in(&self, regions: &Node) -> Result<Vec<usize>> {
+        let regions = each(regions, |name| self.anatomy.region(name))?;
+        Ok((0..self.anchors.len())
+            .filter(|&point| regions.iter().any(|region| region.holds(&self.anchors[point])))
+            .collect())
+    }
+
     fn term(&self, spec: &LossSpec) -> Result<Term> {
         let mut muscles: Vec<usize> = (0..self.rig.muscles().len()).collect();
         let mut points: Vec<usize> = (0..self.anchors.len()).collect();
         if let Some(list) = spec.table.get("region") {
             let regions: Vec<&Region> = each(list, |name| self.anatomy.region(name))?;
-            let holds = |region: &Region, anchor: &Anchor| {
-                let inside = anchor
-                    .vertices
-                    .iter()
-                    .zip(anchor.weights)
-                    .filter(|(vertex, _)| region.skin[**vertex as usize]);
-                inside.map(|(_, weight)| weight).sum::<f32>() > 0.5
-            };
             muscles.retain(|muscle| regions.iter().any(|region| region.muscles.contains(muscle)));
-            points
-                .retain(|&point| regions.iter().any(|region| holds(region, &self.anchors[point])));
-            if (spec.kind.on_points && points.is_empty())
-                || (spec.kind.on_muscles && muscles.is_empty())
-            {
-                return Err(list
-                    .error(format!("this rig has nothing in `{}`", list.texts()?.join("`, `")))
-                    .remedy("`mimetic rig inspect` shows the regions, which come from the muscles that the atlas knows"));
+            points = self.points_in(list)?;
+            if (spec.kind.on_points && points.is_empty()) || (spec.kind.on_muscles && muscles.is_empty()) {
+                return Err(list.error(format!("this rig has nothing in `{}`", list.texts()?.join("`, `"))).remedy(
+                    "`mimetic rig inspect` shows the regions, which come from the muscles that the atlas knows",
+                ));
             }
         }
         if let Some(list) = spec.table.get("muscles") {
-            let named = each(list, |pattern| self.rig.select(pattern))?.concat();
+            let named = self.muscles_named(list)?;
             muscles.retain(|muscle| named.contains(muscle));
             if muscles.is_empty() {
                 return Err(list
@@ -83,26 +89,18 @@ impl Subject<'_> {
         }
         let setup = Setup {
             all_muscles: self.rig.muscles(),
+            seams: &self.anatomy.seams,
+            prior: spec.prior.as_ref(),
             muscles,
             points,
             frame_rate: self.frame_rate,
             numbers: &spec.numbers,
         };
-        let loss = (spec.kind.build)(&setup)
-            .map_err(|why| spec.table.error(format!("loss `{}`: {why}", spec.name)))?;
-        Ok(Term {
-            loss,
-            weight: spec.weight,
-            kernel: spec.kernel,
-            scale: spec.scale,
-            points: setup.points.len(),
-        })
+        let loss = (spec.kind.build)(&setup).map_err(|why| spec.table.error(format!("loss `{}`: {why}", spec.name)))?;
+        Ok(Term { loss, weight: spec.weight, kernel: spec.kernel, scale: spec.scale, points: setup.points.len() })
     }
 }
 
 fn each<T>(list: &Node, find: impl Fn(&str) -> Result<T>) -> Result<Vec<T>> {
-    list.items()
-        .iter()
-        .map(|item| find(item.text()?).map_err(|error| error.at(&item.place)))
-        .collect()
+    list.items().iter().map(|item| find(item.text()?).map_err(|error| error.at(&item.place))).collect()
 }

@@ -41,18 +41,13 @@ impl<'a> Solver<Problem<'a>, Iterate> for BoundedGaussNewton {
         let (cost, normal) = problem.linearise(&states);
         let mut bounds = Vec::new();
         for state in &states {
-            bounds
-                .extend(state.activations.iter().map(|activation| [-activation, 1.0 - activation]));
+            bounds.extend(state.activations.iter().map(|activation| [-activation, 1.0 - activation]));
             bounds.extend([[f64::NEG_INFINITY, f64::INFINITY]; 6]);
         }
         while cost.is_finite() && self.damping < MOST_DAMPING {
             if let Some(step) = bounded::step(&normal, &bounds, self.damping) {
                 let mut moved = states.clone();
-                moved
-                    .iter_mut()
-                    .flat_map(FrameState::values_mut)
-                    .zip(&step)
-                    .for_each(|(value, step)| *value += step);
+                moved.iter_mut().flat_map(FrameState::values_mut).zip(&step).for_each(|(value, step)| *value += step);
                 moved
                     .iter_mut()
                     .flat_map(|state| &mut state.activations)
@@ -81,8 +76,8 @@ impl<'a> Solver<Problem<'a>, Iterate> for BoundedGaussNewton {
 impl Problem<'_> {
     pub fn solve(self, start: Vec<FrameState>, iterations: usize) -> Solution {
         let solver = BoundedGaussNewton { damping: LEAST_DAMPING, converged: false };
-        let executor = Executor::new(self, solver)
-            .configure(|iterate| iterate.param(start).max_iters(iterations as u64));
+        let executor =
+            Executor::new(self, solver).configure(|iterate| iterate.param(start).max_iters(iterations as u64));
         let mut outcome = executor.run().expect("the solver returns no errors");
         let cost = outcome.state.get_cost();
         Solution {

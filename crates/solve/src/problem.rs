@@ -34,8 +34,7 @@ impl<'a> Model<'a> {
     fn posed(&self, state: &FrameState) -> Posed {
         let (mix, pose) = (self.rig.mix(&state.activations), self.head.pose(&state.slip));
         let (on_rig, rotation) = (self.basis.positions(&mix), pose.rotation.to_rotation_matrix());
-        let captured =
-            on_rig.iter().map(|point| rotation * point.cast() + pose.translation.vector).collect();
+        let captured = on_rig.iter().map(|point| rotation * point.cast() + pose.translation.vector).collect();
         Posed { mix, on_rig, captured }
     }
 }
@@ -45,6 +44,8 @@ impl<'a> Model<'a> {
 pub struct Problem<'a> {
     pub model: &'a Model<'a>,
     pub objective: &'a Objective,
+    /// The first frame's number in the take.
+    pub first: usize,
     /// For each frame, one for each anchor.
     pub observations: &'a [&'a [Observation]],
 }
@@ -60,14 +61,12 @@ impl Problem<'_> {
     }
 
     /// The terms that start at each frame. They are summed in order afterwards, whatever the threads.
-    fn evaluate(
-        &self,
-        states: &[FrameState],
-        with_derivatives: bool,
-    ) -> Vec<(f64, Option<FrameNormal>)> {
+    fn evaluate(&self, states: &[FrameState], with_derivatives: bool) -> Vec<(f64, Option<FrameNormal>)> {
         let posed: Vec<Posed> = states.par_iter().map(|state| self.model.posed(state)).collect();
-        let frames: Vec<Frame> = (states.iter().zip(&posed).zip(self.observations))
-            .map(|((state, posed), observations)| Frame {
+        let frames: Vec<Frame> = (states.iter().zip(&posed).zip(self.observations).zip(self.first..))
+            .map(|(((state, posed), observations), number)| Frame {
+                number,
+                mix: &posed.mix,
                 state,
                 positions: &posed.captured,
                 observations,
@@ -78,10 +77,7 @@ impl Problem<'_> {
         let longest = self.objective.terms.iter().map(|term| term.loss.span()).max().unwrap_or(1);
         let starting_at = |start: usize| {
             let mut derivatives = with_derivatives.then(|| {
-                (
-                    FrameNormal::new(muscles + 6, longest),
-                    vec![PointPull::default(); posed[start].on_rig.len()],
-                )
+                (FrameNormal::new(muscles + 6, longest), vec![PointPull::default(); posed[start].on_rig.len()])
             });
             let mut cost = 0.0;
             for term in &self.objective.terms {
@@ -93,22 +89,13 @@ impl Problem<'_> {
                     scale: term.scale,
                     muscles,
                     cost: 0.0,
-                    derivatives: derivatives
-                        .as_mut()
-                        .map(|(normal, pulls)| (normal, &mut pulls[..])),
+                    derivatives: derivatives.as_mut().map(|(normal, pulls)| (normal, &mut pulls[..])),
                 };
                 term.loss.residuals(frames, &mut out);
                 cost += out.cost;
             }
             let normal = derivatives.map(|(mut normal, pulls)| {
-                add_pulls(
-                    self.model,
-                    &states[start],
-                    &posed[start].mix,
-                    &posed[start].on_rig,
-                    &pulls,
-                    &mut normal,
-                );
+                add_pulls(self.model, &states[start], &posed[start].mix, &posed[start].on_rig, &pulls, &mut normal);
                 normal
             });
             (cost, normal)

@@ -10,6 +10,7 @@ pub struct LossType {
     pub(crate) build: Build,
     pub(crate) on_points: bool,
     pub(crate) on_muscles: bool,
+    pub(crate) takes_prior: bool,
     /// The default scale and its unit, if a robust kernel makes sense.
     pub(crate) robust: Option<(f64, &'static str)>,
     /// Each key's name, default and meaning.
@@ -25,6 +26,7 @@ impl LossType {
             build,
             on_points: false,
             on_muscles: false,
+            takes_prior: false,
             robust: None,
             numbers: Vec::new(),
         }

@@ -66,21 +66,12 @@ impl Residuals<'_> {
     /// Adds the squared length of `residual`, averaged over the chosen points. `derivative` is by
     /// the point's [`position`](crate::Frame::position) in the first frame.
     #[inline]
-    pub fn on_point<const N: usize>(
-        &mut self,
-        point: usize,
-        residual: [f64; N],
-        derivative: [[f64; 3]; N],
-    ) {
-        let (cost, slope) =
-            self.kernel.apply(residual.iter().map(|part| part * part).sum(), self.scale);
+    pub fn on_point<const N: usize>(&mut self, point: usize, residual: [f64; N], derivative: [[f64; 3]; N]) {
+        let (cost, slope) = self.kernel.apply(residual.iter().map(|part| part * part).sum(), self.scale);
         let weight = self.weight * self.point_share;
         self.cost += weight * cost;
         if let Some((_, pulls)) = &mut self.derivatives {
-            residual
-                .iter()
-                .zip(&derivative)
-                .for_each(|(part, row)| pulls[point].add(weight * slope, *part, row));
+            residual.iter().zip(&derivative).for_each(|(part, row)| pulls[point].add(weight * slope, *part, row));
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::{Model, Objective, Problem};
 /// Frames from one window's start to the next's.
 const STRIDE: usize = 80;
 /// Extra frames on each side. Neighbouring windows cross-fade over the inner half of their overlap.
-const MARGIN: usize = 12;
+pub(crate) const MARGIN: usize = 12;
 const WINDOWS_AT_ONCE: usize = 4;
 
 /// A frame as tracking left it.
@@ -26,25 +26,28 @@ pub struct SolvedFrame {
     pub state: FrameState,
     /// The mean distance from the tracked points to the rig, in millimetres, if there were any.
     pub fit_error: Option<f64>,
+    /// The summed confidence of each of the objective's regions.
+    pub support: Vec<f64>,
 }
 
-/// `read` gives the frames of a range; `write` receives each frame once, in order.
+pub(crate) type ReadFrames<'a> = &'a (dyn Fn(Range<usize>) -> Result<Vec<Measured>> + Sync);
+
+/// `read` gives the frames of a range; `write` receives each of `frames` once, in order.
 pub fn solve_take(
     model: &Model,
     objective: &Objective,
-    frames: usize,
+    frames: Range<usize>,
     iterations: usize,
-    read: &(dyn Fn(Range<usize>) -> Result<Vec<Measured>> + Sync),
-    write: &mut dyn FnMut(SolvedFrame),
+    read: ReadFrames,
+    write: &mut dyn FnMut(usize, SolvedFrame),
 ) -> Result<()> {
     let solve = |&core: &usize| -> Result<_> {
-        let range = core.saturating_sub(MARGIN)..frames.min(core + STRIDE + MARGIN);
+        let range = core.saturating_sub(MARGIN).max(frames.start)..frames.end.min(core + STRIDE + MARGIN);
         let measured = read(range.clone())?;
-        let observations: Vec<&[Observation]> =
-            measured.iter().map(|frame| &frame.observations[..]).collect();
+        let observations: Vec<&[Observation]> = measured.iter().map(|frame| &frame.observations[..]).collect();
         let start = measured.iter().map(|frame| frame.start.clone()).collect();
         let solution =
-            Problem { model, objective, observations: &observations }.solve(start, iterations);
+            Problem { model, objective, first: range.start, observations: &observations }.solve(start, iterations);
         if !solution.cost.is_finite() {
             return Err(Error::new(format!(
                 "a loss is not a finite number in frames {}..{}",
@@ -55,31 +58,25 @@ pub fn solve_take(
         }
         Ok((core, range, measured, solution.states))
     };
-    let cores: Vec<usize> = (0..frames).step_by(STRIDE).collect();
+    let cores: Vec<usize> = frames.clone().step_by(STRIDE).collect();
     let mut fading: Vec<FrameState> = Vec::new();
     for batch in cores.chunks(WINDOWS_AT_ONCE) {
-        for (core, range, measured, states) in
-            batch.par_iter().map(solve).collect::<Result<Vec<_>>>()?
-        {
-            let first = core.saturating_sub(MARGIN / 2) - range.start;
-            let end = if core + STRIDE < frames { core + STRIDE - MARGIN / 2 } else { frames }
-                - range.start;
+        for (core, range, measured, states) in batch.par_iter().map(solve).collect::<Result<Vec<_>>>()? {
+            let first = core.saturating_sub(MARGIN / 2).max(frames.start) - range.start;
+            let end = if core + STRIDE < frames.end { core + STRIDE - MARGIN / 2 } else { frames.end } - range.start;
             let finish = |index: usize| {
                 let share = (index - first + 1) as f64 / (MARGIN + 1) as f64;
-                let state = fading
-                    .get(index - first)
-                    .map_or(states[index].clone(), |old| old.towards(&states[index], share));
-                SolvedFrame {
-                    fit_error: fit_error(model, &state, &measured[index].observations),
-                    state,
-                }
+                let state =
+                    fading.get(index - first).map_or(states[index].clone(), |old| old.towards(&states[index], share));
+                let trust = |&point: &usize| {
+                    let seen = &measured[index].observations[point];
+                    f64::from(seen.confidence().max(seen.surface.confidence))
+                };
+                let support = objective.regions.iter().map(|(_, points)| points.iter().map(trust).sum()).collect();
+                SolvedFrame { support, fit_error: fit_error(model, &state, &measured[index].observations), state }
             };
-            (first..end)
-                .into_par_iter()
-                .map(finish)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(&mut *write);
+            let finished: Vec<SolvedFrame> = (first..end).into_par_iter().map(finish).collect();
+            (range.start + first..).zip(finished).for_each(|(frame, solved)| write(frame, solved));
             fading = states[end..].iter().take(MARGIN).cloned().collect();
         }
     }
@@ -91,8 +88,7 @@ fn fit_error(model: &Model, state: &FrameState, observations: &[Observation]) ->
     for (position, seen) in model.positions(state).iter().zip(observations) {
         let confidence = f64::from(seen.confidence());
         // Along an edge, or an only ray, nothing was measured and so nothing is missed.
-        let miss = nalgebra::Matrix3::from(seen.certainty_matrix())
-            .tr_mul(&(position - seen.position.cast()));
+        let miss = nalgebra::Matrix3::from(seen.certainty_matrix()).tr_mul(&(position - seen.position.cast()));
         sum += confidence.sqrt() * miss.norm();
         total += confidence;
     }

@@ -19,13 +19,11 @@ pub fn spread(rig: &Rig, face: &[bool], loose: &[bool], count: usize) -> (Vec<An
     let on_face = |triangle: &[u32; 3]| triangle.iter().all(|&vertex| face[vertex as usize]);
     let triangles: Vec<[u32; 3]> = rig.mesh.triangles.iter().copied().filter(on_face).collect();
     let closeness: Vec<f32> = (triangles.iter().zip(strains(rig, &triangles)))
-        .map(|(triangle, strain)| {
-            if loose[triangle[0] as usize] {
-                0.5
-            } else {
-                (1.25 / (1.0 + 1.5 * strain)).clamp(CLOSEST, 1.0)
-            }
-        })
+        .map(
+            |(triangle, strain)| {
+                if loose[triangle[0] as usize] { 0.5 } else { (1.25 / (1.0 + 1.5 * strain)).clamp(CLOSEST, 1.0) }
+            },
+        )
         .collect();
     let demand = |(triangle, closeness): (&[u32; 3], &f32)| {
         let [a, b, c] = triangle.map(|vertex| vertices[vertex as usize]);
@@ -38,15 +36,10 @@ pub fn spread(rig: &Rig, face: &[bool], loose: &[bool], count: usize) -> (Vec<An
     let mut random = rand_pcg::Pcg32::seed_from_u64(0);
     let mut candidates = Vec::new();
     for ((&triangle, &closeness), demand) in triangles.iter().zip(&closeness).zip(demands) {
-        for _ in 0..(CANDIDATES_PER_ANCHOR * count as f32 * demand / total + random.random::<f32>())
-            as usize
-        {
+        for _ in 0..(CANDIDATES_PER_ANCHOR * count as f32 * demand / total + random.random::<f32>()) as usize {
             let (reach, along) = (random.random::<f32>().sqrt(), random.random::<f32>());
             candidates.push((
-                Anchor {
-                    vertices: triangle,
-                    weights: [1.0 - reach, reach * along, reach * (1.0 - along)],
-                },
+                Anchor { vertices: triangle, weights: [1.0 - reach, reach * along, reach * (1.0 - along)] },
                 closeness,
             ));
         }
@@ -55,21 +48,16 @@ pub fn spread(rig: &Rig, face: &[bool], loose: &[bool], count: usize) -> (Vec<An
 
     let mut anchors = Vec::new();
     let mut grid: HashMap<[i32; 3], Vec<(Vec3, bool)>> = HashMap::new();
-    let cell_of =
-        |point: Vec3| -> [i32; 3] { point.map(|mm| (mm / (4.0 * spacing)).floor() as i32).into() };
+    let cell_of = |point: Vec3| -> [i32; 3] { point.map(|mm| (mm / (4.0 * spacing)).floor() as i32).into() };
     let mut fill = |spacing: f32| {
         for &(anchor, closeness) in &candidates {
             let (point, layer, radius) =
                 (anchor.blend(vertices), loose[anchor.vertices[0] as usize], spacing * closeness);
-            let (low, high) =
-                (cell_of(point.add_scalar(-radius)), cell_of(point.add_scalar(radius)));
-            let cells = (low[0]..=high[0]).flat_map(|x| {
-                (low[1]..=high[1]).flat_map(move |y| (low[2]..=high[2]).map(move |z| [x, y, z]))
-            });
+            let (low, high) = (cell_of(point.add_scalar(-radius)), cell_of(point.add_scalar(radius)));
+            let cells = (low[0]..=high[0])
+                .flat_map(|x| (low[1]..=high[1]).flat_map(move |y| (low[2]..=high[2]).map(move |z| [x, y, z])));
             let mut others = cells.filter_map(|cell| grid.get(&cell)).flatten();
-            if !others.any(|(other, other_layer)| {
-                *other_layer == layer && (other - point).norm() < radius
-            }) {
+            if !others.any(|(other, other_layer)| *other_layer == layer && (other - point).norm() < radius) {
                 grid.entry(cell_of(point)).or_default().push((point, layer));
                 anchors.push(anchor);
             }
@@ -97,8 +85,7 @@ fn strains(rig: &Rig, triangles: &[[u32; 3]]) -> Vec<f32> {
             .zip(triangles)
             .for_each(|(most, triangle)| *most = most.max(longest_edge(&offsets, triangle)));
     }
-    let strain = |(change, triangle): (f32, &[u32; 3])| {
-        (change / longest_edge(&rig.mesh.vertices, triangle).max(1e-12)).sqrt()
-    };
+    let strain =
+        |(change, triangle): (f32, &[u32; 3])| (change / longest_edge(&rig.mesh.vertices, triangle).max(1e-12)).sqrt();
     changes.into_iter().zip(triangles).map(strain).collect()
 }

@@ -1,7 +1,7 @@
 //! The tracker's own small solve, which carries the rig to the latest matches.
 
 use mimetic_core::{FrameState, Observation};
-use mimetic_solve::losses::{PointToSurface, TrackedPoint};
+use mimetic_solve::losses::{Antagonist, PointToSurface, TrackedPoint};
 use mimetic_solve::{Frame, Kernel, Loss, Model, Objective, Problem, Residuals, Variable};
 
 /// Holds what the matches say nothing about.
@@ -46,8 +46,9 @@ pub(crate) fn fit(
     let objective = Objective::default()
         .with(TrackedPoint { points: (0..count).collect() }, 1.0, kernel, count)
         .with(PointToSurface { points: (0..count).collect() }, 1.0, kernel, count)
+        .with(Antagonist::all(model.rig.muscles()), 1.0, (Kernel::None, 1.0), 1)
         .with(prior, 1.0, (Kernel::None, 1.0), 1);
-    Problem { model, objective: &objective, observations: &[observations] }
+    Problem { model, objective: &objective, first: 0, observations: &[observations] }
         .solve(vec![start], iterations)
         .states
         .remove(0)

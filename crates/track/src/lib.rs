@@ -4,9 +4,12 @@
 //! [`Reference`] finds the head in one stereo frame and keeps its appearance. For each later frame
 //! the [`Tracker`] predicts the face, redraws the reference on it, matches small patches in both
 //! views, triangulates them, fits the rig, and repeats. Its [`Settings`] are its own: no `[[loss]]`
-//! changes what it measures.
+//! changes what it measures. Where a take has no neutral frame, an [`Audition`] picks the reference.
 
 mod anchors;
+mod borrow;
+mod eyeball;
+mod eyes;
 mod fit;
 mod locate;
 mod matching;
@@ -16,6 +19,7 @@ mod redraw;
 mod reference;
 mod register;
 mod settings;
+mod shape;
 mod skin;
 mod stage;
 mod stereo;
@@ -24,10 +28,10 @@ mod tracker;
 mod triangulate;
 
 pub use pyramid::Pyramid;
-pub use reference::Reference;
+pub use reference::{Audition, Reference};
 pub use settings::Settings;
 pub use skin::Skin;
 pub use tracker::{Status, Tracked, Tracker};
 
 /// Rises whenever the same footage would give other points, so that stored ones are not reused.
-pub const REVISION: u32 = 1;
+pub const REVISION: u32 = 2;

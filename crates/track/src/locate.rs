@@ -1,7 +1,7 @@
 //! Finds the head in dense stereo with no starting pose: tries the rig's face at every place and
 //! roll, and keeps refining whichever tries fit best.
 
-use mimetic_core::{Image, Pose, Vec3d};
+use mimetic_core::{Camera, Image, Picture, Pose, Vec3d};
 use mimetic_vision::DepthMap;
 use nalgebra::{Matrix3, Matrix6, Rotation3, UnitQuaternion, Vector6};
 use rayon::prelude::*;
@@ -9,6 +9,10 @@ use rayon::prelude::*;
 use crate::Skin;
 use crate::skin::anchor_normal;
 
+/// Dense stereo uses at most this many pixels.
+const SEARCH_PIXELS: usize = 330_000;
+/// With less of the face than this on the measured surface, there is no face.
+const LEAST_FIT: f64 = 0.3;
 const ROLLS: usize = 12;
 /// Tries are this share of the face's width apart.
 const STRIDE: f64 = 0.17;
@@ -23,9 +27,9 @@ const TOLERANCE: f64 = 1.5;
 
 /// A head pose, and the share of the face that the depth bears out.
 #[derive(Debug, Clone, Copy)]
-pub struct Located {
-    pub pose: Pose,
-    pub fit: f64,
+struct Located {
+    pose: Pose,
+    fit: f64,
 }
 
 struct Scene<'a> {
@@ -36,19 +40,17 @@ struct Scene<'a> {
     face: Vec<(Vec3d, Vec3d)>,
 }
 
-/// `eye` is the first camera's position.
-pub fn locate(skin: &Skin, depth: &DepthMap, eye: Vec3d) -> Option<Located> {
+/// From the rig's space to capture space, if the pictures show the face.
+pub fn find_head(skin: &Skin, cameras: &[Camera; 2], pictures: [&Picture; 2]) -> Option<Pose> {
+    let (depth, eye) = (&DepthMap::measure(cameras, pictures, SEARCH_PIXELS), cameras[0].position());
     let (vertices, centre) = (&skin.rig.mesh.vertices, skin.anatomy.centre);
-    let face = skin.anchors.iter().map(|anchor| {
-        ((anchor.blend(vertices) - centre).cast(), anchor_normal(anchor, vertices).cast())
-    });
+    let face = skin
+        .anchors
+        .iter()
+        .map(|anchor| ((anchor.blend(vertices) - centre).cast(), anchor_normal(anchor, vertices).cast()));
     let [width, height] = depth.size();
-    let scene = Scene {
-        depth,
-        points: Image::from_fn(width, height, |x, y| depth.point(x, y)),
-        eye,
-        face: face.collect(),
-    };
+    let scene =
+        Scene { depth, points: Image::from_fn(width, height, |x, y| depth.point(x, y)), eye, face: face.collect() };
 
     let mut tries = scene.first_tries(skin);
     for (kept, points, tolerances) in ROUNDS {
@@ -61,7 +63,7 @@ pub fn locate(skin: &Skin, depth: &DepthMap, eye: Vec3d) -> Option<Located> {
         tries.sort_by(|a, b| b.fit.total_cmp(&a.fit));
     }
     let from_rig = Pose::from(-centre.cast::<f64>());
-    tries.first().map(|best| Located { pose: best.pose * from_rig, fit: best.fit })
+    tries.first().filter(|best| best.fit >= LEAST_FIT).map(|best| best.pose * from_rig)
 }
 
 impl Scene<'_> {
@@ -69,19 +71,14 @@ impl Scene<'_> {
     fn first_tries(&self, skin: &Skin) -> Vec<Located> {
         let axes = skin.anatomy.axes.map(|axis| axis.cast::<f64>());
         let size = f64::from(skin.anatomy.size.x);
-        let central = || {
-            self.face
-                .iter()
-                .map(|(point, _)| point)
-                .filter(|point| point.cross(&axes[2]).norm() < 0.3 * size)
-        };
-        let middle = axes[2] * central().map(|point| point.dot(&axes[2])).sum::<f64>()
-            / central().count().max(1) as f64;
+        let central =
+            || self.face.iter().map(|(point, _)| point).filter(|point| point.cross(&axes[2]).norm() < 0.3 * size);
+        let middle =
+            axes[2] * central().map(|point| point.dot(&axes[2])).sum::<f64>() / central().count().max(1) as f64;
 
         let mut cells = std::collections::BTreeMap::<[i32; 3], (Vec3d, usize)>::new();
         for point in self.points.pixels.iter().flatten() {
-            let cell =
-                [point.x, point.y, point.z / 2.0].map(|mm| (mm / (STRIDE * size)).floor() as i32);
+            let cell = [point.x, point.y, point.z / 2.0].map(|mm| (mm / (STRIDE * size)).floor() as i32);
             let (sum, count) = cells.entry(cell).or_default();
             (*sum, *count) = (*sum + point, *count + 1);
         }
@@ -95,13 +92,9 @@ impl Scene<'_> {
             let facing = Matrix3::from_columns(&[left, forward.cross(&left), forward])
                 * Matrix3::from_columns(&axes).transpose();
             for roll in (0..ROLLS).map(|step| step as f64 * std::f64::consts::TAU / ROLLS as f64) {
-                let rotation = UnitQuaternion::from(
-                    Rotation3::new(forward * roll) * Rotation3::from_matrix_unchecked(facing),
-                );
-                tries.push(Located {
-                    pose: Pose::from_parts((place - rotation * middle).into(), rotation),
-                    fit: 0.0,
-                });
+                let rotation =
+                    UnitQuaternion::from(Rotation3::new(forward * roll) * Rotation3::from_matrix_unchecked(facing));
+                tries.push(Located { pose: Pose::from_parts((place - rotation * middle).into(), rotation), fit: 0.0 });
             }
         }
         tries
@@ -109,11 +102,9 @@ impl Scene<'_> {
 
     /// One step of point-to-plane alignment, each point paired with the depth along its own ray.
     fn step(&self, located: &mut Located, points: usize, tolerance: f64) {
-        let (rotation, centre) =
-            (located.pose.rotation.to_rotation_matrix(), located.pose.translation.vector);
+        let (rotation, centre) = (located.pose.rotation.to_rotation_matrix(), located.pose.translation.vector);
         let face = &self.face[..points.min(self.face.len())];
-        let (mut curvature, mut gradient, mut fit) =
-            (Matrix6::identity() * 0.02, Vector6::zeros(), 0.0);
+        let (mut curvature, mut gradient, mut fit) = (Matrix6::identity() * 0.02, Vector6::zeros(), 0.0);
         const LEVER: f64 = 50.0;
         for (point, normal) in face {
             let (arm, normal) = (rotation * point, rotation * normal);
@@ -133,8 +124,7 @@ impl Scene<'_> {
             fit += 1.0 / (1.0 + squared / TOLERANCE.powi(2));
         }
         let step = curvature.cholesky().map_or(Vector6::zeros(), |factor| factor.solve(&gradient));
-        located.pose.rotation =
-            UnitQuaternion::from_scaled_axis(step.xyz() / LEVER) * located.pose.rotation;
+        located.pose.rotation = UnitQuaternion::from_scaled_axis(step.xyz() / LEVER) * located.pose.rotation;
         located.pose.translation.vector += step.fixed_rows::<3>(3);
         located.fit = fit / face.len() as f64;
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use mimetic_core::{Vec3d, to_level, with_wide};
 use nalgebra::Vector2;
 
-use crate::redraw::{Drawing, redraw};
+use crate::redraw::{Drawing, repaint};
 use crate::stage::{Posed, Stage};
 use crate::texture::Texture;
 use crate::triangulate::Sighting;
@@ -32,9 +32,10 @@ impl<'a> Comparison<'a> {
         texture: &Texture,
         scales: Range<usize>,
     ) -> Self {
-        let (drawings, visible) = redraw(stage, view, picture, posed, texture, scales.clone());
-        let drawn_at =
-            posed.points.iter().map(|point| stage.cameras[view].project(point).into()).collect();
+        let mut painting = repaint(stage, view, picture, posed, texture, scales.start);
+        let visible = std::mem::take(&mut painting.visible);
+        let drawings = painting.into_drawings(scales.len());
+        let drawn_at = posed.points.iter().map(|point| stage.cameras[view].project(point).into()).collect();
         Self { stage, view, picture, finest: scales.start, drawings, drawn_at, visible }
     }
 
@@ -45,25 +46,18 @@ impl<'a> Comparison<'a> {
         let size = f64::from(1 << level);
         let mut sightings = vec![None; guesses.len()];
         // Going down the picture keeps the rows in cache.
-        let mut order: Vec<usize> =
-            (0..guesses.len()).filter(|&anchor| self.visible[anchor]).collect();
+        let mut order: Vec<usize> = (0..guesses.len()).filter(|&anchor| self.visible[anchor]).collect();
         order.sort_unstable_by_key(|&anchor| self.drawn_at[anchor].y as i32);
         for anchor in order {
             let drawn_at = self.drawn_at[anchor];
             let centre = drawn_at.map(|at| to_level(at as f32, level));
-            let guess = ((Vector2::from(self.stage.cameras[self.view].project(&guesses[anchor]))
-                - drawn_at)
-                / size)
-                .cast();
+            let guess =
+                ((Vector2::from(self.stage.cameras[self.view].project(&guesses[anchor])) - drawn_at) / size).cast();
             let loose = skin.loose[skin.local_anchors[anchor].vertices[0] as usize];
             // Pores are faint, so the finest scale needs more of them.
             let found = match scale {
-                0 => with_wide!(|zero| patch::find::<_, 16, 2>(
-                    zero, drawing, picture, centre, loose, guess
-                )),
-                _ => with_wide!(|zero| patch::find::<_, 8, 1>(
-                    zero, drawing, picture, centre, loose, guess
-                )),
+                0 => with_wide!(|zero| patch::find::<_, 16, 2>(zero, drawing, picture, centre, loose, guess)),
+                _ => with_wide!(|zero| patch::find::<_, 8, 1>(zero, drawing, picture, centre, loose, guess)),
             };
             sightings[anchor] = found.map(|found| Sighting {
                 pixel: drawn_at + found.shift.cast() * size,

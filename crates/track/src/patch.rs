@@ -41,10 +41,7 @@ const fn taper<const N: usize>() -> [f32; N] {
 #[inline(always)]
 fn corner<const N: usize>(image: &Image, at: Vector2<f32>) -> Option<[usize; 2]> {
     let (near, far) = (BLEED as f32, (N + BLEED) as f32);
-    let inside = at.x >= near
-        && at.y >= near
-        && at.x + far < image.width as f32
-        && at.y + far < image.height as f32;
+    let inside = at.x >= near && at.y >= near && at.x + far < image.width as f32 && at.y + far < image.height as f32;
     inside.then_some([at.x as i32 as usize, at.y as i32 as usize])
 }
 
@@ -71,47 +68,34 @@ pub(crate) fn find<V: Wide, const N: usize, const VECTORS: usize>(
     guess: Vector2<f32>,
 ) -> Option<Match> {
     let half = N as f32 / 2.0;
-    let [left, top] = corner::<N>(picture, centre.add_scalar(1.0 - half))?;
+    let offset = Vector2::from(drawing.origin).cast::<f32>();
+    let [left, top] = corner::<N>(&drawing.detail, centre.add_scalar(1.0 - half) - offset)?;
     let taper = const { taper::<N>() };
 
     // The weights, and the weighted drawing with its two slopes.
     let mut template = [[[zero; 4]; VECTORS]; N];
     let mut sums = [zero; 7];
     for (y, row) in template.iter_mut().enumerate() {
-        let (north, south) = (
-            run::<N>(&drawing.detail, left, top + y - 1),
-            run::<N>(&drawing.detail, left, top + y + 1),
-        );
-        let (middle, trust) =
-            (run::<N>(&drawing.detail, left, top + y), run::<N>(&drawing.trust, left, top + y));
+        let (north, south) =
+            (run::<N>(&drawing.detail, left, top + y - 1), run::<N>(&drawing.detail, left, top + y + 1));
+        let (middle, trust) = (run::<N>(&drawing.detail, left, top + y), run::<N>(&drawing.trust, left, top + y));
         for (vector, out) in row.iter_mut().enumerate() {
             let x = vector * LANES;
-            let trust = if loose {
-                clear_of_skin(zero, &drawing.trust, left + x, top + y)
-            } else {
-                zero.load(&trust[x + 1..])
-            };
+            let trust =
+                if loose { clear_of_skin(zero, &drawing.trust, left + x, top + y) } else { zero.load(&trust[x + 1..]) };
             let weight = trust.max(zero) * zero.splat(taper[y]) * zero.load(&taper[x..]);
             let value = zero.load(&middle[x + 1..]);
             let across = (zero.load(&middle[x + 2..]) - zero.load(&middle[x..])) * zero.splat(0.5);
             let down = (zero.load(&south[x + 1..]) - zero.load(&north[x + 1..])) * zero.splat(0.5);
             *out = [weight, weight * value, weight * across, weight * down];
-            let terms = [
-                weight,
-                out[1] * value,
-                out[2] * across,
-                out[2] * down,
-                out[3] * down,
-                out[2] * value,
-                out[3] * value,
-            ];
+            let terms =
+                [weight, out[1] * value, out[2] * across, out[2] * down, out[3] * down, out[2] * value, out[3] * value];
             for (sum, term) in sums.iter_mut().zip(terms) {
                 *sum = *sum + term;
             }
         }
     }
-    let [area, energy, xx, xy, yy] =
-        [sums[0].sum(), sums[1].sum(), sums[2].sum(), sums[3].sum(), sums[4].sum()];
+    let [area, energy, xx, xy, yy] = [sums[0].sum(), sums[1].sum(), sums[2].sum(), sums[3].sum(), sums[4].sum()];
     if area < PIXELS_PER_SAMPLE || energy < 1e-3 * area {
         return None;
     }
@@ -120,7 +104,7 @@ pub(crate) fn find<V: Wide, const N: usize, const VECTORS: usize>(
     let structure = Matrix2::new(xx, xy, xy, yy) - overlap * overlap.transpose() / energy;
     let inverse = (structure + Matrix2::identity() * (0.03 * (xx + yy))).try_inverse()?;
 
-    let (origin, mut shift, mut likeness) = (Vector2::new(left as f32, top as f32), guess, 0.0);
+    let (origin, mut shift, mut likeness) = (Vector2::new(left as f32, top as f32) + offset, guess, 0.0);
     for _ in 0..MOST_STEPS {
         let at = origin + shift;
         let [x0, y0] = corner::<N>(picture, at)?;
@@ -147,9 +131,7 @@ pub(crate) fn find<V: Wide, const N: usize, const VECTORS: usize>(
         let (shared, seen_energy) = (sums[0].sum(), sums[1].sum() + 1e-6);
         likeness = shared / (energy * seen_energy).sqrt();
         let gain = likeness.max(0.6) * (seen_energy / energy).sqrt();
-        let step = (inverse
-            * (overlap * (shared / energy) - Vector2::new(sums[2].sum(), sums[3].sum()))
-            / gain)
+        let step = (inverse * (overlap * (shared / energy) - Vector2::new(sums[2].sum(), sums[3].sum())) / gain)
             .cap_magnitude(1.0);
         shift += step;
         if step.norm_squared() < 0.004 {
@@ -161,6 +143,5 @@ pub(crate) fn find<V: Wide, const N: usize, const VECTORS: usize>(
     let chance = (0.15 + 0.9 / samples.sqrt()).min(0.7);
     let belief = ((likeness - chance) / 0.2).min(1.0);
     let signal = likeness * likeness / (1.05 - likeness * likeness);
-    (belief > 0.0)
-        .then(|| Match { shift, information: structure * (belief * signal * samples / energy) })
+    (belief > 0.0).then(|| Match { shift, information: structure * (belief * signal * samples / energy) })
 }

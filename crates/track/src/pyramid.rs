@@ -18,6 +18,10 @@ impl Pyramid {
         let brightness = halvings(picture.level(level), SCALES);
         Self { picture, detail: brightness.iter().map(detail).collect(), brightness }
     }
+
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.picture == other.picture
+    }
 }
 
 /// The image and its halvings, `count` in all.

@@ -2,38 +2,61 @@ use std::ops::Range;
 
 use mimetic_core::filter::detail;
 use mimetic_core::simd::{LANES, Wide};
-use mimetic_core::{Anchor, Image, to_level, with_wide};
+use mimetic_core::{Image, Vec3, to_level, with_wide};
 use mimetic_render::Raster;
 
 use crate::Pyramid;
-use crate::pyramid::halvings;
+use crate::pyramid::{SCALES, halvings};
 use crate::stage::{Posed, Stage};
 use crate::texture::{Paint, Texture};
 
 /// How far a stand-in brightness is trusted, against 1 for skin that the texture shows.
 const UNSEEN_TRUST: f32 = 0.3;
-/// The cosine of the steepest slant at which skin is matched.
-const LEAST_FACING: f64 = 0.15;
 
 /// What a camera would see if the posed skin were right, at one scale.
 pub(crate) struct Drawing {
+    /// Its first pixel in the picture.
+    pub origin: [usize; 2],
     pub detail: Image,
     /// How far to trust each pixel: positive on the skin, and negative on a loose part.
     pub trust: Image,
 }
 
-/// Paints `texture` on the posed skin at each of `scales`, and says which anchors are in view.
-///
-/// Whatever is not skin is taken from `picture`, so that it cannot disagree with it.
-pub(crate) fn redraw(
+/// A texture painted on the posed skin. Whatever is not skin is taken from the picture, so that it
+/// cannot disagree with it.
+pub(crate) struct Painting {
+    pub brightness: Image,
+    pub trust: Image,
+    /// Whether each anchor is in view.
+    pub visible: Vec<bool>,
+    /// Its first pixel in the picture. It covers only the skin and a margin.
+    pub origin: [usize; 2],
+}
+
+impl Painting {
+    /// At its own scale and the next smaller ones, `count` in all.
+    pub fn into_drawings(self, count: usize) -> Vec<Drawing> {
+        let scales = halvings(self.brightness, count).into_iter().zip(halvings(self.trust, count));
+        scales
+            .enumerate()
+            .map(|(scale, (brightness, trust))| Drawing {
+                origin: self.origin.map(|at| at >> scale),
+                detail: detail(&brightness),
+                trust,
+            })
+            .collect()
+    }
+}
+
+pub(crate) fn repaint(
     stage: &Stage,
     view: usize,
     picture: &Pyramid,
     posed: &Posed,
     texture: &Texture,
-    scales: Range<usize>,
-) -> (Vec<Drawing>, Vec<bool>) {
-    let (skin, scale) = (stage.skin, scales.start);
+    scale: usize,
+) -> Painting {
+    let skin = stage.skin;
     let corner = |(paint, &loose): (&Paint, &bool)| {
         let trust = if paint.seen { 1.0 } else { UNSEEN_TRUST };
         [
@@ -44,60 +67,43 @@ pub(crate) fn redraw(
         ]
     };
     let corners: Vec<[f32; 4]> = texture.paint.iter().zip(&skin.loose).map(corner).collect();
-    let (screen, mut brightness) =
-        (stage.screen(posed, view, scale), picture.brightness[scale].clone());
-    let raster =
-        Raster::draw(&screen, &corners, &skin.triangles, brightness.width, brightness.height);
+    let (mut screen, whole) = (stage.screen(posed, view, scale), &picture.brightness[scale]);
+    let [across, down] =
+        [0, 1].map(|axis| extent(screen.iter().map(|point| point[axis]), [whole.width, whole.height][axis]));
+    let origin = [across.start, down.start];
+    screen.iter_mut().for_each(|point| *point -= Vec3::new(origin[0] as f32, origin[1] as f32, 0.0));
+    let mut brightness = whole.cropped(across, down);
+    let raster = Raster::draw(&screen, &corners, &skin.triangles, brightness.width, brightness.height);
     let mut trust = Image::filled(brightness.width, brightness.height, 0.0);
-    with_wide!(|zero| shade(
-        zero,
-        &raster,
-        &texture.picture.brightness[scale],
-        &mut brightness,
-        &mut trust
-    ));
+    with_wide!(|zero| shade(zero, &raster, &texture.picture.brightness[scale], &mut brightness, &mut trust));
+    Painting { origin, brightness, trust, visible: stage.anchors_in_view(posed, view, &screen, &raster) }
+}
 
-    let eye = stage.cameras[view].position();
-    let visible = |(index, anchor): (usize, &Anchor)| {
-        let towards = eye - posed.points[index];
-        posed.normals[index].dot(&towards) > LEAST_FACING * towards.norm()
-            && raster.shows(&anchor.blend(&screen), 0.4)
-    };
-    let drawings =
-        halvings(brightness, scales.len()).into_iter().zip(halvings(trust, scales.len()));
-    (
-        drawings
-            .map(|(brightness, trust)| Drawing { detail: detail(&brightness), trust })
-            .collect(),
-        skin.local_anchors.iter().enumerate().map(visible).collect(),
-    )
+/// The pixels that cover `places` with room for a patch, starting where every scale has a pixel.
+fn extent(places: impl Iterator<Item = f32>, length: usize) -> Range<usize> {
+    const STEP: usize = 1 << (SCALES - 1);
+    const ROOM: usize = 3 * STEP;
+    let (least, most) = places.fold((f32::MAX, f32::MIN), |(least, most), at| {
+        (if at < least { at } else { least }, if at > most { at } else { most })
+    });
+    let start = (least as usize).min(length).saturating_sub(ROOM) / STEP * STEP;
+    start..((most as usize).clamp(start, length) + ROOM).next_multiple_of(STEP).min(length)
 }
 
 #[inline(always)]
-fn shade<V: Wide>(
-    zero: V,
-    raster: &Raster<4>,
-    source: &Image,
-    brightness: &mut Image,
-    trust: &mut Image,
-) {
+fn shade<V: Wide>(zero: V, raster: &Raster<4>, source: &Image, brightness: &mut Image, trust: &mut Image) {
     let nothing = zero.splat(f32::INFINITY);
     for y in 0..raster.height {
-        let outputs = brightness
-            .row_mut(y)
-            .as_chunks_mut::<LANES>()
-            .0
-            .iter_mut()
-            .zip(trust.row_mut(y).as_chunks_mut().0);
+        let outputs =
+            brightness.row_mut(y).as_chunks_mut::<LANES>().0.iter_mut().zip(trust.row_mut(y).as_chunks_mut().0);
         for ((brightness, trust), span) in outputs.zip(raster.row(y)) {
             let depth = zero.with(span.depth);
             if depth.any_below(nothing) {
                 let [u, v, signed_trust, stand_in] = &span.values;
                 let (signed, stand_in) = (zero.with(*signed_trust), zero.with(*stand_in));
-                let seen = (signed.max(zero - signed) - zero.splat(UNSEEN_TRUST))
-                    * zero.splat(1.0 / (1.0 - UNSEEN_TRUST));
-                let painted =
-                    stand_in + seen * (source.sample_wide(zero.with(*u), zero.with(*v)) - stand_in);
+                let seen =
+                    (signed.max(zero - signed) - zero.splat(UNSEEN_TRUST)) * zero.splat(1.0 / (1.0 - UNSEEN_TRUST));
+                let painted = stand_in + seen * (source.sample_wide(zero.with(*u), zero.with(*v)) - stand_in);
                 *brightness = depth.if_below(nothing, painted, zero.with(*brightness)).to_array();
                 *trust = *signed_trust;
             }

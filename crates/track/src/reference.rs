@@ -1,95 +1,95 @@
-use mimetic_core::{Camera, Error, FrameState, HeadFrame, Picture, Result, SurfacePoint};
-use mimetic_vision::DepthMap;
+use mimetic_core::{Camera, FrameState, HeadFrame, Picture, SurfacePoint, Vec3d};
 
-use crate::locate::{Located, locate};
+use crate::eyes::eyes_are_open;
+use crate::locate::find_head;
 use crate::register::register;
+use crate::shape::{Shaped, fit_shape};
 use crate::stage::{Stage, both, pixel_mm};
-use crate::stereo::{match_views, surface};
+use crate::stereo::{match_unaided, surface};
 use crate::texture::{Paint, Texture, paint};
 use crate::{Pyramid, Settings, Skin};
 
-/// Dense stereo for finding the head uses at most this many pixels.
-const SEARCH_PIXELS: usize = 330_000;
-/// Below this share of the face lying on the measured surface, there is no face.
-const LEAST_FIT: f64 = 0.3;
+/// With less of the skin than this on the stereo surface, the head is not where it was thought.
+const LEAST_SUPPORT: f64 = 0.3;
 
 /// The face in one stereo frame, which every other frame is matched against.
 pub struct Reference<'a> {
     pub(crate) stage: Stage<'a>,
+    /// The face in that frame.
     pub(crate) state: FrameState,
-    pictures: [Pyramid; 2],
-    paint: [Vec<Paint>; 2],
-    /// How far outside the rig each anchor's depth was measured here. That is the rig's and the
-    /// calibration's error, not motion.
-    pub(crate) surface_bias: Vec<Option<f32>>,
+    pub(crate) appearance: Appearance,
 }
 
-/// The head in a stereo frame, if there is one.
-pub(crate) fn find_head(
-    skin: &Skin,
+/// What the skin looks like. It holds for any take of the same face under the same make-up.
+#[derive(Debug, Clone)]
+pub(crate) struct Appearance {
+    pub pictures: [Pyramid; 2],
+    paint: [Vec<Paint>; 2],
+    /// How far outside the rig each anchor's depth was measured at rest. That is the rig's and the
+    /// calibration's error, not motion.
+    pub surface_bias: Vec<f32>,
+}
+
+impl Appearance {
+    pub fn texture(&self, view: usize) -> Texture<'_> {
+        Texture { picture: &self.pictures[view], paint: &self.paint[view] }
+    }
+}
+
+/// A stage with the head roughly in place, if the pictures show one.
+fn set_stage<'a>(
+    skin: &'a Skin<'a>,
     cameras: &[Camera; 2],
-    pictures: [&Picture; 2],
-) -> Option<Located> {
-    let depth = DepthMap::measure(cameras, pictures, SEARCH_PIXELS);
-    let located = locate(skin, &depth, cameras[0].position());
-    located.filter(|located| located.fit >= LEAST_FIT)
+    pictures: &[Picture; 2],
+    settings: &Settings,
+) -> Option<Stage<'a>> {
+    let head = HeadFrame { base: find_head(skin, cameras, pictures.each_ref())?, pivot: skin.anatomy.centre.cast() };
+    let level = (settings.pixel_mm / pixel_mm(&cameras[0], &head)).log2().round().max(0.0) as usize;
+    Some(Stage::new(skin, cameras, head, level))
+}
+
+fn pyramids(pictures: &[Picture; 2], level: usize) -> [Pyramid; 2] {
+    both(|view| Pyramid::new(pictures[view].clone(), level))
 }
 
 impl<'a> Reference<'a> {
-    /// Finds the head in a frame where the face is neutral.
-    pub fn new(
+    /// From a frame where the face is at rest, unless no face is found in it.
+    pub fn at_rest(
         skin: &'a Skin<'a>,
         cameras: &[Camera; 2],
-        pictures: [Picture; 2],
+        pictures: &[Picture; 2],
         settings: &Settings,
-    ) -> Result<Self> {
-        let located = find_head(skin, cameras, pictures.each_ref()).ok_or_else(|| {
-            Error::new("no face that fits the rig was found").remedy(
-                "check that both cameras see the face, that they are listed in the calibration's order, and that the rig is this actor's",
-            )
-        })?;
-        let head = HeadFrame { base: located.pose, pivot: skin.anatomy.centre.cast() };
-        let level =
-            (settings.pixel_mm / pixel_mm(&cameras[0], &head)).log2().round().max(0.0) as usize;
+    ) -> Option<Self> {
+        let mut stage = set_stage(skin, cameras, pictures, settings)?;
         let neutral = FrameState::neutral(skin.rig.muscles().len());
-        let matches_at = |stage: &Stage, pictures: &[Pyramid; 2], scale: usize| {
-            let posed = stage.pose(&neutral);
-            let painted = paint(stage, &posed, 1, &pictures[1]);
-            let seen = |anchor: &mimetic_core::Anchor| {
-                anchor.vertices.iter().all(|&vertex| painted[vertex as usize].seen)
-            };
-            let visible: Vec<bool> = skin.local_anchors.iter().map(seen).collect();
-            (match_views(stage, &posed, pictures.each_ref(), scale, &visible), posed)
-        };
-        // Any error here is in every frame, so it is worth pictures of twice the usual size.
-        let mut stage = Stage::new(skin, cameras, head, level.saturating_sub(1));
-        let large = both(|view| Pyramid::new(pictures[view].clone(), stage.level));
-        for scale in [2, 1, 0] {
-            let (mut head, mut cameras) = (stage.head(), stage.cameras.clone());
-            register(&matches_at(&stage, &large, scale).0, &mut head, &mut cameras);
-            stage.place(head, cameras);
-        }
-        stage.level = level;
-        let pictures = pictures.map(|picture| Pyramid::new(picture, level));
+        place_exactly(&mut stage, pictures, &neutral, &[2, 1, 0]);
+        let mut reference = Self::new(stage, neutral, pictures);
 
-        let (matches, posed) = matches_at(&stage, &pictures, 0);
-        let surface = surface(&stage, &matches, 0);
-        let bias = |(surface, point): (&SurfacePoint, &mimetic_core::Vec3d)| {
-            (surface.confidence > 0.2)
-                .then(|| surface.normal.dot(&(surface.position - point.cast())))
+        let (stage, posed) = (&reference.stage, reference.stage.pose(&reference.state));
+        let depth = surface(stage, &match_unaided(stage, &posed, &reference.appearance.pictures, 0), 0);
+        let bias = |(found, point): (&SurfacePoint, &Vec3d)| {
+            f32::from(found.confidence > 0.2) * found.normal.dot(&(found.position - point.cast()))
         };
-        let paint = both(|view| paint(&stage, &posed, view, &pictures[view]));
-        Ok(Self {
-            surface_bias: surface.iter().zip(&posed.points).map(bias).collect(),
-            stage,
-            state: neutral,
-            pictures,
-            paint,
-        })
+        reference.appearance.surface_bias = depth.iter().zip(&posed.points).map(bias).collect();
+        Some(reference)
     }
 
-    pub(crate) fn texture(&self, view: usize) -> Texture<'_> {
-        Texture { picture: &self.pictures[view], paint: &self.paint[view] }
+    fn new(stage: Stage<'a>, state: FrameState, pictures: &[Picture; 2]) -> Self {
+        let (pictures, posed) = (pyramids(pictures, stage.level), stage.pose(&state));
+        let paint = both(|view| paint(&stage, &posed, view, &pictures[view]));
+        Self { appearance: Appearance { pictures, paint, surface_bias: vec![0.0; posed.points.len()] }, stage, state }
+    }
+
+    /// The median distance from the rig to the measured skin in a neutral frame, in millimetres.
+    pub fn misfit(&self) -> f32 {
+        let mut heights: Vec<f32> =
+            self.appearance.surface_bias.iter().map(|bias| bias.abs()).filter(|bias| *bias > 0.0).collect();
+        heights.sort_by(f32::total_cmp);
+        heights.get(heights.len() / 2).copied().unwrap_or(0.0)
+    }
+
+    pub fn eyes_are_open(&self) -> bool {
+        eyes_are_open(&self.stage, &self.stage.pose(&self.state), &self.appearance.pictures[0])
     }
 
     pub fn head(&self) -> HeadFrame {
@@ -104,5 +104,80 @@ impl<'a> Reference<'a> {
     /// How many times to halve pictures for a [`Pyramid`].
     pub fn level(&self) -> usize {
         self.stage.level
+    }
+}
+
+/// Any error here is in every frame, so it is worth pictures of twice the usual size.
+fn place_exactly(stage: &mut Stage, pictures: &[Picture; 2], state: &FrameState, scales: &[usize]) {
+    let level = stage.level;
+    stage.level = level.saturating_sub(1);
+    let large = pyramids(pictures, stage.level);
+    for &scale in scales {
+        let (mut head, mut cameras) = (stage.head(), stage.cameras.clone());
+        register(&match_unaided(stage, &stage.pose(state), &large, scale), &mut head, &mut cameras);
+        stage.place(head, cameras);
+    }
+    stage.level = level;
+}
+
+/// Looks through frames of a take that has no neutral one, for the best to serve as its reference.
+pub struct Audition<'a> {
+    skin: &'a Skin<'a>,
+    cameras: &'a [Camera; 2],
+    settings: Settings,
+    stage: Option<Stage<'a>>,
+    /// The best frame yet, with its merit.
+    best: Option<(f64, usize, [Picture; 2], FrameState)>,
+}
+
+impl<'a> Audition<'a> {
+    pub fn new(skin: &'a Skin<'a>, cameras: &'a [Camera; 2], settings: Settings) -> Self {
+        Self { skin, cameras, settings, stage: None, best: None }
+    }
+
+    /// Returns whether the frame shows the face.
+    pub fn consider(&mut self, frame: usize, pictures: [Picture; 2]) -> bool {
+        const ROUNDS: [(usize, Option<f32>); 4] = [(2, None), (2, None), (1, None), (1, None)];
+        let neutral = FrameState::neutral(self.skin.rig.muscles().len());
+        let try_on = |stage: &Stage| {
+            Some(fit_shape(stage, &pyramids(&pictures, stage.level), neutral.clone(), &ROUNDS))
+                .filter(|shaped| shaped.support >= LEAST_SUPPORT)
+        };
+        let Some(Shaped { mut state, support }) = self.stage.as_ref().and_then(try_on).or_else(|| {
+            let stage = set_stage(self.skin, self.cameras, &pictures, &self.settings)?;
+            let mut shaped = try_on(&stage)?;
+            let pose = stage.head().pose(&shaped.state.slip);
+            shaped.state.slip = self.stage.get_or_insert(stage).head().slip(&pose);
+            Some(shaped)
+        }) else {
+            return false;
+        };
+        // The nearer to rest, the fewer wrinkles, and the less there is to get wrong.
+        let stage = self.stage.as_ref().expect("a face was found");
+        let slip = std::mem::take(&mut state.slip);
+        let (moved, rest) = (stage.coarse.positions(&state), stage.coarse.positions(&neutral));
+        let expression = moved.iter().zip(&rest).map(|(a, b)| (a - b).norm()).sum::<f64>() / rest.len() as f64;
+        let merit = support - 0.1 * expression;
+        if self.best.as_ref().is_none_or(|(best, ..)| merit > *best) {
+            self.best = Some((merit, frame, pictures, FrameState { slip, ..state }));
+        }
+        true
+    }
+
+    /// The best frame's number and its reference, if any frame showed the face.
+    pub fn finish(self) -> Option<(usize, Reference<'a>)> {
+        let (mut stage, (_, frame, pictures, mut state)) = self.stage.zip(self.best)?;
+        let sized = pyramids(&pictures, stage.level);
+        let rounds: [&[(usize, Option<f32>)]; 2] =
+            [&[(0, Some(3.0)), (0, Some(1.5))], &[(0, Some(0.8)), (0, Some(0.8)), (0, Some(0.8))]];
+        for (index, rounds) in rounds.into_iter().enumerate() {
+            state = fit_shape(&stage, &sized, state, rounds).state;
+            let head = HeadFrame { base: stage.head().pose(&std::mem::take(&mut state.slip)), ..stage.head() };
+            stage.place(head, stage.cameras.clone());
+            if index == 0 {
+                place_exactly(&mut stage, &pictures, &state, &[1, 0]);
+            }
+        }
+        Some((frame, Reference::new(stage, state, &pictures)))
     }
 }

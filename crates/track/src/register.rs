@@ -26,21 +26,17 @@ fn apply(change: &Unknowns, head: &HeadFrame, cameras: &[Camera; 2]) -> (Pose, [
 
 /// Moves `head` and the second camera so that the matches lie on the skin.
 pub(crate) fn register(matches: &[StereoMatch], head: &mut HeadFrame, cameras: &mut [Camera; 2]) {
-    let sources: Vec<[f64; 2]> =
-        matches.iter().map(|found| cameras[1].project(&found.point)).collect();
+    let sources: Vec<[f64; 2]> = matches.iter().map(|found| cameras[1].project(&found.point)).collect();
     // Where the first camera would see the place at which the second one's ray meets the skin.
     let misses = |change: &Unknowns| -> Vec<Vector2<f64>> {
         let (moved, cameras) = apply(change, head, cameras);
         let (eye, to_capture) = (cameras[1].position(), cameras[1].pose.rotation.inverse());
         let miss = |(found, source): (&StereoMatch, &[f64; 2])| {
-            let (point, normal) = (
-                moved.rotation * found.point + moved.translation.vector,
-                moved.rotation * found.normal,
-            );
+            let (point, normal) =
+                (moved.rotation * found.point + moved.translation.vector, moved.rotation * found.normal);
             let ray: Vec3d = to_capture * cameras[1].lens.ray(*source);
-            Vector2::from(
-                cameras[0].project(&(eye + ray * (normal.dot(&(point - eye)) / normal.dot(&ray)))),
-            ) - found.sighting.pixel
+            Vector2::from(cameras[0].project(&(eye + ray * (normal.dot(&(point - eye)) / normal.dot(&ray)))))
+                - found.sighting.pixel
         };
         matches.iter().zip(&sources).map(miss).collect()
     };
@@ -55,24 +51,18 @@ pub(crate) fn register(matches: &[StereoMatch], head: &mut HeadFrame, cameras: &
     let mut change = Unknowns::zeros();
     for _ in 0..3 {
         let now = misses(&change);
-        let nudged: [_; N] =
-            std::array::from_fn(|unknown| misses(&(change + Unknowns::ith(unknown, 1e-6))));
-        let mut heights: Vec<f64> = now
-            .iter()
-            .zip(&per_mm)
-            .map(|(miss, along)| miss.dot(along).abs() / along.norm_squared())
-            .collect();
+        let nudged: [_; N] = std::array::from_fn(|unknown| misses(&(change + Unknowns::ith(unknown, 1e-6))));
+        let mut heights: Vec<f64> =
+            now.iter().zip(&per_mm).map(|(miss, along)| miss.dot(along).abs() / along.norm_squared()).collect();
         heights.sort_by(f64::total_cmp);
-        let Some(rig_error) = heights.get(heights.len() / 2).map(|median| 1.5 * median + 0.01)
-        else {
+        let Some(rig_error) = heights.get(heights.len() / 2).map(|median| 1.5 * median + 0.01) else {
             return;
         };
 
         let turn = change.fixed_rows::<3>(6);
         let likely = (turn - converging * converging.dot(&turn)).norm() / 2.0 + 1e-6;
-        let mut curvature = SMatrix::from_diagonal(&Unknowns::from_fn(|unknown, _| {
-            [0.1, 10.0, POSSIBLE_TURN][unknown / 3].powi(-2)
-        }));
+        let mut curvature =
+            SMatrix::from_diagonal(&Unknowns::from_fn(|unknown, _| [0.1, 10.0, POSSIBLE_TURN][unknown / 3].powi(-2)));
         curvature.fixed_view_mut::<3, 3>(6, 6).ger(likely.powi(-2), &converging, &converging, 1.0);
         let mut gradient = curvature * change;
         let share = (INDEPENDENT_ERRORS / matches.len() as f64).min(1.0);
@@ -83,9 +73,8 @@ pub(crate) fn register(matches: &[StereoMatch], head: &mut HeadFrame, cameras: &
                 .map(|own| own + blur * blur.transpose());
             let Some(weight) = spread.and_then(Matrix2::try_inverse) else { continue };
             let weight = weight * (share / (1.0 + now[index].dot(&(weight * now[index])) / 4.0));
-            let slope = SMatrix::<f64, 2, N>::from_fn(|axis, unknown| {
-                (nudged[unknown][index][axis] - now[index][axis]) / 1e-6
-            });
+            let slope =
+                SMatrix::<f64, 2, N>::from_fn(|axis, unknown| (nudged[unknown][index][axis] - now[index][axis]) / 1e-6);
             curvature += slope.transpose() * weight * slope;
             gradient += slope.transpose() * (weight * now[index]);
         }

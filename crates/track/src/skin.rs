@@ -3,6 +3,7 @@ use mimetic_render::Raster;
 use mimetic_rig::{Anatomy, Basis, Rig};
 use nalgebra::Rotation3;
 
+use crate::eyeball::{Eyeball, find_eyeballs};
 use crate::{Settings, anchors};
 
 /// Surface this far round a corner from the exposed face may come into view, in millimetres.
@@ -18,11 +19,14 @@ pub struct Skin<'a> {
     pub(crate) coarse: usize,
     /// The same anchors, on this mesh's vertices.
     pub(crate) local_anchors: Vec<Anchor>,
+    /// The rig's number for each of this mesh's vertices.
+    pub(crate) source: Vec<u32>,
     pub(crate) vertices: Basis,
     pub(crate) triangles: Vec<[u32; 3]>,
     pub(crate) neighbours: Vec<Vec<u32>>,
     /// Whether each vertex is on a part that slides under the skin, such as an eyeball.
     pub(crate) loose: Vec<bool>,
+    pub(crate) eyeballs: Vec<Eyeball>,
 }
 
 impl<'a> Skin<'a> {
@@ -47,15 +51,17 @@ impl<'a> Skin<'a> {
 
         let mut renumbered = vec![None; mesh.vertices.len()];
         (0..).zip(&kept).for_each(|(index, &vertex)| renumbered[vertex as usize] = Some(index));
-        let local = |[a, b, c]: [u32; 3]| {
-            Some([renumbered[a as usize]?, renumbered[b as usize]?, renumbered[c as usize]?])
-        };
+        let local =
+            |[a, b, c]: [u32; 3]| Some([renumbered[a as usize]?, renumbered[b as usize]?, renumbered[c as usize]?]);
         let local_neighbours = |&vertex: &u32| {
-            topology.neighbours[vertex as usize]
-                .iter()
-                .filter_map(|&other| renumbered[other as usize])
-                .collect()
+            topology.neighbours[vertex as usize].iter().filter_map(|&other| renumbered[other as usize]).collect()
         };
+        let mut triangles = mesh.triangles.clone();
+        // Drawing neighbours one after another keeps their pixels in cache.
+        triangles.sort_by_cached_key(|triangle| {
+            let place = anatomy.local(&mesh.vertices[triangle[0] as usize]);
+            ((place.y / 12.0).floor() as i32, (place.x / 12.0).floor() as i32)
+        });
         Ok(Self {
             rig,
             anatomy,
@@ -65,13 +71,12 @@ impl<'a> Skin<'a> {
                 .collect(),
             anchors,
             coarse,
-            vertices: Basis::new(
-                rig,
-                &kept.iter().copied().map(Anchor::on_vertex).collect::<Vec<_>>(),
-            ),
-            triangles: mesh.triangles.iter().copied().filter_map(local).collect(),
+            vertices: Basis::new(rig, &kept.iter().copied().map(Anchor::on_vertex).collect::<Vec<_>>()),
+            triangles: triangles.into_iter().filter_map(local).collect(),
             neighbours: kept.iter().map(local_neighbours).collect(),
             loose: kept.iter().map(|&vertex| loose[vertex as usize]).collect(),
+            eyeballs: find_eyeballs(rig, anatomy, &topology, &loose),
+            source: kept,
         })
     }
 }
@@ -98,38 +103,27 @@ fn exposed_face(rig: &Rig, anatomy: &Anatomy) -> Vec<bool> {
             Vec3::new(middle + point.x * focal / depth, middle - point.y * focal / depth, depth)
         };
         let screen: Vec<Vec3> = local.iter().map(|point| to_screen(turn * point)).collect();
-        let (raster, eye) = (
-            Raster::depth_only(&screen, &mesh.triangles, PIXELS, PIXELS),
-            turn.inverse() * Vec3::z() * distance,
-        );
+        let (raster, eye) =
+            (Raster::depth_only(&screen, &mesh.triangles, PIXELS, PIXELS), turn.inverse() * Vec3::z() * distance);
         for (vertex, exposed) in exposed.iter_mut().enumerate() {
-            *exposed |= normals[vertex].angle(&(eye - local[vertex])).cos() > 0.25
-                && raster.shows(&screen[vertex], 0.3);
+            *exposed |=
+                normals[vertex].angle(&(eye - local[vertex])).cos() > 0.25 && raster.shows(&screen[vertex], 0.3);
         }
     }
     // The scalp, neck and ears do not follow the face, and hair or a helmet often covers them.
-    let framed = |point: &Vec3| {
-        point.x.abs() < 0.7 * size.x && (-0.55 * size.y..0.62 * size.y).contains(&point.y)
-    };
-    let front =
-        local.iter().filter(|point| framed(point)).map(|point| point.z).fold(f32::MIN, f32::max);
+    let framed = |point: &Vec3| point.x.abs() < 0.7 * size.x && (-0.55 * size.y..0.62 * size.y).contains(&point.y);
+    let front = local.iter().filter(|point| framed(point)).map(|point| point.z).fold(f32::MIN, f32::max);
     let near_front = |point: &Vec3| {
         let low = (-2.0 * point.y / size.y).max(0.0);
         front - point.z < 0.66 * size.x.max(0.75 * size.y) * (1.0 - 0.35 * low * low)
     };
-    exposed
-        .iter()
-        .zip(&local)
-        .map(|(exposed, point)| *exposed && framed(point) && near_front(point))
-        .collect()
+    exposed.iter().zip(&local).map(|(exposed, point)| *exposed && framed(point) && near_front(point)).collect()
 }
 
 /// The face's vertices and those a short way from them along the surface.
 fn within_margin(face: &[bool], vertices: &[Vec3], topology: &Topology) -> Vec<u32> {
-    let mut distance: Vec<f32> =
-        face.iter().map(|&inside| if inside { 0.0 } else { f32::INFINITY }).collect();
-    let mut pending: std::collections::VecDeque<usize> =
-        (0..face.len()).filter(|&vertex| face[vertex]).collect();
+    let mut distance: Vec<f32> = face.iter().map(|&inside| if inside { 0.0 } else { f32::INFINITY }).collect();
+    let mut pending: std::collections::VecDeque<usize> = (0..face.len()).filter(|&vertex| face[vertex]).collect();
     while let Some(vertex) = pending.pop_front() {
         for other in topology.neighbours[vertex].iter().map(|&other| other as usize) {
             let through = distance[vertex] + (vertices[other] - vertices[vertex]).norm();
@@ -139,19 +133,13 @@ fn within_margin(face: &[bool], vertices: &[Vec3], topology: &Topology) -> Vec<u
             }
         }
     }
-    (0..)
-        .zip(distance)
-        .filter(|(_, distance)| distance.is_finite())
-        .map(|(vertex, _)| vertex)
-        .collect()
+    (0..).zip(distance).filter(|(_, distance)| distance.is_finite()).map(|(vertex, _)| vertex).collect()
 }
 
 /// Every vertex off the connected part that makes up most of the face.
 fn loose_parts(rig: &Rig, face: &[bool], topology: &Topology) -> Vec<bool> {
     let mut areas = vec![0.0f32; face.len()];
-    for (vertex, normal) in
-        vertex_normals(&rig.mesh.vertices, &rig.mesh.triangles).iter().enumerate()
-    {
+    for (vertex, normal) in vertex_normals(&rig.mesh.vertices, &rig.mesh.triangles).iter().enumerate() {
         areas[topology.part[vertex] as usize] += f32::from(face[vertex]) * normal.norm();
     }
     let largest = areas.iter().copied().fold(0.0, f32::max);

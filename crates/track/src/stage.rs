@@ -1,5 +1,5 @@
-use mimetic_core::{Camera, FrameState, HeadFrame, Vec3, Vec3d};
-use mimetic_render::project;
+use mimetic_core::{Anchor, Camera, FrameState, HeadFrame, Image, Vec3, Vec3d};
+use mimetic_render::{Raster, project};
 use mimetic_solve::Model;
 
 use crate::Skin;
@@ -29,13 +29,7 @@ pub(crate) struct Posed {
 impl<'a> Stage<'a> {
     pub fn new(skin: &'a Skin<'a>, cameras: &[Camera; 2], head: HeadFrame, level: usize) -> Self {
         let model = |count: usize| Model::new(skin.rig, &skin.anchors[..count], head, cameras);
-        Self {
-            skin,
-            cameras: cameras.clone(),
-            level,
-            fine: model(skin.anchors.len()),
-            coarse: model(skin.coarse),
-        }
+        Self { skin, cameras: cameras.clone(), level, fine: model(skin.anchors.len()), coarse: model(skin.coarse) }
     }
 
     pub fn place(&mut self, head: HeadFrame, cameras: [Camera; 2]) {
@@ -57,36 +51,51 @@ impl<'a> Stage<'a> {
     pub fn pose(&self, state: &FrameState) -> Posed {
         let vertices = self.skin.vertices.positions(&self.skin.rig.mix(&state.activations));
         let pose = self.head().pose(&state.slip);
-        let (rotation, anchors) =
-            (pose.rotation.to_rotation_matrix(), self.skin.local_anchors.iter());
+        let (rotation, anchors) = (pose.rotation.to_rotation_matrix(), self.skin.local_anchors.iter());
         Posed {
             state: state.clone(),
             points: anchors
                 .clone()
                 .map(|anchor| rotation * anchor.blend(&vertices).cast() + pose.translation.vector)
                 .collect(),
-            normals: anchors
-                .map(|anchor| rotation * anchor_normal(anchor, &vertices).cast())
-                .collect(),
+            normals: anchors.map(|anchor| rotation * anchor_normal(anchor, &vertices).cast()).collect(),
             vertices,
         }
     }
 
+    pub fn anchors_in_view<const N: usize>(
+        &self,
+        posed: &Posed,
+        view: usize,
+        screen: &[Vec3],
+        raster: &Raster<N>,
+    ) -> Vec<bool> {
+        /// The cosine of the steepest slant at which skin is matched.
+        const LEAST_FACING: f64 = 0.15;
+        let eye = self.cameras[view].position();
+        let visible = |(index, anchor): (usize, &Anchor)| {
+            let towards = eye - posed.points[index];
+            posed.normals[index].dot(&towards) > LEAST_FACING * towards.norm()
+                && raster.shows(&anchor.blend(screen), 0.4)
+        };
+        self.skin.local_anchors.iter().enumerate().map(visible).collect()
+    }
+
+    /// The skin at `screen`, in a picture like `image`: 1 on loose parts and 0 elsewhere.
+    pub fn layers(&self, screen: &[Vec3], image: &Image) -> Raster<1> {
+        let layers: Vec<[f32; 1]> = self.skin.loose.iter().map(|&loose| [f32::from(loose)]).collect();
+        Raster::draw(screen, &layers, &self.skin.triangles, image.width, image.height)
+    }
+
     /// Each vertex's pixel in one view at a scale, and its depth.
     pub fn screen(&self, posed: &Posed, view: usize, scale: usize) -> Vec<Vec3> {
-        project(
-            &posed.vertices,
-            &self.head().pose(&posed.state.slip),
-            &self.cameras[view],
-            self.level + scale,
-        )
+        project(&posed.vertices, &self.head().pose(&posed.state.slip), &self.cameras[view], self.level + scale)
     }
 }
 
 /// The size of a full-size pixel at the face, in millimetres.
 pub(crate) fn pixel_mm(camera: &Camera, head: &HeadFrame) -> f64 {
-    camera.to_local(&(head.base * nalgebra::Point3::from(head.pivot)).coords).z
-        / camera.lens.focal[0]
+    camera.to_local(&(head.base * nalgebra::Point3::from(head.pivot)).coords).z / camera.lens.focal[0]
 }
 
 /// Runs `work` for both views at once.

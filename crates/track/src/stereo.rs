@@ -4,6 +4,7 @@
 //! does not spoil a match and there is no range of disparities to search.
 
 use mimetic_core::{SurfacePoint, Vec3, Vec3d};
+use mimetic_render::Raster;
 use nalgebra::{Matrix2, Vector2};
 
 use crate::Pyramid;
@@ -49,6 +50,13 @@ pub(crate) fn match_views(
     comparison.sightings(scale, &posed.points).into_iter().enumerate().filter_map(found).collect()
 }
 
+/// [`match_views`], for when nothing is known yet of what the second camera sees.
+pub(crate) fn match_unaided(stage: &Stage, posed: &Posed, pictures: &[Pyramid; 2], scale: usize) -> Vec<StereoMatch> {
+    let (screen, image) = (stage.screen(posed, 1, scale), &pictures[1].brightness[scale]);
+    let raster = Raster::depth_only(&screen, &stage.skin.triangles, image.width, image.height);
+    match_views(stage, posed, pictures.each_ref(), scale, &stage.anchors_in_view(posed, 1, &screen, &raster))
+}
+
 /// The surface at every anchor, with no confidence where there is no match.
 pub(crate) fn surface(stage: &Stage, matches: &[StereoMatch], scale: usize) -> Vec<SurfacePoint> {
     let mut surface = vec![SurfacePoint::default(); stage.skin.anchors.len()];
@@ -56,17 +64,12 @@ pub(crate) fn surface(stage: &Stage, matches: &[StereoMatch], scale: usize) -> V
     for StereoMatch { anchor, point, normal, sighting } in matches {
         // The patch was cut from the second picture, so its place there is as good as exact.
         let information = Matrix2::identity() * sighting.information.trace();
-        let source =
-            Sighting { pixel: Vector2::from(stage.cameras[1].project(point)), information };
+        let source = Sighting { pixel: Vector2::from(stage.cameras[1].project(point)), information };
         let seen = triangulate(&stage.cameras, [Some(*sighting), Some(source)], point, tolerance);
         let ray = (point - eye).normalize();
-        let confidence: f64 =
-            seen.certainty_matrix().iter().map(|row| ray.dot(&Vec3d::from(*row)).powi(2)).sum();
-        surface[*anchor] = SurfacePoint {
-            position: seen.position,
-            normal: normal.cast(),
-            confidence: confidence as f32,
-        };
+        let confidence: f64 = seen.certainty_matrix().iter().map(|row| ray.dot(&Vec3d::from(*row)).powi(2)).sum();
+        surface[*anchor] =
+            SurfacePoint { position: seen.position, normal: normal.cast(), confidence: confidence as f32 };
     }
     surface
 }

@@ -1,5 +1,4 @@
 use mimetic_core::Vec3;
-use mimetic_render::Raster;
 
 use crate::Pyramid;
 use crate::stage::{Posed, Stage};
@@ -24,14 +23,12 @@ pub(crate) struct Texture<'a> {
 /// Fixes `picture` to the skin, which lies in it as `posed`.
 pub(crate) fn paint(stage: &Stage, posed: &Posed, view: usize, picture: &Pyramid) -> Vec<Paint> {
     let (screen, image) = (stage.screen(posed, view, 0), &picture.brightness[0]);
-    let layers: Vec<[f32; 1]> = stage.skin.loose.iter().map(|&loose| [f32::from(loose)]).collect();
-    let raster = Raster::draw(&screen, &layers, &stage.skin.triangles, image.width, image.height);
+    let raster = stage.layers(&screen, image);
     // Beside a lid, the picture of an eyeball holds the lid's shadow and its blurred edge.
     let clear_of_skin = |point: &Vec3| {
         [(2.0, 0.0), (-2.0, 0.0), (0.0, 2.0), (0.0, -2.0)].iter().all(|(dx, dy)| {
             let (x, y) = (point.x + dx, point.y + dy);
-            image.contains(x, y)
-                && raster.values(x as usize, y as usize).is_some_and(|[loose]| loose > 0.5)
+            image.contains(x, y) && raster.values(x as usize, y as usize).is_some_and(|[loose]| loose > 0.5)
         })
     };
     let paint = |(point, &loose): (&Vec3, &bool)| Paint {
@@ -50,13 +47,9 @@ fn spread_stand_ins(paint: &mut [Paint], neighbours: &[Vec<u32>]) {
     let mut unknown: Vec<usize> = (0..paint.len()).filter(|&vertex| !known[vertex]).collect();
     loop {
         let from_neighbours = |&vertex: &usize| {
-            let sources = || {
-                neighbours[vertex].iter().map(|&other| other as usize).filter(|&other| known[other])
-            };
+            let sources = || neighbours[vertex].iter().map(|&other| other as usize).filter(|&other| known[other]);
             let count = sources().count();
-            (count > 0).then(|| {
-                (vertex, sources().map(|other| paint[other].stand_in).sum::<f32>() / count as f32)
-            })
+            (count > 0).then(|| (vertex, sources().map(|other| paint[other].stand_in).sum::<f32>() / count as f32))
         };
         let ring: Vec<(usize, f32)> = unknown.iter().filter_map(from_neighbours).collect();
         if ring.is_empty() {

@@ -1,21 +1,25 @@
-use mimetic_core::{FrameState, Observation, Vec3d};
+use mimetic_core::{FrameState, Observation, SurfacePoint, Vec3d};
 
 use crate::fit::{Prior, fit};
+use crate::locate::find_head;
 use crate::matching::Comparison;
 use crate::pyramid::SCALES;
-use crate::reference::find_head;
 use crate::stage::{Posed, both};
 use crate::stereo::{match_views, surface};
 use crate::triangulate::triangulate;
-use crate::{Pyramid, Reference, Settings};
+use crate::{Pyramid, Reference};
 
 /// Below this mean confidence, the matches are chance.
 const LOST_BELOW: f32 = 0.1;
+/// Below this share of the usual confidence, the head may have jumped.
+const DOUBTFUL_BELOW: f32 = 0.6;
 /// Searching dense stereo is slow, so a hidden face is looked for only every so many frames.
 const SEARCH_EVERY: usize = 6;
 
 /// The share of its last step that the face is expected to take again.
 const MOMENTUM: f64 = 0.6;
+/// Skin found within this many pixels of where it was drawn is not drawn again.
+const SETTLED: f64 = 4.0;
 const MOST_REDRAWS: usize = 4;
 /// Lets muscles that nothing measures relax.
 const EFFORT: f64 = 0.0005;
@@ -25,7 +29,7 @@ const EFFORT: f64 = 0.0005;
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Stereo,
-    /// One camera dropped the frame.
+    /// One camera dropped the frame, or did not show the face.
     OneCamera,
     /// Both cameras dropped it.
     Dropped,
@@ -33,13 +37,35 @@ pub enum Status {
     Lost,
 }
 
-#[derive(Debug, Clone)]
 pub struct Tracked {
     pub status: Status,
     /// The tracker's own fit, a good start for the solver.
     pub state: FrameState,
     /// One for each of the skin's anchors.
     pub observations: Vec<Observation>,
+    /// The skin as it was last drawn, and the anchors that the second camera saw.
+    drawn: Option<(Posed, Vec<bool>)>,
+}
+
+fn mean_confidence(observations: &[Observation]) -> f32 {
+    observations.iter().map(Observation::confidence).sum::<f32>() / observations.len() as f32
+}
+
+impl Tracked {
+    /// Adds the frame's own stereo depth. The next frame does not need it, so it can run beside that.
+    pub fn measure_depth(&mut self, reference: &Reference, pictures: Pictures) {
+        let (Some((posed, visible)), [Some(first), Some(second)]) = (self.drawn.take(), pictures) else { return };
+        let found = surface(&reference.stage, &match_views(&reference.stage, &posed, [first, second], 0, &visible), 0);
+        for ((observation, found), bias) in
+            self.observations.iter_mut().zip(found).zip(&reference.appearance.surface_bias)
+        {
+            observation.surface = SurfacePoint { position: found.position - found.normal * *bias, ..found };
+        }
+    }
+
+    pub(crate) fn confidence(&self) -> f32 {
+        mean_confidence(&self.observations)
+    }
 }
 
 type Pictures<'a> = [Option<&'a Pyramid>; 2];
@@ -47,17 +73,19 @@ type Pictures<'a> = [Option<&'a Pyramid>; 2];
 /// Follows the face from frame to frame.
 pub struct Tracker<'a> {
     reference: &'a Reference<'a>,
-    settings: Settings,
     /// The last two states that were measured, the newer last.
     recent: [FrameState; 2],
-    frames_lost: usize,
+    /// The mean confidence of the last few frames that were measured.
+    usual_confidence: f32,
+    frames_in_doubt: usize,
+    lost: bool,
 }
 
 /// One round of drawing, matching and fitting.
 struct Pass {
     state: FrameState,
     observations: Vec<Observation>,
-    /// How far the fit moved the skin from where it was drawn, in pixels of the scale drawn.
+    /// How far the fit moved the skin from where it was drawn, in pixels of the finest scale.
     moved: f64,
     posed: Posed,
     /// The anchors that each camera could see.
@@ -66,18 +94,18 @@ struct Pass {
 
 impl Pass {
     fn confidence(&self) -> f32 {
-        self.observations.iter().map(Observation::confidence).sum::<f32>()
-            / self.observations.len() as f32
+        mean_confidence(&self.observations)
     }
 }
 
 impl<'a> Tracker<'a> {
-    pub fn new(reference: &'a Reference<'a>, settings: Settings) -> Self {
+    pub fn new(reference: &'a Reference<'a>) -> Self {
         Self {
             reference,
-            settings,
             recent: [reference.state.clone(), reference.state.clone()],
-            frames_lost: 0,
+            usual_confidence: 0.5,
+            frames_in_doubt: 0,
+            lost: false,
         }
     }
 
@@ -85,83 +113,72 @@ impl<'a> Tracker<'a> {
         if pictures.iter().all(Option::is_none) {
             return self.unmeasured(Status::Dropped);
         }
-        let mut pass =
-            self.follow(pictures, self.recent[0].towards(&self.recent[1], 1.0 + MOMENTUM));
-        if pass.confidence() < LOST_BELOW {
-            let Some(found) = self.recover(pictures) else {
-                self.frames_lost += 1;
-                return self.unmeasured(Status::Lost);
-            };
-            self.recent[1] = found.state.clone();
-            pass = found;
-        }
-        self.frames_lost = 0;
-        self.recent = [self.recent[1].clone(), pass.state.clone()];
-        let status =
-            if pictures.iter().all(Option::is_some) { Status::Stereo } else { Status::OneCamera };
-        let Pass { state, mut observations, posed, visible, .. } = pass;
-        if let ([Some(a), Some(b)], [_, Some(visible)], true) =
-            (pictures, visible, self.settings.depth)
-        {
-            let stage = &self.reference.stage;
-            let surfaces = surface(stage, &match_views(stage, &posed, [a, b], 0, &visible), 0);
-            for ((observation, mut surface), bias) in
-                observations.iter_mut().zip(surfaces).zip(&self.reference.surface_bias)
-            {
-                surface.position -= surface.normal * bias.unwrap_or(0.0);
-                observation.surface = surface;
+        let mut pass = self.follow(pictures, self.recent[0].towards(&self.recent[1], 1.0 + MOMENTUM));
+        if pass.confidence() < (DOUBTFUL_BELOW * self.usual_confidence).max(LOST_BELOW) {
+            let reappeared = self.lost && pass.confidence() >= LOST_BELOW;
+            let found = (reappeared || self.frames_in_doubt.is_multiple_of(SEARCH_EVERY))
+                .then(|| self.recover(pictures))
+                .flatten();
+            self.frames_in_doubt += 1;
+            if let Some(found) = found.filter(|found| found.confidence() > pass.confidence()) {
+                self.recent[1] = found.state.clone();
+                pass = found;
             }
+        } else {
+            self.frames_in_doubt = 0;
         }
-        Tracked { status, state, observations }
+        if std::mem::replace(&mut self.lost, pass.confidence() < LOST_BELOW) && !self.lost {
+            // A jump across a gap is no guide to the next step.
+            self.recent[1] = pass.state.clone();
+        }
+        if self.lost {
+            return self.unmeasured(Status::Lost);
+        }
+        self.usual_confidence += 0.1 * (pass.confidence() - self.usual_confidence);
+        self.recent = [self.recent[1].clone(), pass.state.clone()];
+        let matched =
+            [0, 1].map(|view| pass.observations.iter().filter(|seen| seen.views[view].confidence > 0.2).count());
+        let status = if matched[0].min(matched[1]) * 5 > matched[0].max(matched[1]) {
+            Status::Stereo
+        } else {
+            Status::OneCamera
+        };
+        let Pass { state, observations, posed, visible: [_, visible], .. } = pass;
+        Tracked {
+            status,
+            state,
+            observations,
+            drawn: visible.filter(|_| status == Status::Stereo).map(|visible| (posed, visible)),
+        }
     }
 
     fn unmeasured(&mut self, status: Status) -> Tracked {
         self.recent[0] = self.recent[1].clone();
         let observations = vec![Observation::default(); self.reference.stage.skin.anchors.len()];
-        Tracked { status, state: self.recent[1].clone(), observations }
+        Tracked { status, state: self.recent[1].clone(), observations, drawn: None }
     }
 
     /// Starts again from dense stereo.
     fn recover(&self, pictures: Pictures) -> Option<Pass> {
-        let (stage, [Some(first), Some(second)], 0) =
-            (&self.reference.stage, pictures, self.frames_lost % SEARCH_EVERY)
-        else {
-            return None;
-        };
-        let located = find_head(stage.skin, &stage.cameras, [&first.picture, &second.picture])?;
-        let start =
-            FrameState { slip: stage.head().slip(&located.pose), ..self.reference.state.clone() };
-        Some(self.follow(pictures, start)).filter(|pass| pass.confidence() >= LOST_BELOW)
+        let (stage, [Some(first), Some(second)]) = (&self.reference.stage, pictures) else { return None };
+        let pose = find_head(stage.skin, &stage.cameras, [&first.picture, &second.picture])?;
+        let start = FrameState { slip: stage.head().slip(&pose), ..self.reference.state.clone() };
+        Some(self.follow(pictures, start))
     }
 
-    /// Redraws until the skin stops moving: small first, and then at the finest scale.
+    /// Redraws until the skin is found about where it was drawn.
     fn follow(&self, pictures: Pictures, expected: FrameState) -> Pass {
-        let mut pass = self.pass(pictures, &expected, &expected, 1..SCALES);
+        let mut pass = self.pass(pictures, &expected, &expected, SCALES);
         for _ in 0..MOST_REDRAWS {
-            if pass.moved < 1.0 {
+            if pass.moved < SETTLED {
                 break;
             }
-            pass = self.pass(
-                pictures,
-                &pass.state,
-                &expected,
-                1..if pass.moved > 3.0 { SCALES } else { SCALES - 1 },
-            );
-        }
-        pass = self.pass(pictures, &pass.state, &expected, 0..1);
-        if pass.moved >= 1.0 {
-            pass = self.pass(pictures, &pass.state, &expected, 0..1);
+            pass = self.pass(pictures, &pass.state, &expected, if pass.moved > 1.5 * SETTLED { SCALES } else { 2 });
         }
         pass
     }
 
-    fn pass(
-        &self,
-        pictures: Pictures,
-        start: &FrameState,
-        expected: &FrameState,
-        scales: std::ops::Range<usize>,
-    ) -> Pass {
+    fn pass(&self, pictures: Pictures, start: &FrameState, expected: &FrameState, scales: usize) -> Pass {
         let stage = &self.reference.stage;
         let posed = stage.pose(start);
         let comparisons = both(|view| {
@@ -170,24 +187,18 @@ impl<'a> Tracker<'a> {
                 view,
                 pictures[view]?,
                 &posed,
-                &self.reference.texture(view),
-                scales.clone(),
+                &self.reference.appearance.texture(view),
+                0..scales,
             ))
         });
         let (mut state, mut observations) = (start.clone(), Vec::new());
-        for scale in scales.clone().rev() {
-            let model = if scale >= 2 { &stage.coarse } else { &stage.fine };
+        for scale in (0..scales).rev() {
+            let model = if scale >= 1 { &stage.coarse } else { &stage.fine };
             let (guesses, pixel) = (model.positions(&state), stage.pixel_mm(scale));
-            let sightings = both(|view| {
-                comparisons[view].as_ref().map(|comparison| comparison.sightings(scale, &guesses))
-            });
+            let sightings =
+                both(|view| comparisons[view].as_ref().map(|comparison| comparison.sightings(scale, &guesses)));
             let observe = |(anchor, guess): (usize, &Vec3d)| {
-                triangulate(
-                    &stage.cameras,
-                    sightings.each_ref().map(|view| view.as_ref()?[anchor]),
-                    guess,
-                    0.6 * pixel,
-                )
+                triangulate(&stage.cameras, sightings.each_ref().map(|view| view.as_ref()?[anchor]), guess, 0.6 * pixel)
             };
             observations = guesses.iter().enumerate().map(observe).collect();
             let prior = if scale == 0 {
@@ -203,13 +214,7 @@ impl<'a> Tracker<'a> {
             .into_iter()
             .zip(&posed.points)
             .map(|(after, before)| (after - before).norm());
-        let moved = shifts.fold(0.0, f64::max) / stage.pixel_mm(scales.start);
-        Pass {
-            state,
-            observations,
-            moved,
-            visible: comparisons.map(|comparison| Some(comparison?.visible)),
-            posed,
-        }
+        let moved = shifts.fold(0.0, f64::max) / stage.pixel_mm(0);
+        Pass { state, observations, moved, visible: comparisons.map(|comparison| Some(comparison?.visible)), posed }
     }
 }

@@ -29,26 +29,22 @@ pub(crate) fn triangulate(
         pull += slope.transpose() * (weight * miss);
     }
     let unit = tolerance * tolerance;
-    let Some(covariance) = (information + Matrix3::identity() * (0.01 / unit))
-        .try_inverse()
-        .filter(|_| information.trace() > 0.0)
+    let Some(covariance) =
+        (information + Matrix3::identity() * (0.01 / unit)).try_inverse().filter(|_| information.trace() > 0.0)
     else {
         return Observation::default();
     };
     let shift = covariance * pull;
 
     // Sightings off each other's epipolar line cannot both be right.
-    let left_over = rays.iter().flatten().map(|(miss, slope, weight)| {
-        (miss - slope * shift).dot(&(weight * (miss - slope * shift)))
-    });
+    let left_over = rays
+        .iter()
+        .flatten()
+        .map(|(miss, slope, weight)| (miss - slope * shift).dot(&(weight * (miss - slope * shift))));
     let agreement = (1.0 + left_over.sum::<f64>() / 8.0).powi(-2);
     let capped = Matrix3::identity()
-        - (information * unit + Matrix3::identity())
-            .try_inverse()
-            .unwrap_or_else(Matrix3::identity);
-    let Some(root) =
-        (capped * agreement + Matrix3::identity() * 1e-9).cholesky().map(|factor| factor.unpack())
-    else {
+        - (information * unit + Matrix3::identity()).try_inverse().unwrap_or_else(Matrix3::identity);
+    let Some(root) = (capped * agreement + Matrix3::identity() * 1e-9).cholesky().map(|factor| factor.unpack()) else {
         return Observation::default();
     };
     let view = |index: usize| {

@@ -18,8 +18,7 @@ fn number(value: &Yaml) -> Option<f64> {
 }
 
 fn invalid(cause: String) -> Error {
-    Error::new(cause)
-        .remedy("give OpenCV's stereo calibration as YAML, with M1, D1, M2, D2, R and T")
+    Error::new(cause).remedy("give OpenCV's stereo calibration as YAML, with M1, D1, M2, D2, R and T")
 }
 
 impl Storage {
@@ -36,32 +35,22 @@ impl Storage {
         let value = self.get(spellings).ok_or_else(|| invalid(format!("`{name}` is missing")))?;
         let items = value.as_vec().or(value["data"].as_vec());
         let numbers: Option<Vec<f64>> = items.and_then(|items| items.iter().map(number).collect());
-        let numbers =
-            numbers.ok_or_else(|| invalid(format!("`{name}` is not a matrix of numbers")))?;
+        let numbers = numbers.ok_or_else(|| invalid(format!("`{name}` is not a matrix of numbers")))?;
         if !counts.contains(&numbers.len()) {
             let counts: Vec<String> = counts.iter().map(usize::to_string).collect();
-            return Err(invalid(format!(
-                "`{name}` has {} numbers, not {}",
-                numbers.len(),
-                counts.join(" or ")
-            )));
+            return Err(invalid(format!("`{name}` has {} numbers, not {}", numbers.len(), counts.join(" or "))));
         }
         Ok(numbers)
     }
 
     fn lens(&self, camera: usize) -> Result<Lens> {
         let numbered = |stems: [&str; 3], counts: &[usize]| {
-            self.numbers(
-                &stems.map(|stem| format!("{stem}{camera}")).each_ref().map(String::as_str),
-                counts,
-            )
+            self.numbers(&stems.map(|stem| format!("{stem}{camera}")).each_ref().map(String::as_str), counts)
         };
         let matrix = numbered(["M", "K", "cameraMatrix"], &[9])?;
         let terms = numbered(["D", "dist", "distCoeffs"], &[4, 5, 8, 12, 14])?;
         if matrix[0] <= 0.0 || matrix[4] <= 0.0 || matrix[6..] != [0.0, 0.0, 1.0] {
-            return Err(invalid(format!(
-                "`M{camera}` is not a camera matrix, [fx 0 cx; 0 fy cy; 0 0 1]"
-            )));
+            return Err(invalid(format!("`M{camera}` is not a camera matrix, [fx 0 cx; 0 fy cy; 0 0 1]")));
         }
         if terms.iter().skip(12).any(|&tilt| tilt != 0.0) {
             return Err(Error::new(format!("`D{camera}` models a tilted sensor"))
@@ -73,11 +62,9 @@ impl Storage {
 
     fn second_pose(&self) -> Result<Pose> {
         let shift = Vec3d::from_vec(self.numbers(&["T"], &[3])?);
-        if !(5.0..=5000.0).contains(&shift.norm()) {
+        if !(12.0..=5000.0).contains(&shift.norm()) {
             return Err(Error::new(format!("`T` puts the cameras {:.4} mm apart", shift.norm()))
-                .remedy(
-                    "give T in millimetres: calibrate with the board's squares measured in them",
-                ));
+                .remedy("give T in millimetres: calibrate with the board's squares measured in them"));
         }
         let numbers = self.numbers(&["R"], &[9, 3])?;
         if let [x, y, z] = numbers[..] {
@@ -88,36 +75,30 @@ impl Storage {
             return Err(invalid("`R` is not a rotation".to_owned()));
         }
         let rotation = nalgebra::UnitQuaternion::from(Rotation3::from_matrix_unchecked(matrix));
-        Ok(Pose::from_parts(
-            shift.into(),
-            nalgebra::UnitQuaternion::new_normalize(rotation.into_inner()),
-        ))
+        Ok(Pose::from_parts(shift.into(), nalgebra::UnitQuaternion::new_normalize(rotation.into_inner())))
     }
 
     fn size(&self) -> Option<[usize; 2]> {
-        let apart = || {
-            Some([
-                number(self.get(&["image_width", "width"])?)?,
-                number(self.get(&["image_height", "height"])?)?,
-            ])
-        };
+        let apart =
+            || Some([number(self.get(&["image_width", "width"])?)?, number(self.get(&["image_height", "height"])?)?]);
         let together = || self.numbers(&["image_size"], &[2]).ok()?.try_into().ok();
         apart().or_else(together).map(|size| size.map(|length| length as usize))
     }
 }
 
 fn parse(source: &str, sizes: [([usize; 2], &Path); 2]) -> Result<[Camera; 2]> {
-    // OpenCV before 5 opens with `%YAML:1.0`, which is not YAML.
-    let documents = YamlLoader::load_from_str(&source.replacen("%YAML", "#", 1));
+    if source.trim_start().starts_with('<') || source.contains("!!binary") {
+        return Err(invalid("it is saved as XML or as base64, which are not read".to_owned()));
+    }
+    // OpenCV's `%YAML:1.0` and its escaped apostrophes are not YAML.
+    let documents = YamlLoader::load_from_str(&source.replacen("%YAML", "#", 1).replace("\\'", "'"));
     let documents = documents.map_err(|error| invalid(format!("not valid YAML: {error}")))?;
     let entries = documents.into_iter().filter_map(Yaml::into_hash).flatten();
-    let storage =
-        Storage(entries.filter_map(|(key, value)| Some((key.into_string()?, value))).collect());
+    let storage = Storage(entries.filter_map(|(key, value)| Some((key.into_string()?, value))).collect());
 
     let camera = |index: usize, pose: Pose| {
         let (lens, (size @ [width, height], media)) = (storage.lens(index + 1)?, sizes[index]);
-        let off_centre =
-            (0..2).any(|axis| (lens.centre[axis] / size[axis] as f64 - 0.5).abs() > 0.15);
+        let off_centre = (0..2).any(|axis| (lens.centre[axis] / size[axis] as f64 - 0.5).abs() > 0.15);
         let mismatch = match storage.size() {
             Some(stated) if stated != size => {
                 format!("the calibration is for {}x{} images", stated[0], stated[1])
@@ -178,10 +159,7 @@ mod tests {
     #[test]
     fn another_image_size_is_refused_even_when_unstated() {
         let error = read_for(SAMPLE, [1440, 1080]).unwrap_err();
-        assert_eq!(
-            error.cause(),
-            "the calibration is for 1080x1440 images, but top.mp4 is 1440x1080"
-        );
+        assert_eq!(error.cause(), "the calibration is for 1080x1440 images, but top.mp4 is 1440x1080");
         let unstated = SAMPLE.replace("image_", "# ");
         assert!(read_for(&unstated, [1080, 1440]).is_ok());
         assert!(read_for(&unstated, [540, 720]).unwrap_err().cause().contains("suggests about"));
@@ -189,8 +167,13 @@ mod tests {
 
     #[test]
     fn metres_are_not_taken_for_millimetres() {
-        let error =
-            read_for(&SAMPLE.replace("-67.2, 19.6", "-0.0672, 0.0196"), [1080, 1440]).unwrap_err();
+        let error = read_for(&SAMPLE.replace("-67.2, 19.6", "-0.0672, 0.0196"), [1080, 1440]).unwrap_err();
         assert!(error.cause().contains("0.0700 mm apart"), "{error}");
+        assert!(read_for(&SAMPLE.replace("-67.2, 19.6", "-6.72, 1.96"), [1080, 1440]).is_err());
+    }
+
+    #[test]
+    fn other_entries_make_no_difference() {
+        assert_eq!(read_for(&format!("{SAMPLE}note: \"day\\'s rig\"\n"), [1080, 1440]), read_for(SAMPLE, [1080, 1440]));
     }
 }

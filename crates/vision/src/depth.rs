@@ -21,16 +21,13 @@ pub struct DepthMap {
 impl DepthMap {
     /// Measures at the largest size, by halves, that has at most `most_pixels`.
     pub fn measure(cameras: &[Camera; 2], pictures: [&Picture; 2], most_pixels: usize) -> Self {
-        let halvings = |limit: usize| {
-            (0usize..)
-                .find(|level| (cameras[0].size[0] * cameras[0].size[1]) >> (2 * level) <= limit)
-        };
+        let halvings =
+            |limit: usize| (0usize..).find(|level| (cameras[0].size[0] * cameras[0].size[1]) >> (2 * level) <= limit);
         let finest = halvings(most_pixels).unwrap_or(0);
         let levels = halvings(SEARCHED_PIXELS).unwrap_or(0).saturating_sub(finest);
         let rectified = Rectified::new(cameras, finest, 1 << levels);
-        let mut pyramid = vec![[0, 1].map(|view| {
-            rectified.redraw(view, &cameras[view], &pictures[view].level(finest), finest)
-        })];
+        let mut pyramid =
+            vec![[0, 1].map(|view| rectified.redraw(view, &cameras[view], &pictures[view].level(finest), finest))];
         for level in 0..levels {
             pyramid.push(pyramid[level].each_ref().map(Image::halved));
         }
@@ -40,18 +37,15 @@ impl DepthMap {
         let limit = small.width as f64 * 0.75;
         let farthest = small.disparity_at(f64::INFINITY).clamp(-limit, limit - 8.0);
         let nearest = small.disparity_at(1.3 * small.baseline()).clamp(farthest + 8.0, limit);
-        let mut disparity =
-            search(pyramid[levels].each_ref(), farthest as i32 - 1..nearest as i32 + 1);
+        let mut disparity = search(pyramid[levels].each_ref(), farthest as i32 - 1..nearest as i32 + 1);
         let mut confidence = refine(pyramid[levels].each_ref(), &mut disparity);
         for views in pyramid[..levels].iter().rev() {
             disparity = doubled(&disparity);
             // Smooth skin can match surely at one size and show only noise at the next.
             let (before, likeness) = (disparity.clone(), refine(views.each_ref(), &mut disparity));
             let trust = likeness.map(|likeness| ((likeness - 0.15) / 0.25).clamp(0.0, 1.0));
-            disparity = disparity
-                .zip(&before, |a, b| a - b)
-                .zip(&trust, |step, trust| step * trust)
-                .zip(&before, |a, b| a + b);
+            disparity =
+                disparity.zip(&before, |a, b| a - b).zip(&trust, |step, trust| step * trust).zip(&before, |a, b| a + b);
             confidence = Image::from_fn(trust.width, trust.height, |x, y| {
                 (likeness.at(x, y) + confidence.at(x / 2, y / 2)) / 2.0
             });
@@ -66,9 +60,7 @@ impl DepthMap {
 
     #[inline]
     pub fn point(&self, x: usize, y: usize) -> Option<Vec3d> {
-        self.rectified
-            .point(x, y, self.disparity.at(x, y))
-            .filter(|_| self.confidence.at(x, y) >= LEAST_CONFIDENCE)
+        self.rectified.point(x, y, self.disparity.at(x, y)).filter(|_| self.confidence.at(x, y) >= LEAST_CONFIDENCE)
     }
 
     /// The pixel whose ray passes through a point of capture space.
@@ -105,30 +97,20 @@ mod tests {
             distortion[0] = -0.15;
             let lens = Lens { focal: [600.0; 2], centre: [240.0, 200.0], distortion };
             let second = Pose::new(place * 60.0, place.cross(&Vec3d::z()) * 0.22).inverse();
-            let cameras = [Pose::identity(), second].map(|pose| Camera {
-                lens: lens.clone(),
-                size: [480, 400],
-                pose,
-            });
+            let cameras = [Pose::identity(), second].map(|pose| Camera { lens: lens.clone(), size: [480, 400], pose });
             let pictures = cameras.each_ref().map(|camera| {
                 Picture::Eight(Image::from_fn(480, 400, |x, y| {
                     let ray = camera.pose.rotation.inverse() * lens.ray([x as f64, y as f64]);
-                    let hit = camera.position()
-                        + ray * ((offset - normal.dot(&camera.position())) / normal.dot(&ray));
+                    let hit = camera.position() + ray * ((offset - normal.dot(&camera.position())) / normal.dot(&ray));
                     texture.sample(hit.x as f32 + 200.0, hit.y as f32 + 200.0) as u8
                 }))
             });
             let cloud = DepthMap::measure(&cameras, pictures.each_ref(), usize::MAX).cloud();
-            let near = cloud.iter().filter(|p| {
-                (normal.dot(&Vec3d::new(p[0].into(), p[1].into(), p[2].into())) - offset).abs()
-                    < 0.3
-            });
+            let near = cloud
+                .iter()
+                .filter(|p| (normal.dot(&Vec3d::new(p[0].into(), p[1].into(), p[2].into())) - offset).abs() < 0.3);
             let share = near.count() as f64 / cloud.len() as f64;
-            assert!(
-                cloud.len() > 110_000 && share > 0.9,
-                "{place:?}: {} points, {share} near",
-                cloud.len()
-            );
+            assert!(cloud.len() > 110_000 && share > 0.9, "{place:?}: {} points, {share} near", cloud.len());
         }
     }
 }

@@ -23,8 +23,7 @@ impl Rectified {
     pub fn new(cameras: &[Camera; 2], level: usize, multiple: usize) -> Self {
         let origin = cameras[0].position();
         let between = cameras[1].position() - origin;
-        let gaze: Vec3d =
-            cameras.iter().map(|camera| camera.pose.rotation.inverse() * Vec3d::z()).sum();
+        let gaze: Vec3d = cameras.iter().map(|camera| camera.pose.rotation.inverse() * Vec3d::z()).sum();
         let (across, down) = (between.normalize(), gaze.cross(&between).normalize());
         let rotation = Matrix3::from_columns(&[across, down, across.cross(&down)]).transpose();
         let focal = cameras[0].lens.focal[0] / f64::from(1 << level);
@@ -33,16 +32,11 @@ impl Rectified {
             let [width, height] = camera.size.map(|length| length as f64 - 1.0);
             // A corner that a strong lens throws far out would swell the picture for nothing.
             let limit = 0.9 * width.hypot(height) / camera.lens.focal[0];
-            let border =
-                (0..9).map(|k| [f64::from(k % 3) / 2.0 * width, f64::from(k / 3) / 2.0 * height]);
-            let rays = border
-                .map(|pixel| rotation * (camera.pose.rotation.inverse() * camera.lens.ray(pixel)));
-            let places: Vec<_> = rays
-                .map(|ray| (ray.xy() / ray.z.max(0.1)).map(|t| t.min(limit).max(-limit)) * focal)
-                .collect();
-            places.iter().fold((places[4], places[4]), |(least, most), place| {
-                (least.inf(place), most.sup(place))
-            })
+            let border = (0..9).map(|k| [f64::from(k % 3) / 2.0 * width, f64::from(k / 3) / 2.0 * height]);
+            let rays = border.map(|pixel| rotation * (camera.pose.rotation.inverse() * camera.lens.ray(pixel)));
+            let places: Vec<_> =
+                rays.map(|ray| (ray.xy() / ray.z.max(0.1)).map(|t| t.min(limit).max(-limit)) * focal).collect();
+            places.iter().fold((places[4], places[4]), |(least, most), place| (least.inf(place), most.sup(place)))
         });
         let (top, bottom) = (bounds[0].0.y.max(bounds[1].0.y), bounds[0].1.y.min(bounds[1].1.y));
         let span = bounds.iter().map(|(least, most)| most.x - least.x).fold(0.0, f64::max);
@@ -64,9 +58,7 @@ impl Rectified {
             width: self.width >> levels,
             height: self.height >> levels,
             focal: self.focal / f64::from(1 << levels),
-            centres: self
-                .centres
-                .map(|centre| centre.map(|at| f64::from(to_level(at as f32, levels)))),
+            centres: self.centres.map(|centre| centre.map(|at| f64::from(to_level(at as f32, levels)))),
             ..self.clone()
         }
     }
@@ -78,8 +70,7 @@ impl Rectified {
         let mut image = Image::filled(self.width, self.height, 0.0);
         image.pixels.par_chunks_mut(self.width).enumerate().for_each(|(y, row)| {
             for (x, out) in row.iter_mut().enumerate() {
-                let ray =
-                    to_camera * Vec3d::new(x as f64 - centre_x, y as f64 - centre_y, self.focal);
+                let ray = to_camera * Vec3d::new(x as f64 - centre_x, y as f64 - centre_y, self.focal);
                 let [x, y] = camera.lens.pixel(&ray).map(|at| to_level(at as f32, level));
                 if ray.xy().norm() < reach * ray.z && picture.contains(x, y) {
                     *out = picture.sample(x, y).max(1e-6);
@@ -101,19 +92,15 @@ impl Rectified {
     /// The point of capture space at a pixel of the first view, unless it is at or past infinity.
     pub fn point(&self, x: usize, y: usize, disparity: f32) -> Option<Vec3d> {
         let parallax = f64::from(disparity) - self.disparity_at(f64::INFINITY);
-        let ray =
-            Vec3d::new(x as f64 - self.centres[0][0], y as f64 - self.centres[0][1], self.focal);
-        (parallax > 0.5)
-            .then(|| self.origin + self.rotation.tr_mul(&ray) * (self.baseline / parallax))
+        let ray = Vec3d::new(x as f64 - self.centres[0][0], y as f64 - self.centres[0][1], self.focal);
+        (parallax > 0.5).then(|| self.origin + self.rotation.tr_mul(&ray) * (self.baseline / parallax))
     }
 
     /// The first view's pixel for a point of capture space.
     #[inline]
     pub fn pixel(&self, point: &Vec3d) -> [f32; 2] {
         let local = self.rotation * (point - self.origin);
-        [0, 1].map(|axis| {
-            (local[axis] * self.focal / local.z.max(1e-6) + self.centres[0][axis]) as f32
-        })
+        [0, 1].map(|axis| (local[axis] * self.focal / local.z.max(1e-6) + self.centres[0][axis]) as f32)
     }
 }
 

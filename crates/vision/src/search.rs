@@ -16,15 +16,12 @@ const SMALLEST_ISLAND: usize = 120;
 pub fn search(views: [&Image; 2], range: Range<i32>) -> Image {
     let (width, height, depth) = (views[0].width, views[0].height, range.len());
     let costs = matching_costs(views, &range);
-    let (mut totals, upwards) = rayon::join(
-        || aggregate(&costs, width, depth, false),
-        || aggregate(&costs, width, depth, true),
-    );
+    let (mut totals, upwards) =
+        rayon::join(|| aggregate(&costs, width, depth, false), || aggregate(&costs, width, depth, true));
     totals.iter_mut().zip(upwards).for_each(|(total, more)| *total += more);
 
     // The edge of the black surround is in both views, and would match.
-    let surround =
-        views.map(|view| box_mean::<5>(&view.map(|brightness| f32::from(brightness == 0.0))));
+    let surround = views.map(|view| box_mean::<5>(&view.map(|brightness| f32::from(brightness == 0.0))));
     let mut disparity = Image::filled(width, height, f32::NAN);
     for (y, row) in totals.chunks(width * depth).enumerate() {
         // The best total that any pixel offers each pixel of the second view, and its disparity.
@@ -38,9 +35,7 @@ pub fn search(views: [&Image; 2], range: Range<i32>) -> Image {
             claims[x + depth - d] = claims[x + depth - d].min((row[x * depth + d], d));
         }
         for (x, &d) in winners.iter().enumerate() {
-            let other = surround[1]
-                .nearest((x as i32 - range.start - d as i32) as f32, y as f32)
-                .unwrap_or(1.0);
+            let other = surround[1].nearest((x as i32 - range.start - d as i32) as f32, y as f32).unwrap_or(1.0);
             let agreed = claims[x + depth - d].1.abs_diff(d) <= 1;
             if agreed && d > 0 && d + 1 < depth && surround[0].at(x, y) + other == 0.0 {
                 let [before, at, after] = [d - 1, d, d + 1].map(|d| f32::from(row[x * depth + d]));
@@ -73,13 +68,9 @@ fn matching_costs(views: [&Image; 2], range: &Range<i32>) -> Vec<u8> {
     };
     let mut costs = vec![0; views[0].pixels.len() * depth];
     for first in (0..depth).step_by(BATCH) {
-        let planes: Vec<Image> =
-            (first..depth.min(first + BATCH)).map(|d| plane(range.start + d as i32)).collect();
+        let planes: Vec<Image> = (first..depth.min(first + BATCH)).map(|d| plane(range.start + d as i32)).collect();
         for (pixel, cell) in costs.chunks_mut(depth).enumerate() {
-            cell[first..]
-                .iter_mut()
-                .zip(&planes)
-                .for_each(|(cost, plane)| *cost = (plane.pixels[pixel] * 128.0) as u8);
+            cell[first..].iter_mut().zip(&planes).for_each(|(cost, plane)| *cost = (plane.pixels[pixel] * 128.0) as u8);
         }
     }
     costs
@@ -102,15 +93,13 @@ fn aggregate(costs: &[u8], width: usize, depth: usize, backwards: bool) -> Vec<u
                 if step % width == 0 {
                     paths[width].copy_from_slice(&fresh);
                 }
-                let (costs, totals) =
-                    (&costs[pixel * depth..][..depth], &mut totals[pixel * depth..][..depth]);
+                let (costs, totals) = (&costs[pixel * depth..][..depth], &mut totals[pixel * depth..][..depth]);
                 for path in [step % width, width] {
                     let last = &paths[path][..depth + 2];
                     let least = last.iter().fold(u16::MAX, |least, &cost| least.min(cost));
                     let out = &mut next[1..=depth];
                     for d in 0..depth {
-                        let way =
-                            last[d + 1].min(last[d].min(last[d + 2]) + STEP).min(least + JUMP);
+                        let way = last[d + 1].min(last[d].min(last[d + 2]) + STEP).min(least + JUMP);
                         out[d] = u16::from(costs[d]) + way - least;
                         totals[d] += out[d];
                     }
@@ -132,8 +121,7 @@ fn remove_islands(disparity: &mut Image) {
         let (mut island, mut next) = (vec![seed], 0);
         while let Some(&pixel) = island.get(next) {
             next += 1;
-            for near in [pixel.wrapping_sub(1), pixel + 1, pixel.wrapping_sub(width), pixel + width]
-            {
+            for near in [pixel.wrapping_sub(1), pixel + 1, pixel.wrapping_sub(width), pixel + width] {
                 if visited.get(near) == Some(&false) && (pixels[near] - pixels[pixel]).abs() < 1.5 {
                     visited[near] = true;
                     island.push(near);

@@ -5,13 +5,12 @@ use mimetic_pipeline::{REPORT, Solved};
 use mimetic_sample::{Mount, SECONDS, Studio};
 use mimetic_solve::Registry;
 
-use crate::arguments::Solve;
+use crate::arguments::{Solve, TrainPrior};
 use crate::console::{progress_bar, show};
 use crate::failure::{Failure, Outcome};
 
 const NOTE_NAME: &str = "ABOUT.txt";
-const NOTE: &str =
-    "`mimetic demo` rendered this capture, and replaces it each time that it runs.\n";
+const NOTE: &str = "`mimetic demo` rendered this capture, and replaces it each time that it runs.\n";
 
 pub fn run(folder: &Path, registry: &Registry) -> Outcome {
     let capture = folder.join("capture");
@@ -25,32 +24,41 @@ pub fn run(folder: &Path, registry: &Registry) -> Outcome {
         bar.inc(1);
         studio.film(view, frame)
     };
-    studio
-        .write_take(&take, frames, film)
-        .and_then(|()| studio.write_rig(&rig))
-        .map_err(Failure::Take)?;
+    studio.write_take(&take, frames, film).and_then(|()| studio.write_rig(&rig)).map_err(Failure::Take)?;
     drop(bar);
-    show(format_args!(
-        "Rendered {frames} stereo frames of a generated head into {}.",
-        take.display()
-    ));
+    show(format_args!("Rendered {frames} stereo frames of a generated head into {}.", take.display()));
 
-    let arguments = Solve {
-        inputs: vec![take],
-        rig,
-        config: None,
-        sets: Vec::new(),
-        atlas: None,
-        output: out.clone(),
-    };
-    super::solve::run(&arguments, registry)?;
     let result = out.join("demo");
-    let errors = Solved::open(&result)
-        .and_then(|solved| Ok(studio.errors(&solved.activations()?, &solved.poses()?)));
-    let [skin, curves] = errors.map_err(Failure::Take)?;
-    show(format_args!(
-        "\nError against the known performance: {skin:.3} mm over the face, {curves:.3} in the active curves."
-    ));
+    let solve = |sets: Vec<String>| {
+        let arguments = Solve {
+            inputs: vec![take.clone()],
+            rig: rig.clone(),
+            config: None,
+            sets,
+            atlas: None,
+            output: out.clone(),
+        };
+        super::solve::run(&arguments, registry)?;
+        let errors =
+            Solved::open(&result).and_then(|solved| Ok(studio.errors(&solved.activations()?, &solved.poses()?)));
+        let [skin, curves] = errors.map_err(Failure::Take)?;
+        show(format_args!(
+            "Error against the known performance: {skin:.3} mm over the face, {curves:.3} in the active curves.\n"
+        ));
+        Ok(())
+    };
+    solve(Vec::new())?;
+
+    show("Training a prior on those curves, and solving again with it.");
+    let prior = out.join("prior.safetensors");
+    super::prior::train(&TrainPrior {
+        curves: vec![result.clone()],
+        rig: rig.clone(),
+        atlas: None,
+        seed: 0,
+        output: prior.clone(),
+    })?;
+    solve(vec![format!("loss.prior.file={}", prior.display()), "loss.prior.weight=0.002".to_owned()])?;
     show(format_args!("Report: {}", result.join(REPORT).display()));
     Ok(())
 }
@@ -59,8 +67,9 @@ pub fn run(folder: &Path, registry: &Registry) -> Outcome {
 fn claim(capture: &Path) -> Result<()> {
     let note = capture.join(NOTE_NAME);
     if capture.exists() && std::fs::read_to_string(&note).ok().as_deref() != Some(NOTE) {
-        return Err(Error::in_file(capture, "this exists already, and the demo did not make it")
-            .remedy("give -o a new folder"));
+        return Err(
+            Error::in_file(capture, "this exists already, and the demo did not make it").remedy("give -o a new folder")
+        );
     }
     std::fs::create_dir_all(capture).and_then(|()| std::fs::write(&note, NOTE)).writing(capture)
 }

@@ -15,12 +15,7 @@ pub fn run(rig: &Path, atlas: Option<&Path>, as_json: bool) -> Outcome {
         return Ok(());
     }
     let face = &found["face"];
-    show(format_args!(
-        "{}: {} vertices, {} triangles",
-        rig.display(),
-        found["vertices"],
-        found["triangles"]
-    ));
+    show(format_args!("{}: {} vertices, {} triangles", rig.display(), found["vertices"], found["triangles"]));
     show(format_args!(
         "The face is {} mm wide and {} mm high; forward is {} and up is {}.",
         face["width_mm"], face["height_mm"], face["forward"], face["up"]
@@ -28,31 +23,18 @@ pub fn run(rig: &Path, atlas: Option<&Path>, as_json: bool) -> Outcome {
     let tables = [
         (
             "muscles",
-            &[
-                "name",
-                "source",
-                "in_atlas",
-                "side",
-                "facs",
-                "region",
-                "peak_mm",
-                "antagonists",
-                "joint",
-                "work_of",
-            ][..],
+            &["name", "source", "in_atlas", "side", "facs", "region", "peak_mm", "antagonists", "joint", "work_of"][..],
         ),
         ("in_betweens", &["source", "muscle", "at"]),
         ("correctives", &["source", "muscles", "at"]),
         ("regions", &["name", "vertices", "muscles"]),
+        ("seams", &["name", "gaps_at_rest_mm"]),
     ];
     for (key, columns) in tables {
         let rows = found[key].as_array().map_or(&[][..], Vec::as_slice);
         show(format_args!("\n{}: {}", key.replace('_', "-"), rows.len()));
         if !rows.is_empty() {
-            show_table(
-                columns,
-                rows.iter().map(|row| columns.iter().map(|column| cell(&row[column])).collect()),
-            );
+            show_table(columns, rows.iter().map(|row| columns.iter().map(|column| cell(&row[column])).collect()));
         }
     }
     Ok(())
@@ -107,6 +89,7 @@ fn describe(Actor { rig, anatomy, .. }: &Actor) -> Value {
         "muscles": muscles,
         "in_betweens": in_betweens,
         "correctives": correctives,
+        "seams": anatomy.seams.iter().map(|seam| json!({"name": seam.name, "gaps_at_rest_mm": seam.gaps.iter().map(|gap| rounded(gap.rest)).collect::<Vec<_>>()})).collect::<Vec<_>>(),
         "regions": regions.collect::<Vec<_>>(),
     })
 }

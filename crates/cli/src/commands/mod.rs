@@ -3,13 +3,14 @@
 mod demo;
 mod inspect;
 mod points;
+mod prior;
 mod solve;
 
 use mimetic_core::text;
 use mimetic_pipeline::{Format, PRESETS, Solved};
 use mimetic_solve::{Registry, describe};
 
-use crate::arguments::{Command, Export, Names, Rig, Space};
+use crate::arguments::{Command, Export, Names, Prior, Rig, Space};
 use crate::console::show;
 use crate::failure::{Failure, Outcome};
 
@@ -19,13 +20,10 @@ pub fn run(command: Command, registry: &Registry) -> Outcome {
         Command::Solve(arguments) => solve::run(&arguments, registry),
         Command::Export(arguments) => export(&arguments),
         Command::Points(arguments) => points::run(&arguments),
-        Command::Rig(Rig::Inspect { rig, atlas, json }) => {
-            inspect::run(&rig, atlas.as_deref(), json)
-        }
+        Command::Rig(Rig::Inspect { rig, atlas, json }) => inspect::run(&rig, atlas.as_deref(), json),
+        Command::Prior(Prior::Train(arguments)) => prior::train(&arguments),
         Command::Losses => {
-            show(
-                "Every [[loss]] table takes `type`, `weight` (default 1) and `name` (default: its type).\n",
-            );
+            show("Every [[loss]] table takes `type`, `weight` (default 1) and `name` (default: its type).\n");
             registry.types().iter().for_each(|kind| show(describe(kind)));
             Ok(())
         }
@@ -49,6 +47,5 @@ fn export(arguments: &Export) -> Outcome {
         Space::Capture => mimetic_pipeline::Space::Capture,
     };
     let solved = Solved::open(&arguments.result).map_err(Failure::Take)?;
-    mimetic_pipeline::export(&solved, &arguments.output, format, names, space)
-        .map_err(Failure::Take)
+    mimetic_pipeline::export(&solved, &arguments.output, format, names, space).map_err(Failure::Take)
 }

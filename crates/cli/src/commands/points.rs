@@ -16,17 +16,11 @@ pub fn run(arguments: &Points) -> Outcome {
         bar.inc(1);
         match count {
             Some(count) => (written, points) = (written + 1, points + count),
-            None => bar.suspend(|| {
-                note(format_args!("warning: a camera dropped frame {frame}, so it has no cloud"))
-            }),
+            None => bar.suspend(|| note(format_args!("warning: a camera dropped frame {frame}, so it has no cloud"))),
         }
     };
     clouds.write(frames, &mut done).map_err(Failure::Take)?;
     drop(bar);
-    show(format_args!(
-        "{}: clouds {written}, mean points {}",
-        arguments.output.display(),
-        points / written.max(1)
-    ));
+    show(format_args!("{}: clouds {written}, mean points {}", arguments.output.display(), points / written.max(1)));
     Ok(())
 }

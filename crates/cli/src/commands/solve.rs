@@ -1,7 +1,7 @@
 use std::time::Instant;
 
 use mimetic_core::Error;
-use mimetic_pipeline::{Actor, Config, Progress, Solver, find_takes};
+use mimetic_pipeline::{Actor, Config, Progress, Session, Solver, find_takes};
 use mimetic_solve::Registry;
 
 use crate::arguments::Solve;
@@ -9,16 +9,17 @@ use crate::console::{note, progress_bar, show_table};
 use crate::failure::{Failure, Outcome};
 
 pub fn run(arguments: &Solve, registry: &Registry) -> Outcome {
-    let config = Config::load(arguments.config.as_deref(), &arguments.sets, registry)
-        .map_err(Failure::Usage)?;
-    let jobs = find_takes(&arguments.inputs, &arguments.output).map_err(Failure::Usage)?;
+    let config = Config::load(arguments.config.as_deref(), &arguments.sets, registry).map_err(Failure::Usage)?;
+    let Session { jobs, strays } = find_takes(&arguments.inputs, &arguments.output).map_err(Failure::Usage)?;
     let actor = Actor::load(&arguments.rig, arguments.atlas.as_deref()).map_err(Failure::Usage)?;
     let solver = Solver::new(&actor, &config).map_err(Failure::Usage)?;
 
+    strays.iter().for_each(|folder| {
+        note(format_args!("warning: {} holds video but no take.toml, so it is not solved", folder.display()))
+    });
     let (mut rows, mut failed) = (Vec::new(), 0);
     for (index, job) in jobs.iter().enumerate() {
-        let (label, started) =
-            (format!("[{}/{}] {}", index + 1, jobs.len(), job.name), Instant::now());
+        let (label, started) = (format!("[{}/{}] {}", index + 1, jobs.len(), job.name), Instant::now());
         let bar = progress_bar(&label, 1);
         let outcome = solver.solve(job, &|Progress { stage, done, frames }| {
             bar.set_message(stage);
@@ -30,23 +31,17 @@ pub fn run(arguments: &Solve, registry: &Registry) -> Outcome {
         match outcome {
             Ok(summary) => {
                 note(format_args!("{label}: {}", job.result.display()));
-                summary
-                    .warnings
-                    .iter()
-                    .for_each(|warning| note(format_args!("  warning: {warning}")));
+                summary.warnings.iter().for_each(|warning| note(format_args!("  warning: {warning}")));
                 row.push(summary.frames.to_string());
                 row.extend(summary.fit_error.map(|error| format!("{error:.3}")));
                 row.push(format!("{:.1}", summary.frames as f64 / started.elapsed().as_secs_f64()));
                 let source = if summary.reused_points { " from stored points" } else { "" };
-                row.push(format!(
-                    "solved{source}{}",
-                    if summary.warnings.is_empty() { "" } else { ", with warnings" }
-                ));
+                row.push(format!("solved{source}{}", if summary.warnings.is_empty() { "" } else { ", with warnings" }));
             }
             Err(error) => {
                 note(format_args!("{label}: error: {error}"));
                 row.extend(["-"; 4].map(str::to_owned));
-                row.push(format!("failed: {}", error.cause()));
+                row.push(format!("failed: {}", error.to_string().lines().next().unwrap_or_default()));
                 failed += 1;
             }
         }

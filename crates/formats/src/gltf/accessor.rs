@@ -12,9 +12,7 @@ pub fn damaged(what: &str) -> Error {
 }
 
 pub fn lookup<'a, T>(items: &'a [T], index: Index<T>, what: &str) -> Result<&'a T> {
-    items
-        .get(index.value())
-        .ok_or_else(|| damaged(&format!("{what} {} does not exist", index.value())))
+    items.get(index.value()).ok_or_else(|| damaged(&format!("{what} {} does not exist", index.value())))
 }
 
 /// Decodes accessors with every bound checked. The `gltf` crate's own reader refuses valid ones
@@ -41,12 +39,9 @@ impl Accessors<'_> {
             .remedy("export the head alone, without subdivision"));
         }
         let mut values = match accessor.buffer_view {
-            Some(view) => self.decode(
-                view,
-                accessor.byte_offset.map_or(0, |at| at.0),
-                accessor.count.0,
-                component.0,
-            )?,
+            Some(view) => {
+                self.decode(view, accessor.byte_offset.map_or(0, |at| at.0), accessor.count.0, component.0)?
+            }
             None => vec![[0.0; N]; accessor.count.0 as usize],
         };
         if let Some(sparse) = &accessor.sparse {
@@ -54,22 +49,11 @@ impl Accessors<'_> {
                 return Err(damaged("a sparse index has no type"));
             };
             let count = sparse.count.0;
-            let places = self.decode::<1>(
-                sparse.indices.buffer_view,
-                sparse.indices.byte_offset.0,
-                count,
-                index_type.0,
-            )?;
-            let changes = self.decode(
-                sparse.values.buffer_view,
-                sparse.values.byte_offset.0,
-                count,
-                component.0,
-            )?;
+            let places =
+                self.decode::<1>(sparse.indices.buffer_view, sparse.indices.byte_offset.0, count, index_type.0)?;
+            let changes = self.decode(sparse.values.buffer_view, sparse.values.byte_offset.0, count, component.0)?;
             for ([place], change) in places.into_iter().zip(changes) {
-                *values
-                    .get_mut(place as usize)
-                    .ok_or_else(|| damaged("a sparse index is out of range"))? = change;
+                *values.get_mut(place as usize).ok_or_else(|| damaged("a sparse index is out of range"))? = change;
             }
         }
         if accessor.normalized {
@@ -79,10 +63,7 @@ impl Accessors<'_> {
                 ComponentType::I16 => 32767.0,
                 _ => 65535.0,
             };
-            values
-                .as_flattened_mut()
-                .iter_mut()
-                .for_each(|value| *value = (*value / full).max(-1.0));
+            values.as_flattened_mut().iter_mut().for_each(|value| *value = (*value / full).max(-1.0));
         }
         Ok(values)
     }
@@ -101,9 +82,7 @@ impl Accessors<'_> {
             .and_then(|buffer| buffer.get(view.byte_offset.map_or(0, |at| at.0) as usize..))
             .and_then(|bytes| bytes.get(..view.byte_length.0 as usize)?.get(offset as usize..))
             .filter(|bytes| {
-                count == 0
-                    || u128::from(count - 1) * stride as u128 + (size * N) as u128
-                        <= bytes.len() as u128
+                count == 0 || u128::from(count - 1) * stride as u128 + (size * N) as u128 <= bytes.len() as u128
             })
             .ok_or_else(|| damaged("an accessor runs past the end of its data"))?;
         let number = |b: &[u8]| match component {

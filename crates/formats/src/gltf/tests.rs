@@ -44,9 +44,7 @@ fn meshes_join_in_node_order_under_their_transforms() {
     let mesh = parse(&bytes, None).unwrap();
     assert_eq!(mesh.triangles, [[0, 1, 2], [3, 5, 4]]);
     assert!((mesh.vertices[1] - Vec3::new(0.0, 250.0, 1000.0)).norm() < 1e-3);
-    let [(1, turned), (4, mirrored)] = mesh.shapes[0].offsets[..] else {
-        panic!("{:?}", mesh.shapes)
-    };
+    let [(1, turned), (4, mirrored)] = mesh.shapes[0].offsets[..] else { panic!("{:?}", mesh.shapes) };
     assert!((turned - Vec3::y() * 500.0).norm() < 1e-3);
     assert_eq!(mirrored, Vec3::x() * -250.0);
 }

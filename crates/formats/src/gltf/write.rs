@@ -15,8 +15,7 @@ struct Buffer {
 impl Buffer {
     fn add<T: bytemuck::Pod>(&mut self, values: &[T]) -> usize {
         let bytes: &[u8] = bytemuck::cast_slice(values);
-        self.views
-            .push(json!({"buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len()}));
+        self.views.push(json!({"buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len()}));
         self.bytes.extend(bytes);
         self.views.len() - 1
     }
@@ -29,9 +28,7 @@ fn in_metres(points: impl Iterator<Item = Vec3>) -> Vec<[f32; 3]> {
 /// An accessor of `count` positions, of which those beyond `points` are zero.
 fn positions(points: &[[f32; 3]], count: usize) -> Value {
     let all = || points.iter().chain((points.len() < count).then_some(&[0.0; 3]));
-    let bound = |pick: fn(f32, f32) -> f32| {
-        [0, 1, 2].map(|axis| all().map(|point| point[axis]).reduce(pick))
-    };
+    let bound = |pick: fn(f32, f32) -> f32| [0, 1, 2].map(|axis| all().map(|point| point[axis]).reduce(pick));
     json!({"componentType": FLOAT, "type": "VEC3", "count": count, "min": bound(f32::min), "max": bound(f32::max)})
 }
 
@@ -79,10 +76,6 @@ pub fn to_glb(mesh: &MorphMesh) -> Vec<u8> {
 
 pub(super) fn pack(document: &Value, binary: Vec<u8>) -> Vec<u8> {
     let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
-    let container = gltf::Glb {
-        header,
-        json: document.to_string().into_bytes().into(),
-        bin: Some(binary.into()),
-    };
+    let container = gltf::Glb { header, json: document.to_string().into_bytes().into(), bin: Some(binary.into()) };
     container.to_vec().expect("writing to memory cannot fail")
 }

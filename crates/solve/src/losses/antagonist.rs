@@ -1,6 +1,9 @@
+use mimetic_rig::Muscle;
+
+use crate::loss::pairs;
 use crate::{Frame, Loss, LossType, Residuals, Variable};
 
-struct Antagonist {
+pub struct Antagonist {
     pairs: Vec<[usize; 2]>,
 }
 
@@ -11,6 +14,12 @@ pub fn loss_type() -> LossType {
     })
     .on_muscles()
     .robust(0.05, "activation squared")
+}
+
+impl Antagonist {
+    pub fn all(muscles: &[Muscle]) -> Self {
+        Self { pairs: pairs(muscles, |muscle| muscle.antagonists.clone()).collect() }
+    }
 }
 
 impl Loss for Antagonist {

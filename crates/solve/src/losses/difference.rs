@@ -21,14 +21,10 @@ impl<const N: usize> Loss for Difference<N> {
 
     fn residuals(&self, frames: &[Frame], out: &mut Residuals) {
         for &muscle in &self.muscles {
-            let change = frames
-                .iter()
-                .zip(self.stencil)
-                .map(|(frame, entry)| entry * frame.activations()[muscle])
-                .sum();
-            let derivatives: [_; N] = std::array::from_fn(|frame| {
-                (Variable::Muscle { frame, muscle }, self.stencil[frame])
-            });
+            let change =
+                frames.iter().zip(self.stencil).map(|(frame, entry)| entry * frame.activations()[muscle]).sum();
+            let derivatives: [_; N] =
+                std::array::from_fn(|frame| (Variable::Muscle { frame, muscle }, self.stencil[frame]));
             out.squared(change, &derivatives);
         }
     }

@@ -12,11 +12,7 @@ pub fn loss_type() -> LossType {
         build,
     )
     .robust(0.2, "mm per 1/60 s")
-    .number(
-        "radius",
-        60.0,
-        "a turn counts as the motion of skin this many mm from the face's centre",
-    )
+    .number("radius", 60.0, "a turn counts as the motion of skin this many mm from the face's centre")
 }
 
 fn build(setup: &Setup) -> Result<Box<dyn Loss>, String> {
@@ -36,10 +32,7 @@ impl Loss for HeadSteadiness {
 
     fn residuals(&self, frames: &[Frame], out: &mut Residuals) {
         for (axis, gain) in self.gains.into_iter().enumerate() {
-            let derivatives = [
-                (Variable::Slip { frame: 0, axis }, -gain),
-                (Variable::Slip { frame: 1, axis }, gain),
-            ];
+            let derivatives = [(Variable::Slip { frame: 0, axis }, -gain), (Variable::Slip { frame: 1, axis }, gain)];
             out.squared(gain * (frames[1].slip()[axis] - frames[0].slip()[axis]), &derivatives);
         }
     }

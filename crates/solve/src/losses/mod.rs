@@ -2,9 +2,11 @@
 
 mod acceleration;
 mod antagonist;
+mod contact;
 mod difference;
 mod head_steadiness;
 mod point_to_surface;
+mod prior;
 mod reprojection;
 mod rest;
 mod sparsity;
@@ -12,6 +14,8 @@ mod symmetry;
 mod tracked_point;
 mod velocity;
 
+pub use antagonist::Antagonist;
+pub(crate) use contact::gap_slopes;
 pub use point_to_surface::PointToSurface;
 pub use tracked_point::TrackedPoint;
 
@@ -29,6 +33,8 @@ pub(crate) fn built_in() -> Vec<LossType> {
         antagonist::loss_type(),
         symmetry::loss_type(),
         head_steadiness::loss_type(),
+        contact::loss_type(),
+        prior::loss_type(),
     ]
 }
 

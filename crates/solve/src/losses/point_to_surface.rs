@@ -6,11 +6,9 @@ pub struct PointToSurface {
 
 pub fn loss_type() -> LossType {
     let about = "Mean squared distance from the rig's skin to each frame's stereo depth. Skin may slide along it.";
-    LossType::new("point_to_surface", about, |setup| {
-        Ok(Box::new(PointToSurface { points: setup.points().to_vec() }))
-    })
-    .on_points()
-    .robust(0.5, "mm")
+    LossType::new("point_to_surface", about, |setup| Ok(Box::new(PointToSurface { points: setup.points().to_vec() })))
+        .on_points()
+        .robust(0.5, "mm")
 }
 
 impl Loss for PointToSurface {

@@ -5,12 +5,8 @@ struct Sparsity {
 }
 
 pub fn loss_type() -> LossType {
-    let about =
-        "Sum of the activations. Holds a muscle at exactly zero until the face clearly needs it.";
-    LossType::new("sparsity", about, |setup| {
-        Ok(Box::new(Sparsity { muscles: setup.muscles().to_vec() }))
-    })
-    .on_muscles()
+    let about = "Sum of the activations. Holds a muscle at exactly zero until the face clearly needs it.";
+    LossType::new("sparsity", about, |setup| Ok(Box::new(Sparsity { muscles: setup.muscles().to_vec() }))).on_muscles()
 }
 
 impl Loss for Sparsity {

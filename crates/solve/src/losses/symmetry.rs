@@ -5,13 +5,10 @@ struct Symmetry {
 }
 
 pub fn loss_type() -> LossType {
-    let about =
-        "Sum of the squared differences between left and right. With a kernel, a wink survives.";
-    LossType::new("symmetry", about, |setup| {
-        Ok(Box::new(Symmetry { pairs: setup.pairs(|muscle| muscle.mirror) }))
-    })
-    .on_muscles()
-    .robust(0.1, "activation")
+    let about = "Sum of the squared differences between left and right. With a kernel, a wink survives.";
+    LossType::new("symmetry", about, |setup| Ok(Box::new(Symmetry { pairs: setup.pairs(|muscle| muscle.mirror) })))
+        .on_muscles()
+        .robust(0.1, "activation")
 }
 
 impl Loss for Symmetry {

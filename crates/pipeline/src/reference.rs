@@ -1,0 +1,102 @@
+//! Chooses what a take is tracked against: another take's neutral frame, its own, or its best frame.
+
+use mimetic_core::{Error, Result};
+use mimetic_track::{Audition, Reference, Settings, Skin};
+
+use crate::footage::Footage;
+use crate::take::Take;
+
+/// The search for a best frame ends once this many have shown the face.
+const CANDIDATES: usize = 6;
+const SECONDS_APART: f64 = 0.4;
+
+pub struct Chosen<'a> {
+    pub reference: Reference<'a>,
+    pub source: String,
+    pub warnings: Vec<String>,
+}
+
+/// A rig further than this many millimetres from most of the neutral face is not that face's.
+const MOST_MISFIT: f32 = 0.5;
+
+fn no_face(take: &Take, place: &str) -> Error {
+    Error::in_file(&take.file, format!("no face that fits the rig was found in {place}")).remedy(format!(
+        "check that both cameras see the face and are listed in the calibration's order, that {} is theirs and in millimetres, and that the rig is this actor's",
+        take.calibration.display()
+    ))
+}
+
+pub fn choose_reference<'a>(
+    take: &Take,
+    footage: &'a Footage,
+    skin: &'a Skin,
+    settings: Settings,
+) -> Result<Chosen<'a>> {
+    let (mut reference, mut source) = match take.neutral_frame {
+        Some(frame) => (neutral_reference(take, footage, frame, skin, settings)?, format!("neutral frame {frame}")),
+        None => {
+            let (frame, reference) = audition(footage, skin, settings)?.ok_or_else(|| no_face(take, "the take"))?;
+            (reference, format!("frame {frame}, whose expression was estimated"))
+        }
+    };
+    let mut warnings = Vec::new();
+    if let Some(other @ Take { neutral_frame: Some(frame), .. }) = &take.neutral_source()? {
+        let name = other.file.parent().and_then(|folder| folder.file_name()).unwrap_or_default().to_string_lossy();
+        if reference.borrow_from(neutral_reference(other, &Footage::open(other)?, *frame, skin, settings)?) {
+            source = format!("neutral frame {frame} of {name}");
+        } else {
+            warnings.push(format!(
+                "The neutral frame of {name} no longer matches the face, so the reference is this take's own: {source}."
+            ));
+        }
+    }
+    if reference.misfit() > MOST_MISFIT {
+        warnings.push(format!(
+            "The rig is {:.1} mm from the face in {source}, so the curves may be wrong. Check that the face is at rest there, and that the rig is this actor's.",
+            reference.misfit()
+        ));
+    }
+    if !reference.eyes_are_open() {
+        warnings.push(format!(
+            "No iris shows in {source}, so blinks and gaze may be wrong. Choose a neutral frame with the eyes open."
+        ));
+    }
+    Ok(Chosen { reference, source, warnings })
+}
+
+fn neutral_reference<'a>(
+    take: &Take,
+    footage: &Footage,
+    frame: usize,
+    skin: &'a Skin,
+    settings: Settings,
+) -> Result<Reference<'a>> {
+    let unusable = |cause: String| {
+        Error::in_file(&take.file, cause)
+            .remedy("set `neutral_frame` to a frame where both cameras see the face at rest, or remove it")
+    };
+    if frame >= footage.frames {
+        return Err(unusable(format!("`neutral_frame` is {frame}, but the last frame is {}", footage.frames - 1)));
+    }
+    let pictures = footage.pair(frame)?.ok_or_else(|| unusable(format!("a camera dropped frame {frame}")))?;
+    Reference::at_rest(skin, &footage.cameras, &pictures, &settings)
+        .ok_or_else(|| no_face(take, &format!("neutral frame {frame}")))
+}
+
+fn audition<'a>(footage: &'a Footage, skin: &'a Skin, settings: Settings) -> Result<Option<(usize, Reference<'a>)>> {
+    let mut audition = Audition::new(skin, &footage.cameras, settings);
+    let usual = ((SECONDS_APART * footage.clock.rate.fps()) as usize).min(footage.frames / CANDIDATES).max(1);
+    let (mut next, mut faces, mut misses) = (0, 0, 0);
+    let pairs = footage.pictures(0, 0..footage.frames)?.zip(footage.pictures(1, 0..footage.frames)?);
+    for (frame, (first, second)) in pairs.enumerate() {
+        let Some(pair) = first?.zip(second?).filter(|_| frame >= next) else { continue };
+        // Searching for a face is slow, so the longer none shows, the fewer frames are tried.
+        let found = audition.consider(frame, pair.into());
+        (faces, misses) = if found { (faces + 1, 0) } else { (faces, misses + 1) };
+        next = frame + usual * (1 + misses / 2);
+        if faces == CANDIDATES {
+            break;
+        }
+    }
+    Ok(audition.finish())
+}

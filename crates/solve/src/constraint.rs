@@ -1,0 +1,143 @@
+//! An artist's constraints. They are solved on top of a finished solve, so no other frame changes.
+
+use std::ops::{Range, RangeInclusive};
+
+use mimetic_core::{Observation, Result};
+use mimetic_rig::Gap;
+
+use crate::losses::gap_slopes;
+use crate::windows::{MARGIN, ReadFrames};
+use crate::{Frame, Kernel, Loss, Model, Objective, Residuals, SolvedFrame, Variable, solve_take};
+
+/// Far above anything that the points can pull with.
+const PIN_WEIGHT: f64 = 1e6;
+const SHUT_WEIGHT: f64 = 30.0;
+
+#[derive(Debug, Clone)]
+pub enum Rule {
+    Pin {
+        muscles: Vec<usize>,
+        value: f64,
+    },
+    Shut(Vec<Gap>),
+    /// These anchors' measurements are left out.
+    Ignore(Vec<usize>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Constraint {
+    pub rule: Rule,
+    pub frames: RangeInclusive<usize>,
+    /// Frames on each side over which it eases in and out.
+    pub blend: usize,
+}
+
+impl Constraint {
+    fn reach(&self, frames: usize) -> Range<usize> {
+        self.frames.start().saturating_sub(self.blend)..frames.min(self.frames.end() + self.blend + 1)
+    }
+
+    fn strength(&self, frame: usize) -> f64 {
+        let outside = frame.abs_diff(frame.clamp(*self.frames.start(), *self.frames.end()));
+        let share = (1.0 - outside as f64 / (self.blend + 1) as f64).max(0.0);
+        share * share * (3.0 - 2.0 * share)
+    }
+}
+
+/// Holds a rule's activations or gaps at a target for each frame from `first`.
+struct Hold {
+    rule: Rule,
+    first: usize,
+    targets: Vec<Vec<f64>>,
+}
+
+impl Loss for Hold {
+    fn residuals(&self, frames: &[Frame], out: &mut Residuals) {
+        let frame = &frames[0];
+        let targets = frame.number.checked_sub(self.first).and_then(|index| self.targets.get(index));
+        for (index, target) in targets.into_iter().flatten().enumerate() {
+            match &self.rule {
+                Rule::Pin { muscles, .. } => out
+                    .squared(frame.activations()[muscles[index]] - target, &[(Variable::muscle(muscles[index]), 1.0)]),
+                Rule::Shut(gaps) if gaps[index].at(frame.mix) > *target => {
+                    out.squared(gaps[index].at(frame.mix) - target, &gap_slopes(&gaps[index], frame.mix, 1.0));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn weaken(seen: &mut Observation, share: f32) {
+    seen.certainty = seen.certainty.map(|entry| entry * share.sqrt());
+    seen.views.iter_mut().for_each(|view| view.confidence *= share);
+    seen.surface.confidence *= share;
+}
+
+/// Solves the frames that `constraints` reach again, and replaces them in `solved`.
+pub fn constrain(
+    model: &Model,
+    mut objective: Objective,
+    constraints: &[Constraint],
+    iterations: usize,
+    read: ReadFrames,
+    solved: &mut [SolvedFrame],
+) -> Result<()> {
+    if constraints.is_empty() {
+        return Ok(());
+    }
+    let (frames, before) = (solved.len(), solved.to_vec());
+    for constraint in constraints {
+        let targets = |frame: usize| -> Vec<f64> {
+            let (activations, strength) = (&before[frame].state.activations, constraint.strength(frame));
+            match &constraint.rule {
+                Rule::Pin { muscles, value } => {
+                    muscles.iter().map(|&muscle| activations[muscle] * (1.0 - strength) + value * strength).collect()
+                }
+                Rule::Shut(gaps) => {
+                    gaps.iter().map(|gap| gap.at(&model.rig.mix(activations)).max(0.0) * (1.0 - strength)).collect()
+                }
+                Rule::Ignore(_) => Vec::new(),
+            }
+        };
+        let reach = constraint.reach(frames);
+        let hold = Hold { rule: constraint.rule.clone(), first: reach.start, targets: reach.map(targets).collect() };
+        let weight = if matches!(hold.rule, Rule::Pin { .. }) { PIN_WEIGHT } else { SHUT_WEIGHT };
+        objective = objective.with(hold, weight, (Kernel::None, 1.0), 1);
+    }
+    let read = |range: Range<usize>| {
+        let mut measured = read(range.clone())?;
+        for (frame, measured) in range.zip(&mut measured) {
+            measured.start = before[frame].state.clone();
+            for constraint in constraints.iter().filter(|constraint| constraint.strength(frame) > 0.0) {
+                if let Rule::Ignore(points) = &constraint.rule {
+                    points.iter().for_each(|&point| {
+                        weaken(&mut measured.observations[point], 1.0 - constraint.strength(frame) as f32)
+                    });
+                }
+            }
+        }
+        Ok(measured)
+    };
+
+    let reached: Vec<usize> =
+        (0..frames).filter(|&frame| constraints.iter().any(|constraint| constraint.strength(frame) > 0.0)).collect();
+    for run in reached.chunk_by(|a, b| a + 1 == *b) {
+        let (first, last) = (run[0], run[run.len() - 1]);
+        let context = first.saturating_sub(MARGIN)..frames.min(last + 1 + MARGIN);
+        // A constraint can start far from its answer.
+        solve_take(model, &objective, context, iterations + 12, &read, &mut |frame, again| {
+            if (first..=last).contains(&frame) {
+                solved[frame] = again;
+            }
+        })?;
+    }
+    for constraint in constraints {
+        if let Rule::Pin { muscles, value } = &constraint.rule {
+            for frame in &mut solved[constraint.frames.clone()] {
+                muscles.iter().for_each(|&muscle| frame.state.activations[muscle] = *value);
+            }
+        }
+    }
+    Ok(())
+}

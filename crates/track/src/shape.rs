@@ -1,0 +1,51 @@
+//! The face's expression from one stereo frame alone, for takes that have no neutral frame.
+
+use mimetic_core::{Anchor, FrameState, Observation};
+use mimetic_solve::Model;
+
+use crate::Pyramid;
+use crate::eyes::observe_eyes;
+use crate::fit::{Prior, fit};
+use crate::stage::Stage;
+use crate::stereo::{match_unaided, surface};
+
+/// An expression, and how good a reference its frame would make.
+#[derive(Debug, Clone)]
+pub(crate) struct Shaped {
+    pub state: FrameState,
+    /// The share of the skin that stereo found where the rig is.
+    pub support: f64,
+}
+
+/// Fits the rig to the depth at each of `scales` in turn, and to the eyes where a reach is given.
+pub(crate) fn fit_shape(
+    stage: &Stage,
+    pictures: &[Pyramid; 2],
+    start: FrameState,
+    rounds: &[(usize, Option<f32>)],
+) -> Shaped {
+    let mut shaped = Shaped { state: start, support: 0.0 };
+    for &(scale, eye_reach) in rounds {
+        let (posed, pixel) = (stage.pose(&shaped.state), stage.pixel_mm(scale));
+        let depth = surface(stage, &match_unaided(stage, &posed, pictures, scale), scale);
+        let on_rig = |(found, point): (&mimetic_core::SurfacePoint, &mimetic_core::Vec3d)| {
+            let height = f64::from(found.normal.dot(&(found.position - point.cast())));
+            f64::from(found.confidence > 0.0) / (1.0 + (height / 0.7).powi(2))
+        };
+        shaped.support = depth.iter().zip(&posed.points).map(on_rig).sum::<f64>() / depth.len() as f64;
+
+        let mut observations: Vec<Observation> =
+            depth.into_iter().map(|surface| Observation { surface, ..Observation::default() }).collect();
+        let with_eyes = eye_reach.map(|reach| {
+            let (anchors, seen): (Vec<Anchor>, Vec<Observation>) =
+                observe_eyes(stage, &posed, pictures, reach).into_iter().unzip();
+            observations.extend(seen);
+            Model::new(stage.skin.rig, &[&stage.skin.anchors[..], &anchors].concat(), stage.head(), &stage.cameras)
+        });
+        // Depth alone lets skin slide, so muscles must earn their keep.
+        let prior = Prior { expected: shaped.state.clone(), stiffness: 0.01 * pixel * pixel, effort: 0.002 };
+        shaped.state =
+            fit(with_eyes.as_ref().unwrap_or(&stage.fine), &observations, shaped.state, prior, 1.5 * pixel, 3);
+    }
+    shaped
+}
