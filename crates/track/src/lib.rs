@@ -7,6 +7,7 @@
 //! changes what it measures. Where a take has no neutral frame, an [`Audition`] picks the reference.
 
 mod anchors;
+mod audition;
 mod borrow;
 mod eyeball;
 mod eyes;
@@ -27,8 +28,9 @@ mod texture;
 mod tracker;
 mod triangulate;
 
+pub use audition::Audition;
 pub use pyramid::Pyramid;
-pub use reference::{Audition, Reference};
+pub use reference::Reference;
 pub use settings::Settings;
 pub use skin::Skin;
 pub use tracker::{Status, Tracked, Tracker};

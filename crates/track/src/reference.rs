@@ -3,14 +3,10 @@ use mimetic_core::{Camera, FrameState, HeadFrame, Picture, SurfacePoint, Vec3d};
 use crate::eyes::eyes_are_open;
 use crate::locate::find_head;
 use crate::register::register;
-use crate::shape::{Shaped, fit_shape};
 use crate::stage::{Stage, both, pixel_mm};
 use crate::stereo::{match_unaided, surface};
 use crate::texture::{Paint, Texture, paint};
 use crate::{Pyramid, Settings, Skin};
-
-/// With less of the skin than this on the stereo surface, the head is not where it was thought.
-const LEAST_SUPPORT: f64 = 0.3;
 
 /// The face in one stereo frame, which every other frame is matched against.
 pub struct Reference<'a> {
@@ -37,7 +33,7 @@ impl Appearance {
 }
 
 /// A stage with the head roughly in place, if the pictures show one.
-fn set_stage<'a>(
+pub(crate) fn set_stage<'a>(
     skin: &'a Skin<'a>,
     cameras: &[Camera; 2],
     pictures: &[Picture; 2],
@@ -48,7 +44,7 @@ fn set_stage<'a>(
     Some(Stage::new(skin, cameras, head, level))
 }
 
-fn pyramids(pictures: &[Picture; 2], level: usize) -> [Pyramid; 2] {
+pub(crate) fn pyramids(pictures: &[Picture; 2], level: usize) -> [Pyramid; 2] {
     both(|view| Pyramid::new(pictures[view].clone(), level))
 }
 
@@ -74,7 +70,7 @@ impl<'a> Reference<'a> {
         Some(reference)
     }
 
-    fn new(stage: Stage<'a>, state: FrameState, pictures: &[Picture; 2]) -> Self {
+    pub(crate) fn new(stage: Stage<'a>, state: FrameState, pictures: &[Picture; 2]) -> Self {
         let (pictures, posed) = (pyramids(pictures, stage.level), stage.pose(&state));
         let paint = both(|view| paint(&stage, &posed, view, &pictures[view]));
         Self { appearance: Appearance { pictures, paint, surface_bias: vec![0.0; posed.points.len()] }, stage, state }
@@ -108,7 +104,7 @@ impl<'a> Reference<'a> {
 }
 
 /// Any error here is in every frame, so it is worth pictures of twice the usual size.
-fn place_exactly(stage: &mut Stage, pictures: &[Picture; 2], state: &FrameState, scales: &[usize]) {
+pub(crate) fn place_exactly(stage: &mut Stage, pictures: &[Picture; 2], state: &FrameState, scales: &[usize]) {
     let level = stage.level;
     stage.level = level.saturating_sub(1);
     let large = pyramids(pictures, stage.level);
@@ -118,66 +114,4 @@ fn place_exactly(stage: &mut Stage, pictures: &[Picture; 2], state: &FrameState,
         stage.place(head, cameras);
     }
     stage.level = level;
-}
-
-/// Looks through frames of a take that has no neutral one, for the best to serve as its reference.
-pub struct Audition<'a> {
-    skin: &'a Skin<'a>,
-    cameras: &'a [Camera; 2],
-    settings: Settings,
-    stage: Option<Stage<'a>>,
-    /// The best frame yet, with its merit.
-    best: Option<(f64, usize, [Picture; 2], FrameState)>,
-}
-
-impl<'a> Audition<'a> {
-    pub fn new(skin: &'a Skin<'a>, cameras: &'a [Camera; 2], settings: Settings) -> Self {
-        Self { skin, cameras, settings, stage: None, best: None }
-    }
-
-    /// Returns whether the frame shows the face.
-    pub fn consider(&mut self, frame: usize, pictures: [Picture; 2]) -> bool {
-        const ROUNDS: [(usize, Option<f32>); 4] = [(2, None), (2, None), (1, None), (1, None)];
-        let neutral = FrameState::neutral(self.skin.rig.muscles().len());
-        let try_on = |stage: &Stage| {
-            Some(fit_shape(stage, &pyramids(&pictures, stage.level), neutral.clone(), &ROUNDS))
-                .filter(|shaped| shaped.support >= LEAST_SUPPORT)
-        };
-        let Some(Shaped { mut state, support }) = self.stage.as_ref().and_then(try_on).or_else(|| {
-            let stage = set_stage(self.skin, self.cameras, &pictures, &self.settings)?;
-            let mut shaped = try_on(&stage)?;
-            let pose = stage.head().pose(&shaped.state.slip);
-            shaped.state.slip = self.stage.get_or_insert(stage).head().slip(&pose);
-            Some(shaped)
-        }) else {
-            return false;
-        };
-        // The nearer to rest, the fewer wrinkles, and the less there is to get wrong.
-        let stage = self.stage.as_ref().expect("a face was found");
-        let slip = std::mem::take(&mut state.slip);
-        let (moved, rest) = (stage.coarse.positions(&state), stage.coarse.positions(&neutral));
-        let expression = moved.iter().zip(&rest).map(|(a, b)| (a - b).norm()).sum::<f64>() / rest.len() as f64;
-        let merit = support - 0.1 * expression;
-        if self.best.as_ref().is_none_or(|(best, ..)| merit > *best) {
-            self.best = Some((merit, frame, pictures, FrameState { slip, ..state }));
-        }
-        true
-    }
-
-    /// The best frame's number and its reference, if any frame showed the face.
-    pub fn finish(self) -> Option<(usize, Reference<'a>)> {
-        let (mut stage, (_, frame, pictures, mut state)) = self.stage.zip(self.best)?;
-        let sized = pyramids(&pictures, stage.level);
-        let rounds: [&[(usize, Option<f32>)]; 2] =
-            [&[(0, Some(3.0)), (0, Some(1.5))], &[(0, Some(0.8)), (0, Some(0.8)), (0, Some(0.8))]];
-        for (index, rounds) in rounds.into_iter().enumerate() {
-            state = fit_shape(&stage, &sized, state, rounds).state;
-            let head = HeadFrame { base: stage.head().pose(&std::mem::take(&mut state.slip)), ..stage.head() };
-            stage.place(head, stage.cameras.clone());
-            if index == 0 {
-                place_exactly(&mut stage, &pictures, &state, &[1, 0]);
-            }
-        }
-        Some((frame, Reference::new(stage, state, &pictures)))
-    }
 }

@@ -17,13 +17,10 @@ pub(crate) struct Shaped {
     pub support: f64,
 }
 
-/// Fits the rig to the depth at each of `scales` in turn, and to the eyes where a reach is given.
-pub(crate) fn fit_shape(
-    stage: &Stage,
-    pictures: &[Pyramid; 2],
-    start: FrameState,
-    rounds: &[(usize, Option<f32>)],
-) -> Shaped {
+/// The scale to measure depth at, and how far to look for the eyes, in millimetres, if at all.
+pub(crate) type Round = (usize, Option<f32>);
+
+pub(crate) fn fit_shape(stage: &Stage, pictures: &[Pyramid; 2], start: FrameState, rounds: &[Round]) -> Shaped {
     let mut shaped = Shaped { state: start, support: 0.0 };
     for &(scale, eye_reach) in rounds {
         let (posed, pixel) = (stage.pose(&shaped.state), stage.pixel_mm(scale));
@@ -45,7 +42,7 @@ pub(crate) fn fit_shape(
         // Depth alone lets skin slide, so muscles must earn their keep.
         let prior = Prior { expected: shaped.state.clone(), stiffness: 0.01 * pixel * pixel, effort: 0.002 };
         shaped.state =
-            fit(with_eyes.as_ref().unwrap_or(&stage.fine), &observations, shaped.state, prior, 1.5 * pixel, 3);
+            fit(with_eyes.as_ref().unwrap_or(&stage.fine), &observations, shaped.state, prior, 3.0 * pixel, 3);
     }
     shaped
 }
