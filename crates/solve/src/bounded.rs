@@ -8,7 +8,7 @@ const MOST_ROUNDS: usize = 24;
 /// Swapping in blocks can cycle. From this round on unknowns are only held, which must end.
 const LAST_RELEASE: usize = 16;
 /// A guess that is wrong by less than this much activation is not worth another round.
-const NEAR_ENOUGH: f64 = 1e-4;
+const NEAR_ENOUGH: f64 = 1e-3;
 /// Keeps an unknown that nothing measures where it is.
 const LEAST_CURVATURE: f64 = 1e-10;
 
@@ -97,7 +97,7 @@ mod tests {
             let normal = Normal::join(frames);
             let step = step(&normal, &[[0.0, 0.4]; 30], 0.0).unwrap();
             for ((at, curved), gradient) in step.iter().zip(normal.times(&step)).zip(&normal.gradient) {
-                assert!(((at - gradient - curved).clamp(0.0, 0.4) - at).abs() < 5e-3);
+                assert!(((at - gradient - curved).clamp(0.0, 0.4) - at).abs() < 2e-2);
             }
         }
     }

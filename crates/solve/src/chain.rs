@@ -1,6 +1,7 @@
 //! The chain rule from skin points to activations and slip, shared by every point loss.
 
-use mimetic_core::{FrameState, HeadFrame, vectorised};
+use mimetic_core::simd::{LANES, Wide};
+use mimetic_core::{FrameState, HeadFrame, vectorised, with_wide};
 use mimetic_rig::{BLOCK, Block, Lanes, Mix};
 use nalgebra::Matrix3;
 
@@ -96,7 +97,7 @@ pub fn add_pulls(
                     jacobian.unknowns.push(muscles + axis);
                     jacobian.columns.push(column);
                 }
-                jacobian.add_to(normal, &rows, &residuals);
+                with_wide!(|zero| jacobian.add_to(zero, normal, &rows, &residuals));
             }
         },
     );
@@ -130,7 +131,7 @@ impl BlockJacobian {
     }
 
     #[inline(always)]
-    fn add_to(&mut self, normal: &mut FrameNormal, rows: &[Lanes; 3], residuals: &Lanes) {
+    fn add_to<V: Wide>(&mut self, zero: V, normal: &mut FrameNormal, rows: &[Lanes; 3], residuals: &Lanes) {
         for column in &mut self.columns {
             let [x, y, z] = *column;
             for (out, [by_x, by_y, by_z]) in column.iter_mut().zip(rows) {
@@ -140,21 +141,22 @@ impl BlockJacobian {
             }
         }
         for (index, (column, &unknown)) in self.columns.iter().zip(&self.unknowns).enumerate() {
-            normal.gradient[unknown] += dot(column, residuals);
+            normal.gradient[unknown] += dot(zero, column, residuals);
             for (earlier, &other) in self.columns[..=index].iter().zip(&self.unknowns) {
-                normal.add(unknown.max(other), unknown.min(other), dot(column, earlier));
+                normal.add(unknown.max(other), unknown.min(other), dot(zero, column, earlier));
             }
         }
     }
 }
 
 #[inline(always)]
-fn dot(a: &Lanes, b: &Lanes) -> f64 {
-    let mut sums = [0.0f32; 8];
-    for (a, b) in a.as_flattened().as_chunks::<8>().0.iter().zip(b.as_flattened().as_chunks::<8>().0) {
-        for lane in 0..8 {
-            sums[lane] += a[lane] * b[lane];
+fn dot<V: Wide>(zero: V, a: &Lanes, b: &Lanes) -> f64 {
+    // One sum for each axis, so that no addition waits for the last.
+    let mut sums = [zero; 3];
+    for start in (0..BLOCK).step_by(LANES) {
+        for (sum, (a, b)) in sums.iter_mut().zip(a.iter().zip(b)) {
+            *sum = *sum + zero.load(&a[start..]) * zero.load(&b[start..]);
         }
     }
-    f64::from(sums.iter().sum::<f32>())
+    f64::from((sums[0] + sums[1] + sums[2]).sum())
 }
