@@ -70,10 +70,12 @@ impl<const N: usize> Raster<N> {
                 // The margin closes the cracks that rounding leaves along shared edges.
                 let depth = first.min(second).min(third).if_below(margin, old, depth);
                 span.depth = depth.min(old).to_array();
+                // A plain choice would be compiled to a masked store, which AMD's processors are slow at.
+                let gate = depth.if_below(old, zero.splat(f32::INFINITY), zero.splat(f32::NEG_INFINITY));
                 for k in 0..N {
                     let value =
                         first * zero.splat(at_a[k]) + second * zero.splat(at_b[k]) + third * zero.splat(at_c[k]);
-                    span.values[k] = depth.if_below(old, value, zero.with(span.values[k])).to_array();
+                    span.values[k] = value.min(gate).max(zero.with(span.values[k]).min(zero - gate)).to_array();
                 }
                 (second, third, index) = (second + second_down, third + third_down, index + self.stride);
             }
