@@ -1,0 +1,22 @@
+"""Mimetic's scripts for Blender and Maya. This folder is also the Blender add-on."""
+
+bl_info = {
+    "name": "Mimetic",
+    "description": "Imports facial curves, and saves matched poses as examples",
+    "blender": (3, 4, 0),
+    "location": "File > Import, File > Export",
+    "category": "Import-Export",
+}
+
+
+def register() -> None:
+    # Imported here, since Maya loads this file too.
+    from .blender import menus
+
+    menus.register()
+
+
+def unregister() -> None:
+    from .blender import menus
+
+    menus.unregister()
