@@ -37,7 +37,7 @@ fn main() {
     let [result, rig, truth, prior] = &arguments[..] else {
         return println!("`make bench` runs this on the reference takes");
     };
-    let (actor, solved) = (Actor::load(Path::new(rig), None).unwrap(), Solved::open(Path::new(result)).unwrap());
+    let (actor, solved) = (Actor::load(Path::new(rig), None, None).unwrap(), Solved::open(Path::new(result)).unwrap());
     let (frames, anchors) = (solved.tracking().frames.len(), solved.tracking().anchors.clone());
     let sources: Vec<&str> = actor.rig.muscles().iter().map(|muscle| muscle.source.as_str()).collect();
     let truth = curves::read(Path::new(truth), &sources, frames, 0.0..=1.0).unwrap();

@@ -49,7 +49,7 @@ fn a_rig_solves_wherever_it_lies_and_whatever_its_names() {
         };
     }
     mesh.shapes.retain(|shape| !shape.name.contains("Smile"));
-    std::fs::write(shoot.path("rig.glb"), mimetic_formats::gltf::to_glb(&mesh)).unwrap();
+    std::fs::write(shoot.path("rig.glb"), mimetic_formats::gltf::to_glb(&mesh).unwrap()).unwrap();
     shoot.solve("take").ok();
     assert!(shoot.read("out/take/curves.csv").contains(",\"'=口,open\","));
     let (solved, truth) = (shoot.curve("take", "=口,open")[9], mimetic_sample::performance("jawOpen", 0.3));

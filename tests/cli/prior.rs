@@ -49,7 +49,7 @@ fn a_prior_is_repeatable_fills_in_what_is_hidden_and_knows_its_rig() {
 
     let mut mesh = shoot.studio.rig.mesh.clone();
     mesh.shapes[0].name = "antenna".to_owned();
-    std::fs::write(shoot.path("rig.glb"), mimetic_formats::gltf::to_glb(&mesh)).unwrap();
+    std::fs::write(shoot.path("rig.glb"), mimetic_formats::gltf::to_glb(&mesh).unwrap()).unwrap();
     shoot
         .solve("take --config priors/half.toml")
         .fails(2, &["only the prior has frontalis_medialis_L", "only the rig has antenna"]);

@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use mimetic_core::{FileSpace, Rate, text};
+use mimetic_pipeline::Format;
 
 /// Solves stereo helmet-camera footage into muscle curves on any facial rig.
 #[derive(Parser)]
@@ -20,8 +22,13 @@ pub enum Command {
     },
     /// Solve takes into muscle curves
     Solve(Solve),
-    /// Write a solved take as curves (.csv) or as a point cache (.pc2)
-    Export(Export),
+    /// Render the video for each take's report: footage, solved mesh and shaded rig
+    Review(Review),
+    /// Write takes as .csv, .json, .anim, .usda, .fbx, .glb, .pc2 or .trc
+    Export(Box<Export>),
+    /// Make a map from muscles to a character's controls
+    #[command(subcommand)]
+    Retarget(Retarget),
     /// Write a take's dense stereo as a PLY point cloud for each frame
     Points(Points),
     /// Work with rigs
@@ -45,9 +52,12 @@ pub struct Solve {
     /// Folders that hold a take.toml, or that hold such folders
     #[arg(required = true, value_name = "TAKE_OR_SESSION")]
     pub inputs: Vec<PathBuf>,
-    /// The actor's rig: glTF with morph targets
+    /// The actor's rig: glTF, FBX, a folder of OBJ or PLY shapes, or the rig's TOML
     #[arg(long)]
     pub rig: PathBuf,
+    /// The rig's unit, in place of what its file says: mm, cm, dm, m, in or ft
+    #[arg(long, value_name = "UNIT", value_parser = millimetres)]
+    pub units: Option<f64>,
     /// Losses and settings, in place of the default's
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -63,19 +73,143 @@ pub struct Solve {
 }
 
 #[derive(Args)]
+pub struct Review {
+    /// Solved takes, or folders that hold them
+    #[arg(required = true, value_name = "OUT")]
+    pub results: Vec<PathBuf>,
+    /// Where the take or its session is now, if it has moved since the solve
+    #[arg(long, value_name = "TAKE_OR_SESSION")]
+    pub footage: Option<PathBuf>,
+    #[command(flatten)]
+    pub drive: Drive,
+}
+
+/// What the muscles drive, and how.
+#[derive(Args, Default)]
+#[command(next_help_heading = "Retargeting")]
+pub struct Drive {
+    /// Drive this rig through the muscles that it shares
+    #[arg(long, value_name = "RIG")]
+    pub character: Option<PathBuf>,
+    /// The character's unit, in place of what its file says: mm, cm, dm, m, in or ft
+    #[arg(long, value_name = "UNIT", value_parser = millimetres, requires = "character")]
+    pub units: Option<f64>,
+    /// A TOML mapping from muscles to controls
+    #[arg(long, value_name = "FILE")]
+    pub map: Option<PathBuf>,
+    /// A TOML layer of an artist's changes
+    #[arg(long, value_name = "FILE")]
+    pub edits: Option<PathBuf>,
+    /// An atlas in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    pub atlas: Option<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct Export {
-    /// A solved take
-    #[arg(value_name = "OUT/NAME")]
-    pub result: PathBuf,
-    /// The file to write; its extension gives the format
+    /// Solved takes, folders that hold them, or curve files (.csv, .json, .fbx)
+    #[arg(required = true, value_name = "OUT/NAME")]
+    pub inputs: Vec<PathBuf>,
+    /// The file to write, whose extension gives the format; {take} stands for each take's name
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
+    /// Take -o as a folder, and write each take in these formats, as in fbx,csv
+    #[arg(long, value_delimiter = ',', value_parser = |name: &str| Format::named(name))]
+    pub format: Vec<Format>,
     /// What to call the curves
     #[arg(long, value_enum, ignore_case = true, default_value = "muscles")]
     pub names: Names,
-    /// The space of a point cache
+    /// The space of a .pc2 or .trc
     #[arg(long, value_enum, ignore_case = true, default_value = "head")]
     pub space: Space,
+    /// Change the frame rate, as in 24, 29.97 or 30000/1001
+    #[arg(long, value_name = "RATE")]
+    pub fps: Option<Rate>,
+    /// Leave out keys, straying no further than this from any curve
+    #[arg(long, value_name = "TOLERANCE", value_parser = fraction)]
+    pub reduce: Option<f64>,
+    /// Add the head's slip within the helmet, which is no neck motion
+    #[arg(long)]
+    pub head_pose: bool,
+    /// Add a curve for each corrective, as wrinkle maps need
+    #[arg(long)]
+    pub correctives: bool,
+    /// Write .fbx or .usda with no mesh; the .fbx has its curves on a root joint, for Unreal
+    #[arg(long)]
+    pub animation_only: bool,
+    /// The rate of a curve file that does not show its own
+    #[arg(long, value_name = "RATE")]
+    pub source_fps: Option<Rate>,
+    /// A curve file's weights run to 100
+    #[arg(long)]
+    pub percent: bool,
+    #[command(flatten)]
+    pub drive: Drive,
+}
+
+#[derive(Subcommand)]
+pub enum Retarget {
+    /// Write the map that --character uses by itself, for an artist to change
+    Match {
+        /// The actor's rig
+        #[arg(long)]
+        rig: PathBuf,
+        #[arg(long, value_name = "RIG")]
+        character: PathBuf,
+        /// An atlas in place of the built-in one
+        #[arg(long, value_name = "FILE")]
+        atlas: Option<PathBuf>,
+        /// The map to write
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// Replace a map that is there already
+        #[arg(long)]
+        force: bool,
+    },
+    /// Fit a map to example poses, or to a muscle rig of the character's own head
+    Learn(Learn),
+}
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("source").required(true).args(["examples", "muscles", "rig"]))]
+pub struct Learn {
+    /// A table of poses, whose headings start with muscle:, shape:, joint: or attribute:
+    pub examples: Option<PathBuf>,
+    /// A solved take or a table of muscle values, whose rows pair with --controls
+    #[arg(long, value_name = "FILE", requires = "controls")]
+    pub muscles: Option<PathBuf>,
+    /// A table of the character's controls
+    #[arg(long, value_name = "FILE", requires = "muscles")]
+    pub controls: Option<PathBuf>,
+    /// A muscle rig of the same head as --character, in place of examples
+    #[arg(long, requires = "character")]
+    pub rig: Option<PathBuf>,
+    #[arg(long, value_name = "RIG", requires = "rig")]
+    pub character: Option<PathBuf>,
+    /// Measure the map on this take or curve file too
+    #[arg(long, value_name = "CURVES", requires = "rig")]
+    pub test: Option<PathBuf>,
+    /// Draw unseen poses on both rigs into this PNG
+    #[arg(long, value_name = "FILE", requires = "rig")]
+    pub picture: Option<PathBuf>,
+    /// Add squares and products of each control's strongest muscles
+    #[arg(long)]
+    pub nonlinear: bool,
+    /// The elastic net's strength, in place of the one that cross-validation chooses
+    #[arg(long, value_parser = fraction)]
+    pub penalty: Option<f64>,
+    /// The share of that which makes the map sparse
+    #[arg(long, value_parser = fraction, default_value_t = 0.9)]
+    pub l1_ratio: f64,
+    /// An atlas in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    pub atlas: Option<PathBuf>,
+    /// The map to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Replace a map that is there already
+    #[arg(long)]
+    pub force: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -84,6 +218,8 @@ pub enum Names {
     Muscles,
     /// The rig file's own shape names
     Source,
+    /// ARKit's 52 shapes; a .csv is then Live Link Face's
+    Arkit,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -109,15 +245,24 @@ pub struct Points {
 #[derive(Subcommand)]
 pub enum Rig {
     /// Show how a rig's shapes are read
-    Inspect {
-        rig: PathBuf,
-        /// An atlas in place of the built-in one
-        #[arg(long, value_name = "FILE")]
-        atlas: Option<PathBuf>,
-        /// Print JSON instead of tables
-        #[arg(long)]
-        json: bool,
-    },
+    Inspect(Inspect),
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    pub rig: PathBuf,
+    /// The rig's unit, in place of what its file says: mm, cm, dm, m, in or ft
+    #[arg(long, value_name = "UNIT", value_parser = millimetres)]
+    pub units: Option<f64>,
+    /// An atlas in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    pub atlas: Option<PathBuf>,
+    /// Print JSON instead of tables
+    #[arg(long)]
+    pub json: bool,
+    /// Write a first TOML for the rig, with muscles suggested from its shapes [default: NAME.rig.toml beside it]
+    #[arg(long, value_name = "FILE")]
+    pub starter: Option<Option<PathBuf>>,
 }
 
 #[derive(Subcommand)]
@@ -153,4 +298,12 @@ fn frame_range(text: &str) -> Result<(usize, Option<usize>), &'static str> {
         (Ok(first), Ok(last)) => Ok((first.unwrap_or(0), last)),
         _ => Err("write it like 10..20; frames count from 0"),
     }
+}
+
+fn millimetres(unit: &str) -> mimetic_core::Result<f64> {
+    Ok(FileSpace::UNITS[text::choose("unit", unit, &FileSpace::UNITS.map(|(name, _)| name))?].1)
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("give a number from 0 to 1, such as 0.005")
 }

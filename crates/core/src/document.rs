@@ -207,6 +207,23 @@ impl Node {
         Err(self.expected(&format!("a number from {least} to {most}")))
     }
 
+    /// A list of exactly `N` numbers.
+    pub fn numbers<const N: usize>(&self) -> Result<[f64; N]> {
+        let numbers: Vec<f64> = self.items().iter().map(|item| item.number_within(-1e6, 1e6)).collect::<Result<_>>()?;
+        numbers.try_into().map_err(|_| {
+            self.error(format!("`{}` needs {N} numbers here", self.key)).remedy(format!("write them like {:?}", [0; N]))
+        })
+    }
+
+    /// The lower, then the upper.
+    pub fn limits(&self) -> Result<[f64; 2]> {
+        let limits = self.numbers()?;
+        if limits[0] >= limits[1] {
+            return Err(self.error(format!("`{}` does not rise", self.key)).remedy("put the lower number first"));
+        }
+        Ok(limits)
+    }
+
     pub fn whole_within(&self, least: usize, most: usize) -> Result<usize> {
         let number = self.number()?;
         if number.fract() == 0.0 && (least as f64..=most as f64).contains(&number) {

@@ -1,28 +1,40 @@
 //! What every other crate speaks in.
 //!
-//! A [`MorphMesh`] is a head as its file gives it. [`Camera`]s film it into [`Picture`]s at a
-//! [`Rate`]. Tracking turns those into an [`Observation`] for each [`Anchor`] on the skin, and
-//! solving turns observations into a [`FrameState`] for each frame. Lengths are millimetres and
-//! cameras follow OpenCV's axes. Whatever goes wrong is an [`Error`] with a place, cause and remedy.
+//! A [`Scene`] is a head as its file gives it, around a [`MorphMesh`]. [`Camera`]s film it into
+//! [`Picture`]s at a [`Rate`]. Tracking turns those into an [`Observation`] for each [`Anchor`] on the
+//! skin, and solving turns observations into a [`FrameState`] for each frame. Those leave as
+//! [`Curves`], or with a scene as a [`Playback`]. Lengths are millimetres and cameras follow OpenCV's
+//! axes. Whatever goes wrong is an [`Error`] with a place, cause and remedy.
 
 mod camera;
+mod curves;
 pub mod document;
 mod error;
 pub mod filter;
 mod image;
 mod mesh;
 mod observation;
+mod playback;
+mod ranges;
+mod scene;
 pub mod simd;
 mod state;
+mod surface;
 pub mod text;
 mod time;
 
 pub use camera::{Camera, Lens};
+pub use curves::{
+    Control, Curve, Curves, HEAD_JOINT, JOINT_CHANNELS, joint_channel, joint_control, joint_pose, joint_values, through,
+};
 pub use error::{Error, IoContext, Result};
 pub use image::{Image, Picture, from_level, to_level};
-pub use mesh::{MorphMesh, Shape, Topology, vertex_normals};
+pub use mesh::{MorphMesh, Shape, Topology, sculpt_weights, vertex_normals};
 pub use observation::{Anchor, Observation, PixelMatch, SurfacePoint};
+pub use playback::{Bone, Motion, Playback, Skeleton};
+pub use scene::{FileSpace, InBetween, Joint, Material, Paint, Part, Scene, rigid};
 pub use state::{FrameState, HeadFrame};
+pub use surface::{Nearest, Surface};
 pub use time::{Clock, Rate, Timecode};
 
 pub type Vec3 = nalgebra::Vector3<f32>;

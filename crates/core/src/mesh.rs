@@ -1,4 +1,5 @@
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use crate::Vec3;
 
@@ -15,10 +16,45 @@ impl Shape {
         Self { name: name.into(), offsets }
     }
 
+    /// The sum of some shapes, each times a weight.
+    pub fn blend<'a>(name: &str, terms: impl IntoIterator<Item = (&'a [(u32, Vec3)], f64)>) -> Self {
+        let mut sum: BTreeMap<u32, Vec3> = BTreeMap::new();
+        for (offsets, weight) in terms.into_iter().filter(|(_, weight)| *weight != 0.0) {
+            offsets.iter().for_each(|(vertex, offset)| *sum.entry(*vertex).or_default() += offset * weight as f32);
+        }
+        Self { name: name.to_owned(), offsets: sum.into_iter().collect() }
+    }
+
+    pub fn within(&self, vertices: &Range<u32>) -> &[(u32, Vec3)] {
+        let first_from = |start: u32| self.offsets.partition_point(|(vertex, _)| *vertex < start);
+        &self.offsets[first_from(vertices.start)..first_from(vertices.end)]
+    }
+
+    pub fn to_dense(&self, vertices: usize) -> Vec<Vec3> {
+        let mut dense = vec![Vec3::zeros(); vertices];
+        self.offsets.iter().for_each(|&(vertex, offset)| dense[vertex as usize] = offset);
+        dense
+    }
+
     /// The furthest that any vertex moves.
     pub fn peak(&self) -> f32 {
         self.offsets.iter().map(|(_, offset)| offset.norm()).fold(0.0, f32::max)
     }
+}
+
+/// The weights of a shape's sculpts when it is at `value`. Each is whole at its own `stop`, the neutral
+/// is at 0, and beyond the outermost the last stretch runs on.
+pub fn sculpt_weights(stops: &[f64], value: f64) -> Vec<f64> {
+    let mut order: Vec<(f64, Option<usize>)> =
+        stops.iter().copied().zip((0..).map(Some)).chain([(0.0, None)]).collect();
+    order.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let next = order.partition_point(|(stop, _)| *stop <= value).clamp(1, order.len() - 1);
+    let ((from, below), (to, above)) = (order[next - 1], order[next]);
+    let (share, mut weights) = ((value - from) / (to - from), vec![0.0; stops.len()]);
+    [(below, 1.0 - share), (above, share)]
+        .into_iter()
+        .for_each(|(at, weight)| at.into_iter().for_each(|at| weights[at] = weight));
+    weights
 }
 
 /// A neutral mesh with its morph targets, in millimetres, vertices in the file's order.
@@ -84,6 +120,15 @@ impl Topology {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn sculpts_blend_on_both_sides_of_the_neutral_and_beyond_their_ends() {
+        let weights = |value| sculpt_weights(&[1.0, 0.5, -0.5], value);
+        assert_eq!(
+            [0.25, 0.75, 2.0, -1.0].map(weights),
+            [[0.0, 0.5, 0.0], [0.5, 0.5, 0.0], [3.0, -2.0, 0.0], [0.0, 0.0, 2.0]]
+        );
+    }
 
     #[test]
     fn a_seam_does_not_split_a_part() {

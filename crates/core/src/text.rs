@@ -34,3 +34,34 @@ pub fn choose<S: AsRef<str>>(what: &str, name: &str, valid: &[S]) -> Result<usiz
         .or_else(|| valid.iter().position(|other| other.as_ref().eq_ignore_ascii_case(name.trim())))
         .ok_or_else(|| unknown(what, name, valid))
 }
+
+/// A shape's name without Maya's `namespace:` and `blendShape1.` before it.
+pub fn unqualified(name: &str) -> &str {
+    let name = name.rsplit_once(':').map_or(name, |(_, rest)| rest);
+    let is_side = |word: &str| ["l", "r", "left", "right"].contains(&word.to_lowercase().as_str());
+    match name.split_once('.') {
+        // Blender's `smile.L` and `smile.001` are whole names.
+        Some((_, rest))
+            if rest.starts_with(char::is_alphabetic) && !rest.split(['.', '_']).next().is_some_and(is_side) =>
+        {
+            rest
+        }
+        _ => name,
+    }
+}
+
+/// A file name's ending, in lower case.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// `wanted`, or that with a number after it if it is among `taken`, which it then joins.
+pub fn unique(wanted: &str, taken: &mut std::collections::HashSet<String>) -> String {
+    let candidates = std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{wanted}_{number}")));
+    candidates.into_iter().find(|name| taken.insert(name.clone())).expect("the numbers do not end")
+}
+
+/// Text as a TOML value on one line, which JSON's escapes also are.
+pub fn toml_string(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
+}

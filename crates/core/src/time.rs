@@ -31,7 +31,7 @@ impl Rate {
     }
 
     /// The frames that timecode counts to in a second.
-    fn nominal(self) -> i64 {
+    pub fn nominal(self) -> i64 {
         self.fps().round() as i64
     }
 
@@ -70,8 +70,27 @@ pub struct Timecode {
 }
 
 impl Timecode {
+    /// Hours, minutes, seconds and frames.
+    pub fn fields(self) -> [u16; 4] {
+        self.fields
+    }
+
+    pub fn is_drop_frame(self) -> bool {
+        self.drop_frame
+    }
+
+    /// The label at another rate that is nearest in hours, minutes and seconds. `base` is what the frames
+    /// count to now.
+    pub fn at_rate(self, base: f64, rate: Rate) -> Self {
+        let drop_frame = self.drop_frame && rate.dropped_labels() > 0 && rate.fps() < rate.nominal() as f64;
+        let [hours, minutes, seconds, frames] = self.fields;
+        let frames = (f64::from(frames) * rate.nominal() as f64 / base).round() as i64;
+        let skipped = if drop_frame && seconds == 0 && minutes % 10 != 0 { rate.dropped_labels() } else { 0 };
+        Self { fields: [hours, minutes, seconds, 0], drop_frame }.plus(frames.max(skipped), rate)
+    }
+
     /// Frame periods since midnight.
-    fn count(self, rate: Rate) -> i64 {
+    pub fn count(self, rate: Rate) -> i64 {
         let [hours, minutes, seconds, frames] = self.fields.map(i64::from);
         let minutes = hours * 60 + minutes;
         let skipped = if self.drop_frame { rate.dropped_labels() * (minutes - minutes / 10) } else { 0 };
@@ -194,6 +213,17 @@ mod tests {
         let clock = Clock { rate: "29.97".parse().unwrap(), start: "01:00:59;28".parse().unwrap() };
         let frame = |label: &str| clock.frame(label.parse().unwrap()).ok();
         assert_eq!(["01:01:00:02", "01:01:00;00", "01:01:01;30"].map(frame), [Some(2), None, None]);
+    }
+
+    #[test]
+    fn a_label_keeps_its_clock_time_at_another_rate() {
+        let at = |label: &str, base, rate: &str| {
+            label.parse::<Timecode>().unwrap().at_rate(base, rate.parse().unwrap()).to_string()
+        };
+        assert_eq!(at("10:00:07:30", 60.0, "24"), "10:00:07:12");
+        assert_eq!(at("10:00:59:59", 60.0, "24"), "10:01:00:00");
+        assert_eq!(at("01:01:00;02", 30.0, "59.94"), "01:01:00;04");
+        assert_eq!(at("01:01:00;04", 60.0, "23.976"), "01:01:00:02");
     }
 
     #[test]

@@ -1,9 +1,42 @@
 //! One module for each interchange format. All convert to and from millimetres at their edge.
 //!
+//! Rigs are read into a [`Scene`](mimetic_core::Scene). Mesh formats are written from a
+//! [`Playback`](mimetic_core::Playback), and curve formats from [`Curves`](mimetic_core::Curves).
 //! Whatever is rows and columns is read through [`table::Table`], and by nothing else.
 
+pub mod anim;
 pub mod curves;
+pub mod fbx;
 pub mod gltf;
+pub mod json;
+mod keys;
+pub mod live_link;
+mod obj;
 pub mod pc2;
+mod placed;
 pub mod ply;
+mod polygons;
+pub mod recording;
+pub mod shapes;
 pub mod table;
+pub mod trc;
+pub mod usd;
+
+/// What the writers of animation share.
+#[derive(Debug, Clone, Copy)]
+pub struct Export<'a> {
+    /// The take's.
+    pub name: &'a str,
+    /// How far a curve may stray when keys are left out, in its own unit. With none, every frame is keyed.
+    pub tolerance: Option<f64>,
+}
+
+/// To six decimals, and never -0.
+fn rounded(value: f64) -> f64 {
+    (value * 1e6).round() / 1e6 + 0.0
+}
+
+/// In double quotes and on one line.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text.replace(char::is_control, " ")).to_string()
+}

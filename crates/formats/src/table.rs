@@ -19,26 +19,44 @@ pub fn as_text(cell: &str) -> String {
     if risky { format!("'{cell}") } else { cell.to_owned() }
 }
 
+fn from_text(cell: &str) -> String {
+    cell.strip_prefix('\'').filter(|rest| as_text(rest) == cell).unwrap_or(cell).to_owned()
+}
+
+fn number(cell: &str) -> Option<f64> {
+    cell.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
+}
+
 fn same_heading(a: &str, b: &str) -> bool {
     let plain = |name: &str| name.trim().trim_start_matches('\'').to_lowercase().replace([' ', '-'], "_");
     plain(a) == plain(b)
 }
 
 impl Table {
-    /// Reads the table whose header holds one of the columns `keys`.
+    /// Reads the table whose header holds one of the columns `keys`. With no keys, the header is the row
+    /// above the first numbers.
     pub fn read(path: &Path, keys: &[&str]) -> Result<Self> {
         let source = text::read(path)?;
         for separator in *b",;\t|" {
             let mut builder = csv::ReaderBuilder::new();
             builder.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
-            let mut records = builder.from_reader(source.as_bytes()).into_records();
-            let is_header = |row: &StringRecord| {
-                row.len() > 1 && row.iter().any(|cell| keys.iter().any(|key| same_heading(cell, key)))
-            };
-            let Some(header) = records.by_ref().flatten().find(is_header) else { continue };
+            let records = builder.from_reader(source.as_bytes()).into_records();
             let mut rows = records.collect::<Result<Vec<_>, _>>().map_err(|error| Error::in_file(path, error))?;
             rows.retain(|row| row.iter().any(|cell| !cell.is_empty()));
-            let table = Self { path: path.to_owned(), header: header.iter().map(str::to_owned).collect(), rows };
+            let has_key = |row: &StringRecord| {
+                row.len() > 1 && row.iter().any(|cell| keys.iter().any(|key| same_heading(cell, key)))
+            };
+            let has_numbers = |row: &StringRecord| 2 * row.iter().filter_map(number).count() > row.len();
+            let found = match keys {
+                [] => rows
+                    .iter()
+                    .position(has_numbers)
+                    .and_then(|first| first.checked_sub(1))
+                    .filter(|&at| rows[at].len() > 1),
+                _ => rows.iter().position(has_key),
+            };
+            let Some(header) = found.and_then(|at| rows.drain(..=at).next_back()) else { continue };
+            let table = Self { path: path.to_owned(), header: header.iter().map(from_text).collect(), rows };
             let overlong = table.rows.iter().position(|row| row.iter().skip(header.len()).any(|cell| !cell.is_empty()));
             return match overlong {
                 None => Ok(table),
@@ -47,8 +65,17 @@ impl Table {
                     .remedy("with decimal commas, separate the cells with semicolons")),
             };
         }
-        Err(Error::in_file(path, format!("no header row has a `{}` column", keys.join("` or `")))
-            .remedy("restore the header row"))
+        let cause = match keys {
+            [] => "no header row stands above rows of numbers".to_owned(),
+            _ => format!("no header row has a `{}` column", keys.join("` or `")),
+        };
+        Err(Error::in_file(path, cause).remedy("restore the header row"))
+    }
+
+    /// The headed columns that hold any number, unlike a column of notes.
+    pub fn numeric_columns(&self) -> impl Iterator<Item = (usize, &str)> {
+        let holds_number = |column: usize| (0..self.rows.len()).any(|row| number(self.text(row, column)).is_some());
+        self.headings().enumerate().filter(move |(column, name)| !name.is_empty() && holds_number(*column))
     }
 
     pub fn headings(&self) -> impl Iterator<Item = &str> {
@@ -61,7 +88,7 @@ impl Table {
 
     pub fn column(&self, name: &str) -> Result<usize> {
         let fitting = |fits: &dyn Fn(&str) -> bool| (0..self.header.len()).filter(|&c| fits(&self.header[c])).collect();
-        let exact: Vec<usize> = fitting(&|heading| heading == as_text(name));
+        let exact: Vec<usize> = fitting(&|heading| heading == name);
         let found = if exact.is_empty() { fitting(&|heading| same_heading(heading, name)) } else { exact };
         match found[..] {
             [column] => Ok(column),
@@ -70,9 +97,13 @@ impl Table {
         }
     }
 
+    pub fn text(&self, row: usize, column: usize) -> &str {
+        self.rows[row].get(column).unwrap_or_default()
+    }
+
     pub fn number(&self, row: usize, column: usize) -> Result<f64> {
-        let cell = self.rows[row].get(column).unwrap_or_default();
-        cell.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
+        let cell = self.text(row, column);
+        number(cell).ok_or_else(|| {
             self.error(row, format!("`{cell}` under `{}` is not a number", self.header[column]))
                 .remedy("write it like 0.25")
         })

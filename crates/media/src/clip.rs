@@ -19,6 +19,8 @@ pub struct Clip {
     /// Stills have none.
     pub rate: Option<Rate>,
     pub timecode: Option<Timecode>,
+    /// If it has sound, the seconds from the file's start to its first picture.
+    pub sound_at: Option<f64>,
     /// The number in the first still's name.
     pub first_number: Option<u64>,
     /// The periods that have a picture, rising from 0.

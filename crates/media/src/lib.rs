@@ -11,5 +11,5 @@ mod stills;
 mod video;
 
 pub use clip::{Clip, Pictures};
-pub use encode::Encoder;
-pub use stills::write_png;
+pub use encode::{Encoder, Sound};
+pub use stills::{write_colour_png, write_png};

@@ -39,6 +39,7 @@ pub fn open(folder: &Path) -> Result<Clip> {
         size: [width as usize, height as usize],
         rate: None,
         timecode: None,
+        sound_at: None,
         first_number: Some(first_number),
         present: files.iter().map(|(number, _)| (number - first_number) as usize).collect(),
         source: Source::Stills(files.into_iter().map(|(_, path)| path).collect()),
@@ -63,6 +64,14 @@ fn read(path: &Path, [width, height]: [usize; 2]) -> Result<Picture> {
         DynamicImage::ImageLuma8(grey) => Picture::Eight(Image { width, height, pixels: grey.into_raw() }),
         other => Picture::Sixteen(Image { width, height, pixels: other.into_luma16().into_raw() }),
     })
+}
+
+pub fn write_colour_png(out: &mut dyn std::io::Write, picture: &Image<[u8; 3]>) -> std::io::Result<()> {
+    use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
+    let [width, height] = [picture.width, picture.height].map(|side| side as u32);
+    PngEncoder::new(out)
+        .write_image(picture.pixels.as_flattened(), width, height, ExtendedColorType::Rgb8)
+        .map_err(std::io::Error::other)
 }
 
 pub fn write_png(path: &Path, picture: &Image<u8>) -> Result<()> {

@@ -26,6 +26,7 @@ struct Stream {
     height: usize,
     pix_fmt: String,
     r_frame_rate: String,
+    start_time: String,
     tags: HashMap<String, String>,
     side_data_list: Vec<SideData>,
 }
@@ -50,7 +51,7 @@ fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
 }
 
 fn probe(path: &Path) -> Result<Probe> {
-    const ENTRIES: &str = "stream=index,codec_type,width,height,pix_fmt,r_frame_rate:stream_tags=timecode:\
+    const ENTRIES: &str = "stream=index,codec_type,width,height,pix_fmt,r_frame_rate,start_time:format=start_time:stream_tags=timecode:\
         stream_side_data=rotation:format_tags=timecode:packet=stream_index,pts_time,flags";
     let mut command = ffmpeg::command("ffprobe");
     command.args(["-protocol_whitelist", "file", "-of", "json=c=1", "-show_entries", ENTRIES]).arg(ffmpeg::local(path));
@@ -90,11 +91,14 @@ pub fn open(path: &Path) -> Result<Clip> {
     // Taking the luma plane as it is costs nothing; converting costs half as much as decoding.
     let plain = ["yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p", "gray"]
         .contains(&stream.pix_fmt.as_str());
+    let start = |stream: &Stream| stream.start_time.parse().unwrap_or(0.0);
+    let has_sound = probe.streams.iter().any(|stream| stream.codec_type == "audio");
     Ok(Clip {
         path: path.to_owned(),
         size: if on_its_side { [stream.height, stream.width] } else { [stream.width, stream.height] },
         rate: Some(rate),
         timecode: timecode.transpose().map_err(|error: Error| error.at(path.display()))?,
+        sound_at: has_sound.then(|| start(stream) - start(&probe.format)),
         first_number: None,
         present,
         source: Source::Video { filter: if plain { "extractplanes=y" } else { "format=gray16le" }, deep: !plain },

@@ -21,9 +21,15 @@ fn fill(path: &Path, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) 
 }
 
 pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
+    make_file(path, |draft| fill(draft, write).writing(path))
+}
+
+/// For a file that another program writes, at the path that `make` is given.
+pub fn make_file(path: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let scratch = scratch_beside(path)?;
     let draft = scratch.path().join("draft");
-    fill(&draft, write).and_then(|()| fs::rename(&draft, path)).writing(path)
+    make(&draft)?;
+    fs::rename(&draft, path).writing(path)
 }
 
 /// A folder being filled, which vanishes unless it is published.
@@ -47,8 +53,8 @@ impl DraftFolder {
         fill(&self.path().join(name), write).writing(&self.target.join(name))
     }
 
-    /// Takes the target's place. Whatever else a user kept in the old folder stays.
-    pub fn publish(self) -> Result<()> {
+    /// Takes the target's place. Whatever else a user kept in the old folder stays, unless it is `outdated`.
+    pub fn publish(self, outdated: &[&str]) -> Result<()> {
         if !self.target.exists() {
             return fs::rename(self.path(), &self.target).writing(&self.target);
         }
@@ -60,7 +66,7 @@ impl DraftFolder {
                 let copy = self.path().join(entry.path().strip_prefix(&target).expect("the walk stays inside"));
                 if entry.file_type().is_dir() {
                     fs::create_dir_all(copy)?;
-                } else if !copy.exists() {
+                } else if !copy.exists() && outdated.iter().all(|name| entry.path() != target.join(name)) {
                     fs::hard_link(entry.path(), &copy).or_else(|_| fs::copy(entry.path(), &copy).map(drop))?;
                 }
             }
@@ -94,11 +100,11 @@ mod tests {
             draft
         };
         let read = |name: &str| fs::read_to_string(target.join(name)).unwrap();
-        draft("first").publish().unwrap();
+        draft("first").publish(&[]).unwrap();
         write_file(&target.join("notes/mine"), |out| out.write_all(b"keep")).unwrap();
         drop(draft("abandoned"));
         assert_eq!(read("curves"), "first");
-        draft("second").publish().unwrap();
+        draft("second").publish(&[]).unwrap();
         assert_eq!((read("curves"), read("notes/mine")), ("second".into(), "keep".into()));
         assert_eq!(fs::read_dir(root.path()).unwrap().count(), 1);
     }

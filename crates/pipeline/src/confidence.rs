@@ -1,5 +1,6 @@
 //! How far each frame and region can be trusted, and what to warn of.
 
+use mimetic_review::{Flag, Verdict};
 use mimetic_solve::SolvedFrame;
 use mimetic_track::Status;
 
@@ -7,6 +8,9 @@ use mimetic_track::Status;
 const GUESSED_BELOW: f64 = 0.4;
 /// A fit error above this many millimetres means that the rig is not following the points.
 const POOR_FIT: f64 = 0.6;
+/// A helmet that moves this many millimetres or degrees, within this time, was knocked.
+const KNOCK: f64 = 1.0;
+const KNOCK_SECONDS: f64 = 0.1;
 const LISTED_RANGES: usize = 8;
 
 /// A row for each frame: `confidence.csv`.
@@ -55,40 +59,54 @@ impl<'a> Confidence<'a> {
         flags.into_iter().chain(self.levels.iter().map(|levels| levels[frame])).collect()
     }
 
-    pub fn warnings(&self, solved: &[SolvedFrame]) -> Vec<String> {
-        let mut warnings = Vec::new();
-        let mut warn = |meaning: &str, applies: &dyn Fn(usize) -> bool| {
-            warnings.extend(
-                ranges((0..solved.len()).filter(|&frame| applies(frame))).map(|ranges| format!("{meaning}: {ranges}.")),
-            );
+    pub fn flags(&self, solved: &[SolvedFrame], fps: f64) -> Vec<Flag> {
+        let mut flags = Vec::new();
+        let mut flag = |verdict: Verdict, label: &str, meaning: &str, applies: &dyn Fn(usize) -> bool| {
+            let frames: Vec<usize> = (0..solved.len()).filter(|&frame| applies(frame)).collect();
+            let ranges: Vec<[usize; 2]> =
+                frames.chunk_by(|a, b| a + 1 == *b).map(|run| [run[0], run[run.len() - 1]]).collect();
+            flags.extend((!ranges.is_empty()).then(|| Flag {
+                label: label.to_owned(),
+                meaning: meaning.to_owned(),
+                verdict,
+                ranges,
+            }));
         };
-        warn("The face was not seen, and the curves are guessed", &|frame| self.statuses[frame] == Status::Lost);
-        warn("Both cameras dropped frames, and the curves are bridged", &|frame| {
-            self.statuses[frame] == Status::Dropped
-        });
-        warn("One camera dropped frames or lost the face, and the other was used alone", &|frame| {
-            self.statuses[frame] == Status::OneCamera
-        });
+        let is = |status: Status| move |frame: usize| self.statuses[frame] == status;
+        flag(Verdict::Poor, "Face not seen", "The face was not seen, and the curves are guessed", &is(Status::Lost));
+        flag(
+            Verdict::Check,
+            "Dropped and bridged",
+            "Both cameras dropped frames, and the curves are bridged",
+            &is(Status::Dropped),
+        );
+        let alone = "One camera dropped frames or lost the face, and the other was used alone";
+        flag(Verdict::Check, "One camera only", alone, &is(Status::OneCamera));
         for (region, name) in self.regions.iter().enumerate() {
             let hidden = |frame: usize| self.statuses[frame] == Status::Stereo && self.guessed(frame, region);
-            warn(&format!("Region `{name}` was mostly unseen, and its curves are guessed"), &hidden);
+            let meaning = format!("Region `{name}` was mostly unseen, and its curves are guessed");
+            flag(Verdict::Check, &format!("Hidden: {}", name.replace('_', " ")), &meaning, &hidden);
         }
-        warn(&format!("The fit error is above {POOR_FIT} mm, so check that the cameras are in step"), &|frame| {
-            solved[frame].fit_error > Some(POOR_FIT)
+        let meaning = format!("The fit error is above {POOR_FIT} mm, so check that the cameras are in step");
+        flag(Verdict::Poor, "Poor fit", &meaning, &|frame| solved[frame].fit_error > Some(POOR_FIT));
+        let span = (KNOCK_SECONDS * fps / 2.0).ceil() as usize;
+        flag(Verdict::Good, "Helmet knocked", "The helmet moved sharply, and the solve followed it", &|frame| {
+            let [before, after] =
+                [frame.saturating_sub(span), (frame + span).min(solved.len() - 1)].map(|at| solved[at].state.slip);
+            let moved = |axes: std::ops::Range<usize>| {
+                axes.map(|axis| (after[axis] - before[axis]).powi(2)).sum::<f64>().sqrt()
+            };
+            moved(0..3).to_degrees().max(moved(3..6)) > KNOCK
         });
-        warnings
+        flags
     }
 }
 
-/// Rising frames as `3, 10..12`, unless there are none.
-fn ranges(frames: impl Iterator<Item = usize>) -> Option<String> {
-    let frames: Vec<usize> = frames.collect();
+/// A flag in a sentence, with its frames as `3, 10..12`.
+pub fn warning(flag: &Flag) -> String {
     let words =
-        |run: &[usize]| if let [only] = run { only.to_string() } else { format!("{}..{}", run[0], run[run.len() - 1]) };
-    let mut runs: Vec<String> = frames.chunk_by(|a, b| a + 1 == *b).map(words).collect();
-    if runs.len() > LISTED_RANGES {
-        runs[LISTED_RANGES] = format!("and {} more", runs.len() - LISTED_RANGES);
-        runs.truncate(LISTED_RANGES + 1);
-    }
-    (!runs.is_empty()).then(|| runs.join(", "))
+        |&[first, last]: &[usize; 2]| if first == last { first.to_string() } else { format!("{first}..{last}") };
+    let more = flag.ranges.get(LISTED_RANGES).map(|_| format!("and {} more", flag.ranges.len() - LISTED_RANGES));
+    let runs: Vec<String> = flag.ranges.iter().take(LISTED_RANGES).map(words).chain(more).collect();
+    format!("{}: {}.", flag.meaning, runs.join(", "))
 }

@@ -1,9 +1,7 @@
 //! The schema of a take's `[[constraint]]` tables.
 
-use std::ops::RangeInclusive;
-
 use mimetic_core::document::Node;
-use mimetic_core::{Clock, Error, Result, Timecode};
+use mimetic_core::{Clock, Result};
 use mimetic_solve::{Constraint, Rule, Subject};
 
 const DEFAULT_BLEND_SECONDS: f64 = 0.1;
@@ -50,7 +48,7 @@ pub fn place(tables: &[Node], subject: Subject, clock: &Clock, frames: usize) ->
         let (range, blend) = (table.require("range")?, table.optional("blend", |node| node.whole_within(0, 1000))?);
         let constraint = Constraint {
             rule: rule(table, subject)?,
-            frames: frame_range(range, clock, frames).map_err(|error| error.at(&range.place))?,
+            frames: clock.read_range(range, frames)?,
             blend: blend.unwrap_or((DEFAULT_BLEND_SECONDS * clock.rate.fps()).round() as usize),
         };
         if placed.iter().any(|other| contradict(other, &constraint)) {
@@ -69,32 +67,4 @@ fn contradict(a: &Constraint, b: &Constraint) -> bool {
     };
     let overlap = a.frames.start() <= b.frames.end() && b.frames.start() <= a.frames.end();
     overlap && value != other && muscles.iter().any(|muscle| others.contains(muscle))
-}
-
-fn frame_range(node: &Node, clock: &Clock, frames: usize) -> Result<RangeInclusive<usize>> {
-    let text = node.number().map(|frame| frame.to_string()).or_else(|_| node.text().map(str::to_owned))?;
-    let frame = |end: &str| {
-        let number = match end.trim().parse::<i64>() {
-            Ok(number) => number,
-            Err(_) if end.contains(':') => clock.frame(end.parse::<Timecode>()?)?,
-            Err(_) => {
-                return Err(Error::new(format!("`{text}` is not a range"))
-                    .remedy("write it like \"10..20\" or \"01:00:00:10..01:00:00:20\""));
-            }
-        };
-        usize::try_from(number).ok().filter(|frame| *frame < frames).ok_or_else(|| {
-            Error::new(format!("`{}` is outside the take", end.trim())).remedy(format!(
-                "stay within 0..{} or {}..{}",
-                frames - 1,
-                clock.start,
-                clock.timecode(frames - 1)
-            ))
-        })
-    };
-    let (first, last) = text.split_once("..").unwrap_or((&text, &text));
-    let range = frame(first)?..=frame(last)?;
-    if range.is_empty() {
-        return Err(Error::new(format!("`{text}` ends before it starts")).remedy("put the earlier frame first"));
-    }
-    Ok(range)
 }

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use mimetic_core::{Camera, Clock, Error, Picture, Rate, Result};
-use mimetic_media::{Clip, Pictures};
+use mimetic_media::{Clip, Pictures, Sound};
 use mimetic_vision::calibration;
 
 use crate::take::Take;
@@ -57,6 +57,15 @@ impl Footage {
     /// One camera's pictures for these frames.
     pub fn pictures(&self, view: usize, frames: Range<usize>) -> Result<Pictures> {
         self.clips[view].pictures(self.starts[view] + frames.start..self.starts[view] + frames.end)
+    }
+
+    /// From the first camera that recorded any.
+    pub fn sound(&self) -> Option<Sound> {
+        let fps = self.clock.rate.fps();
+        self.clips.iter().zip(self.starts).find_map(|(clip, first)| {
+            let start = clip.sound_at? + first as f64 / fps;
+            Some(Sound { file: clip.path.clone(), seconds: start..start + self.frames as f64 / fps })
+        })
     }
 
     /// Both pictures of a frame, unless a camera dropped it.

@@ -3,20 +3,25 @@
 //! [`find_takes`] turns the folders that a user names into [`Job`]s. A [`Solver`] holds the rig and
 //! the [`Config`], and solves one job into a result folder: it reads the take's footage, streams
 //! tracked points to disk, and solves the losses from there. [`Solved`] opens such a folder again
-//! for [`export`].
+//! for an [`Exporter`] or a [`review()`].
 
 mod atomic;
 mod clouds;
 mod confidence;
 mod config;
 mod constraints;
+mod coverage;
 mod export;
 mod fingerprint;
 mod footage;
+mod index;
 mod points;
 mod prior;
 mod reference;
 mod result;
+mod review;
+mod rig_file;
+mod same_head;
 mod session;
 mod solver;
 mod take;
@@ -25,8 +30,15 @@ mod tracking;
 pub use atomic::write_file;
 pub use clouds::Clouds;
 pub use config::{Config, PRESETS};
-pub use export::{Format, Names, Space, export};
+pub use export::{
+    ExportJob, ExportOptions, Exporter, Fault, Foreign, Format, Names, Performance, Space, check_writable,
+    find_performances, plan_export,
+};
+pub use index::{refresh_index, write_index};
 pub use prior::{Trained, train_prior};
 pub use result::{REPORT, Solved};
+pub use review::review;
+pub use rig_file::{Actor, RigFile, load_atlas};
+pub use same_head::{Trial, learn_same_head, muscle_table};
 pub use session::{Job, Session, find_takes};
-pub use solver::{Actor, Progress, Solver, Summary};
+pub use solver::{Progress, Solver, Summary};

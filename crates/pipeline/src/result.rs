@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use mimetic_core::{Anchor, Camera, Clock, Error, HeadFrame, Pose, Result, text};
+use mimetic_core::{Anchor, Camera, Clock, Error, FileSpace, HeadFrame, IoContext, Pose, Result, text};
 use mimetic_formats::{curves, gltf};
+use mimetic_review::{Quality, VIDEO};
 use mimetic_rig::{Reading, Rig};
 use mimetic_solve::Measured;
 use mimetic_track::Status;
 use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::points::PointReader;
 
@@ -21,7 +23,7 @@ pub const POINTS: &str = "points.bin";
 pub const REPORT: &str = "report.html";
 pub const RIG: &str = "rig.glb";
 pub const SETTINGS: &str = "settings.toml";
-pub const FILES: [&str; 8] = [MANIFEST, CONFIDENCE, CURVES, HEAD, POINTS, REPORT, RIG, SETTINGS];
+pub const FILES: [&str; 9] = [MANIFEST, CONFIDENCE, CURVES, HEAD, POINTS, REPORT, RIG, SETTINGS, VIDEO];
 
 /// A rotation vector in degrees, then a shift in millimetres.
 pub const SLIP_COLUMNS: [&str; 6] = ["turn_x", "turn_y", "turn_z", "shift_x", "shift_y", "shift_z"];
@@ -31,7 +33,15 @@ pub struct Manifest {
     pub format_version: u32,
     pub mimetic_version: String,
     pub take: String,
+    /// Where the footage was, which only a review video needs.
+    pub take_folder: Option<PathBuf>,
+    /// Where the rig was, so that no export replaces it.
+    pub rig_file: Option<PathBuf>,
+    /// That file's units and axes.
+    #[serde(default)]
+    pub space: FileSpace,
     pub reading: Reading,
+    pub quality: Option<Quality>,
     pub tracking: Tracking,
 }
 
@@ -97,13 +107,18 @@ impl Solved {
         curves::read(&self.folder.join(CURVES), &self.muscle_names(), self.manifest.tracking.frames.len(), 0.0..=1.0)
     }
 
-    /// From the rig's space to capture space, at each frame.
-    pub fn poses(&self) -> Result<Vec<Pose>> {
+    /// The head's slip at each frame, as in a [`mimetic_core::FrameState`].
+    pub(crate) fn slips(&self) -> Result<Vec<[f64; 6]>> {
         let rows =
             curves::read(&self.folder.join(HEAD), &SLIP_COLUMNS, self.manifest.tracking.frames.len(), -1e5..=1e5)?;
         let slip =
             |row: &Vec<f64>| std::array::from_fn(|axis| if axis < 3 { row[axis].to_radians() } else { row[axis] });
-        Ok(rows.iter().map(|row| self.manifest.tracking.head.pose(&slip(row))).collect())
+        Ok(rows.iter().map(slip).collect())
+    }
+
+    /// From the rig's space to capture space, at each frame.
+    pub fn poses(&self) -> Result<Vec<Pose>> {
+        Ok(self.slips()?.iter().map(|slip| self.manifest.tracking.head.pose(slip)).collect())
     }
 
     pub fn tracking(&self) -> &Tracking {
@@ -122,6 +137,30 @@ impl Solved {
 
     pub fn rig(&self) -> Result<Rig> {
         let path = self.folder.join(RIG);
-        Rig::with_reading(gltf::read(&path)?, self.manifest.reading.clone()).map_err(|error| error.at(path.display()))
+        let scene = gltf::Document::read(&path).and_then(|document| document.scene());
+        scene
+            .and_then(|scene| Rig::with_reading(scene.mesh, self.manifest.reading.clone()))
+            .map_err(|error| error.at(path.display()))
     }
+}
+
+/// The results in or below a folder, in order of name.
+pub fn find_results(folder: &Path) -> Result<Vec<PathBuf>> {
+    folder.metadata().reading(folder)?;
+    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
+    // A damaged result must be reported, and not passed over.
+    let is_result = |path: &PathBuf| [MANIFEST, POINTS].iter().any(|name| path.join(name).exists());
+    Ok(entries
+        .flatten()
+        .filter(|entry| entry.file_type().is_dir())
+        .map(DirEntry::into_path)
+        .filter(is_result)
+        .collect())
+}
+
+/// The error for a folder in which [`find_results`] found none.
+pub fn no_results(folder: &Path) -> Error {
+    Error::in_file(folder, format!("this is not a solved take: there is no {MANIFEST} here or below"))
+        .remedy("give what `mimetic solve` wrote: OUT, or OUT/NAME for one take")
 }

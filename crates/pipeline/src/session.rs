@@ -24,7 +24,7 @@ pub(crate) fn take_folder(input: &Path) -> &Path {
 }
 
 /// Where a path leads, whether or not its last parts exist yet.
-fn resolved(path: &Path) -> Result<PathBuf> {
+pub(crate) fn resolved(path: &Path) -> Result<PathBuf> {
     let mut resolved = PathBuf::new();
     for part in std::path::absolute(path).writing(path)?.components() {
         match part {

@@ -1,37 +1,21 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use mimetic_core::{Error, Result};
 use mimetic_formats::{curves, gltf};
-use mimetic_review::Report;
-use mimetic_rig::{Anatomy, Atlas, Rig};
+use mimetic_review::{Frame, Quality, Report, VIDEO, Verdict};
 use mimetic_solve::{Model, Objective, SolvedFrame, Subject, constrain, solve_take};
 use mimetic_track::Skin;
 
 use crate::atomic::DraftFolder;
-use crate::confidence::Confidence;
+use crate::confidence::{Confidence, warning};
+use crate::coverage::Coverage;
 use crate::fingerprint::Fingerprint;
 use crate::footage::Footage;
 use crate::points::PointReader;
 use crate::result::{self, Manifest, Tracking};
 use crate::take::Take;
 use crate::tracking::track;
-use crate::{Config, Job, Solved, constraints};
-
-/// A rig as it was read from its file.
-pub struct Actor {
-    pub file: PathBuf,
-    pub rig: Rig,
-    pub atlas: Atlas,
-    pub anatomy: Anatomy,
-}
-
-impl Actor {
-    pub fn load(file: &Path, atlas: Option<&Path>) -> Result<Self> {
-        let atlas = atlas.map_or_else(|| Ok(Atlas::built_in()), Atlas::read)?;
-        let rig = Rig::new(gltf::read(file)?, &atlas).map_err(|error| error.at(file.display()))?;
-        Ok(Self { file: file.to_owned(), anatomy: Anatomy::new(&rig, &atlas), rig, atlas })
-    }
-}
+use crate::{Actor, Config, Job, Solved, constraints};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Progress {
@@ -52,6 +36,7 @@ pub struct Summary {
 
 /// Solves takes of one actor under one configuration.
 pub struct Solver<'a> {
+    actor: &'a Actor,
     config: &'a Config,
     skin: Skin<'a>,
     /// The copy of the rig that each result keeps.
@@ -64,8 +49,9 @@ impl<'a> Solver<'a> {
     pub fn new(actor: &'a Actor, config: &'a Config) -> Result<Self> {
         let skin =
             Skin::new(&actor.rig, &actor.anatomy, &config.tracking).map_err(|error| error.at(actor.file.display()))?;
-        let rig_file = gltf::to_glb(&actor.rig.mesh);
-        let solver = Self { fingerprint: Fingerprint::new(&rig_file, &skin, config.tracking), config, skin, rig_file };
+        let rig_file = gltf::to_glb(&actor.rig.mesh).map_err(|error| error.at(actor.file.display()))?;
+        let solver =
+            Self { fingerprint: Fingerprint::new(&rig_file, &skin, config.tracking), actor, config, skin, rig_file };
         Objective::new(&config.losses, solver.subject(60.0))?;
         Ok(solver)
     }
@@ -113,25 +99,53 @@ impl<'a> Solver<'a> {
         })?;
         // Judged before the constraints, which depart from the points on purpose.
         let confidence = Confidence::new(&regions, &tracking.frames, &solved);
-        let warnings = [tracking.warnings.clone(), confidence.warnings(&solved)].concat();
+        let flags = confidence.flags(&solved, subject.frame_rate);
+        let troubles = flags.iter().filter(|flag| flag.verdict > Verdict::Good).map(warning);
+        let warnings = tracking.warnings.iter().cloned().chain(troubles).collect();
+        let coverage = Coverage::new(&model, self.skin.anatomy, &tracking.anchors, &solved, &read)?;
+        let names = objective.names.clone();
+        let cost = |loss: usize| solved.iter().map(|frame| frame.costs[loss]).sum();
+        let losses: Vec<(&str, f64)> =
+            names.iter().enumerate().map(|(loss, name)| (name.as_str(), cost(loss))).collect();
         draft.write(result::CONFIDENCE, |out| {
             curves::write(out, &tracking.clock, &confidence.columns(), (0..frames).map(|frame| confidence.row(frame)))
         })?;
         let constraints = constraints::place(&take.constraints, subject, &tracking.clock, frames)?;
         constrain(&model, objective, &constraints, iterations, &read, &mut solved)?;
 
+        let shown: Vec<Frame> = solved
+            .iter()
+            .map(|frame| Frame { state: &frame.state, fit_error: frame.fit_error, region_errors: &frame.region_errors })
+            .collect();
+        let quality = Quality::new(tracking.clock, &shown, flags, tracking.warnings.clone());
+        let report = Report {
+            take: &job.name,
+            reference: &tracking.reference,
+            quality: &quality,
+            muscles: rig.muscles(),
+            frames: &shown,
+            regions: &regions.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>(),
+            losses: &losses,
+            points: &coverage.points,
+            unseen: &coverage.unseen_muscles,
+            settings: &self.config.to_toml(),
+        };
+        draft.write(result::REPORT, |out| out.write_all(report.to_html().as_bytes()))?;
+        let summary = Summary { frames, fit_error: quality.fit_error, reused_points, warnings };
         let manifest = Manifest {
             format_version: result::FORMAT_VERSION,
             mimetic_version: env!("CARGO_PKG_VERSION").to_owned(),
             take: job.name.clone(),
+            take_folder: job.folder.canonicalize().ok().filter(|path| path.to_str().is_some()),
+            rig_file: self.actor.file.canonicalize().ok().filter(|path| path.to_str().is_some()),
+            space: self.actor.space,
             reading: rig.reading.clone(),
+            quality: Some(quality),
             tracking,
         };
-        self.write(&draft, &manifest, &solved, &warnings)?;
-        draft.publish()?;
-        let errors = || solved.iter().filter_map(|frame| frame.fit_error);
-        let fit_error = [errors().sum::<f64>() / errors().count().max(1) as f64, errors().fold(0.0, f64::max)];
-        Ok(Summary { frames, fit_error, reused_points, warnings })
+        self.write(&draft, &manifest, &solved)?;
+        draft.publish(&[VIDEO])?;
+        Ok(summary)
     }
 
     /// An earlier result's tracking, if it is whole and came from the same inputs.
@@ -142,13 +156,7 @@ impl<'a> Solver<'a> {
         (whole && tracking.fingerprint == fingerprint && tracking.anchors == self.skin.anchors).then_some(tracking)
     }
 
-    fn write(
-        &self,
-        draft: &DraftFolder,
-        manifest: &Manifest,
-        solved: &[SolvedFrame],
-        warnings: &[String],
-    ) -> Result<()> {
+    fn write(&self, draft: &DraftFolder, manifest: &Manifest, solved: &[SolvedFrame]) -> Result<()> {
         let (rig, clock) = (self.skin.rig, &manifest.tracking.clock);
         let names: Vec<&str> = rig.muscles().iter().map(|muscle| muscle.name.as_str()).collect();
         let activations: Vec<&[f64]> = solved.iter().map(|frame| &frame.state.activations[..]).collect();
@@ -159,22 +167,10 @@ impl<'a> Solver<'a> {
                 },
             )
         });
-        let settings = self.config.to_toml();
-        let report = Report {
-            take: &manifest.take,
-            reference: &manifest.tracking.reference,
-            clock,
-            muscles: rig.muscles(),
-            activations: &activations,
-            fit_errors: &solved.iter().map(|frame| frame.fit_error).collect::<Vec<_>>(),
-            warnings,
-            settings: &settings,
-        };
         draft.write(result::CURVES, |out| curves::write(out, clock, &names, activations.iter()))?;
         draft.write(result::HEAD, |out| curves::write(out, clock, &result::SLIP_COLUMNS, slips))?;
         draft.write(result::RIG, |out| out.write_all(&self.rig_file))?;
-        draft.write(result::SETTINGS, |out| out.write_all(settings.as_bytes()))?;
-        draft.write(result::REPORT, |out| out.write_all(report.to_html().as_bytes()))?;
+        draft.write(result::SETTINGS, |out| out.write_all(self.config.to_toml().as_bytes()))?;
         draft.write(result::MANIFEST, |out| Ok(serde_json::to_writer(out, manifest)?))
     }
 }

@@ -1,6 +1,20 @@
-//! The page that shows a solved take. A [`Report`] becomes one HTML file that works offline.
+//! What a supervisor looks at.
+//!
+//! A [`Report`] becomes one HTML file that works offline, and opens with the take's [`Quality`];
+//! [`index_page`] ranks a session's. For the video, an [`Overlay`] draws the solved skin on the
+//! footage, a [`Portrait`] shades a rig, and [`titled`] sets such panels side by side.
 
-mod plot;
+mod canvas;
+mod index;
+mod overlay;
+mod page;
+mod portrait;
+mod quality;
 mod report;
 
-pub use report::Report;
+pub use canvas::{Canvas, side_by_side, stacked, titled, write_label};
+pub use index::{Entry, INDEX_MARK, index_page};
+pub use overlay::Overlay;
+pub use portrait::Portrait;
+pub use quality::{Flag, Quality, Verdict};
+pub use report::{Frame, Report, VIDEO, with_video};

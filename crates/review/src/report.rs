@@ -1,68 +1,150 @@
-use mimetic_core::Clock;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use mimetic_core::{FrameState, Vec3d};
 use mimetic_rig::{Muscle, Side};
-use minijinja::{Environment, Value, context};
+use minijinja::{Value, context};
 
-use crate::plot::line;
+use crate::{Quality, page};
+
+/// The video's name, beside the page.
+pub const VIDEO: &str = "review.mp4";
+const NO_VIDEO: &str = r#"<main data-video="">"#;
+
+/// A muscle this high, for this many seconds in all, wanted to go further.
+const PINNED_ABOVE: f64 = 0.995;
+const PINNED_SECONDS: f64 = 0.05;
+
+/// One frame's solution, and how well it fits.
+#[derive(Debug, Clone, Copy)]
+pub struct Frame<'a> {
+    pub state: &'a FrameState,
+    /// In millimetres, where the face was seen.
+    pub fit_error: Option<f64>,
+    pub region_errors: &'a [Option<f64>],
+}
+
+impl Frame<'_> {
+    /// How far the helmet is from its seat: degrees, then millimetres.
+    pub fn slipped(&self) -> [f64; 2] {
+        let [turn, shift] = [0, 3].map(|start| Vec3d::from_column_slice(&self.state.slip[start..start + 3]).norm());
+        [turn.to_degrees(), shift]
+    }
+}
 
 pub struct Report<'a> {
     pub take: &'a str,
     /// What the frames were matched against.
     pub reference: &'a str,
-    pub clock: &'a Clock,
+    pub quality: &'a Quality,
     pub muscles: &'a [Muscle],
-    /// A row for each frame.
-    pub activations: &'a [&'a [f64]],
-    /// In millimetres, for each frame where the face was seen.
-    pub fit_errors: &'a [Option<f64>],
-    pub warnings: &'a [String],
+    pub frames: &'a [Frame<'a>],
+    pub regions: &'a [&'a str],
+    /// Each loss's cost over the take.
+    pub losses: &'a [(&'a str, f64)],
+    /// Each point that was seen: millimetres to the actor's left and up, and its mean miss.
+    pub points: &'a [[f32; 3]],
+    /// The muscles that move too little of what the cameras saw.
+    pub unseen: &'a [usize],
     pub settings: &'a str,
+}
+
+/// The same page, which now plays [`VIDEO`]. Asking for a file that is not there would be an error.
+pub fn with_video(page: &str) -> String {
+    page.replacen(NO_VIDEO, &format!(r#"<main data-video="{VIDEO}">"#), 1)
+}
+
+/// Sixteen bits a value, in steps of `step`, with the highest for a gap.
+fn packed(values: impl Iterator<Item = Option<f64>>, step: f64) -> Value {
+    let level = |value: Option<f64>| value.map_or(u16::MAX, |value| ((value / step).round() as u16).min(u16::MAX - 1));
+    let bytes: Vec<u8> = values.map(level).flat_map(u16::to_le_bytes).collect();
+    context! { step, levels => BASE64_STANDARD.encode(bytes) }
 }
 
 impl Report<'_> {
     pub fn to_html(&self) -> String {
-        let last = self.activations.len() - 1;
-        let errors = || self.fit_errors.iter().enumerate().filter_map(|(frame, error)| Some((frame, (*error)?)));
-        let (worst_frame, worst) = errors().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
-        let top = ((worst / 0.2).floor() + 1.0) * 0.2;
-        let ticks: Vec<Value> = (0..=4)
-            .map(|tick| tick * last / 4)
-            .map(|frame| context! { frame, timecode => self.clock.timecode(frame).to_string() })
-            .collect();
+        let (clock, frames) = (self.quality.clock, self.frames);
+        let series = |value: &dyn Fn(&Frame) -> Option<f64>, step: f64| packed(frames.iter().map(value), step);
+        let data = context! {
+            fps => clock.rate.fps(),
+            timecodes => (0..frames.len()).map(|frame| clock.timecode(frame).to_string()).collect::<Vec<_>>().join(" "),
+            flags => self.quality.flags,
+            error => series(&|frame| frame.fit_error, 0.001),
+            regions => (0..self.regions.len()).map(|at| series(&|frame| frame.region_errors[at], 0.001)).collect::<Vec<_>>(),
+            slip => [0, 1].map(|kind| series(&|frame| Some(frame.slipped()[kind]), 0.002)),
+            muscles => (0..self.muscles.len()).map(|at| series(&|frame| Some(frame.state.activations[at]), 0.001)).collect::<Vec<_>>(),
+            points => self.points.iter().map(|point| point.map(|mm| (mm * 100.0).round() as i32)).collect::<Vec<_>>(),
+        };
         let page = context! {
             take => self.take,
             reference => self.reference,
-            frames => last + 1,
-            fps => format!("{:.3}", self.clock.rate.fps()).trim_end_matches('0').trim_end_matches('.'),
-            mean => format!("{:.2}", errors().map(|(_, error)| error).sum::<f64>() / errors().count().max(1) as f64),
-            worst => format!("{worst:.2}"),
-            worst_frame,
-            unseen => last + 1 - errors().count(),
-            error_top => format!("{top:.1}"),
-            error_line => line(self.fit_errors, top),
-            ticks,
-            regions => self.regions(),
-            warnings => self.warnings,
+            quality => self.quality,
+            fps => format!("{:.3}", clock.rate.fps()).trim_end_matches('0').trim_end_matches('.'),
+            seconds => frames.len() as f64 / clock.rate.fps(),
+            end => clock.timecode(frames.len() - 1).to_string(),
+            ranges => self.ranges(),
+            regions => self.region_errors(),
+            losses => self.loss_shares(),
+            pinned => self.pinned(),
+            unseen => self.unseen.iter().map(|&muscle| &self.muscles[muscle].name).collect::<Vec<_>>(),
+            groups => self.groups(),
             settings => self.settings,
+            script => Value::from_safe_string(include_str!("report.js").to_owned()),
+            data,
         };
-        // The name's ending turns on HTML escaping.
-        Environment::new()
-            .render_named_str("report.html", include_str!("report.html"), page)
-            .expect("the template is valid")
+        page::render("report.html", include_str!("report.html"), page)
+    }
+
+    /// Every flagged range, with the worst first.
+    fn ranges(&self) -> Vec<Value> {
+        let mut ranges: Vec<_> =
+            self.quality.flags.iter().flat_map(|flag| flag.ranges.iter().map(move |range| (flag, *range))).collect();
+        ranges.sort_by_key(|(flag, range)| (std::cmp::Reverse(flag.verdict), *range));
+        let timecode = |frame: usize| self.quality.clock.timecode(frame).to_string();
+        let range = |(flag, [first, last]): (&crate::Flag, [usize; 2])| {
+            context! { label => flag.label, meaning => flag.meaning, verdict => flag.verdict, first, last, timecode => timecode(first) }
+        };
+        ranges.into_iter().map(range).collect()
+    }
+
+    /// Halves of the face are for losses and edits; here they would only repeat the rest.
+    fn region_errors(&self) -> Vec<Value> {
+        let region = |(index, name): (usize, &&str)| {
+            let errors: Vec<f64> = self.frames.iter().filter_map(|frame| frame.region_errors[index]).collect();
+            context! { index, name, mean => (!errors.is_empty()).then(|| errors.iter().sum::<f64>() / errors.len() as f64) }
+        };
+        let is_half = |name: &str| ["left", "right", "upper_face", "lower_face"].contains(&name);
+        let has_parts = self.regions.iter().any(|name| !is_half(name));
+        self.regions.iter().enumerate().filter(|(_, name)| !(has_parts && is_half(name))).map(region).collect()
+    }
+
+    fn loss_shares(&self) -> Vec<Value> {
+        let (mut losses, total) = (self.losses.to_vec(), self.losses.iter().map(|(_, cost)| cost).sum::<f64>());
+        losses.sort_by(|a, b| b.1.total_cmp(&a.1));
+        losses
+            .into_iter()
+            .map(|(name, cost)| context! { name, percent => 100.0 * cost / total.max(f64::MIN_POSITIVE) })
+            .collect()
+    }
+
+    fn pinned(&self) -> Vec<Value> {
+        let held = |muscle: usize| {
+            (0..self.frames.len())
+                .filter(|&frame| self.frames[frame].state.activations[muscle] >= PINNED_ABOVE)
+                .collect::<Vec<_>>()
+        };
+        let mut pinned: Vec<(usize, Vec<usize>)> =
+            (0..self.muscles.len()).map(|muscle| (muscle, held(muscle))).collect();
+        pinned.retain(|(_, frames)| frames.len() as f64 >= PINNED_SECONDS * self.quality.clock.rate.fps());
+        pinned.sort_by_key(|(_, frames)| std::cmp::Reverse(frames.len()));
+        pinned.iter().map(|(muscle, frames)| context! { name => self.muscles[*muscle].name, frames => frames.len(), first => frames[0] }).collect()
     }
 
     /// The muscles by region, with each left and right pair on one plot.
-    fn regions(&self) -> Vec<Value> {
+    fn groups(&self) -> Vec<Value> {
         let curve = |index: usize| {
-            let (muscle, values) = (&self.muscles[index], self.activations.iter().map(|row| row[index]));
-            context! {
-                name => &muscle.name,
-                source => &muscle.source,
-                right => muscle.side == Side::Right,
-                peak => format!("{:.2}", values.clone().fold(0.0, f64::max)),
-                line => line(&values.map(Some).collect::<Vec<_>>(), 1.0),
-            }
+            let muscle = &self.muscles[index];
+            context! { index, name => &muscle.name, source => &muscle.source, right => muscle.side == Side::Right }
         };
-        let mut regions: Vec<(&str, Vec<Vec<Value>>)> = Vec::new();
+        let mut groups: Vec<(&str, Vec<Vec<Value>>)> = Vec::new();
         for (index, muscle) in self.muscles.iter().enumerate() {
             let twin = muscle.mirror.filter(|&twin| self.muscles[twin].mirror == Some(index));
             if twin.is_some_and(|twin| twin < index) {
@@ -70,39 +152,11 @@ impl Report<'_> {
             }
             let (name, plot) =
                 (muscle.region.as_deref().unwrap_or("other"), [index].into_iter().chain(twin).map(curve).collect());
-            match regions.iter_mut().find(|(other, _)| *other == name) {
+            match groups.iter_mut().find(|(other, _)| *other == name) {
                 Some((_, plots)) => plots.push(plot),
-                None => regions.push((name, vec![plot])),
+                None => groups.push((name, vec![plot])),
             }
         }
-        regions.into_iter().map(|(name, plots)| context! { name, plots }).collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn users_text_stays_text() {
-        let hostile = "<script>\"x\"</script>";
-        let report = Report {
-            take: hostile,
-            reference: hostile,
-            clock: &Clock { rate: "60".parse().unwrap(), start: Default::default() },
-            muscles: &[Muscle {
-                name: hostile.into(),
-                source: hostile.into(),
-                region: Some(hostile.into()),
-                ..Muscle::default()
-            }],
-            activations: &[&[0.5]],
-            fit_errors: &[Some(0.25)],
-            warnings: &[hostile.into()],
-            settings: hostile,
-        };
-        let page = report.to_html();
-        assert!(!page.contains("<script>") && page.contains("&lt;script&gt;&quot;x&quot;"));
-        assert!(page.contains("0.25 mm"));
+        groups.into_iter().map(|(name, plots)| context! { name, plots }).collect()
     }
 }

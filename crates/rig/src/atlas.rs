@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use mimetic_core::Result;
 use mimetic_core::document::Node;
+use mimetic_core::{Error, Result, text};
 
 use crate::{Muscle, Side};
 
@@ -11,16 +11,18 @@ pub const BUILT_IN_ATLAS: &str = include_str!("../../../configs/atlas.toml");
 /// Names the muscles, and ties them to FACS units and to the shape names that rigs use.
 #[derive(Debug, Clone)]
 pub struct Atlas {
-    entries: Vec<Entry>,
+    pub(crate) entries: Vec<Entry>,
     pub(crate) regions: Vec<RegionRule>,
     by_spelling: HashMap<String, (usize, Option<Side>)>,
 }
 
 #[derive(Debug, Clone)]
-struct Entry {
+pub(crate) struct Entry {
     /// With no side of its own where it is paired.
-    muscle: Muscle,
+    pub muscle: Muscle,
     antagonists: Vec<String>,
+    /// Where it moves the skin most, and which way.
+    pub action: Option<([f64; 2], [f64; 3])>,
 }
 
 #[derive(Debug, Clone)]
@@ -54,7 +56,18 @@ impl Atlas {
             return Err(root.error("the atlas has no [[muscle]]").remedy("start from `mimetic preset atlas`"));
         }
         for table in muscles {
-            table.allow(&["name", "side", "facs", "region", "shapes", "antagonists", "muscles", "joint"])?;
+            table.allow(&[
+                "name",
+                "side",
+                "facs",
+                "region",
+                "shapes",
+                "antagonists",
+                "muscles",
+                "joint",
+                "place",
+                "pull",
+            ])?;
         }
         for table in regions {
             table.allow(&["name", "marked_by", "reach"])?;
@@ -87,7 +100,8 @@ impl Atlas {
                 ..Muscle::default()
             };
             let antagonists = table.optional("antagonists", known_muscles)?.unwrap_or_default();
-            atlas.entries.push(Entry { muscle, antagonists });
+            let action = table.optional("place", |place| Ok((place.numbers()?, table.require("pull")?.numbers()?)))?;
+            atlas.entries.push(Entry { muscle, antagonists, action });
             for node in table.get("shapes").map_or(&[][..], Node::items).iter().chain(table.get("name")) {
                 atlas.claim(node)?;
             }
@@ -141,6 +155,14 @@ impl Atlas {
             muscle.side = side;
         }
         Some(muscle)
+    }
+
+    /// The error for a name that is no muscle's.
+    pub fn unknown(&self, name: &str) -> Error {
+        let sides = |entry: &Entry| ["", "_L", "_R"].map(|side| entry.muscle.name.clone() + side);
+        let valid: Vec<String> =
+            self.entries.iter().flat_map(sides).filter(|name| self.identify(name).is_some()).collect();
+        text::unknown("muscle", name, &valid)
     }
 
     /// Whether two channels pull against each other: a paired muscle does on its own side only.

@@ -1,20 +1,32 @@
 //! A [`Rig`] is a neutral head with named [`Muscle`]s.
 //!
-//! An [`Atlas`] and the shapes' names give a [`Reading`]: which shapes are muscles, in-betweens and
-//! correctives. The rig then gives every shape's weight, and its derivative, for any activations.
-//! A [`Basis`] evaluates that quickly at chosen points, and [`Anatomy`] says where the face is.
+//! An [`Atlas`], the shapes' names and whatever is [`Declared`] in a rig's TOML give a [`Reading`]:
+//! which shapes are muscles, in-betweens and correctives. The rig then gives every shape's weight,
+//! and its derivative, for any activations. A [`Basis`] evaluates that quickly at chosen points, and
+//! [`Anatomy`] says where the face is. A [`Puppet`] is the rig together with its file's own controls,
+//! which is what an export animates.
 
 mod anatomy;
 mod atlas;
+mod bake;
 mod basis;
+mod declared;
+mod muscle;
 mod names;
-mod reading;
+mod plan;
+mod puppet;
 mod rig;
 mod seam;
+mod starter;
+mod suggest;
 
 pub use anatomy::{Anatomy, Region};
 pub use atlas::{Atlas, BUILT_IN_ATLAS};
 pub use basis::{BLOCK, Basis, Block, Lanes};
-pub use reading::{Factor, Muscle, Reading, Role, Side};
-pub use rig::{Mix, Rig};
+pub use declared::Declared;
+pub use muscle::{Muscle, Setting, Side, name_muscles, select};
+pub use puppet::Puppet;
+pub use rig::{Factor, Mix, Reading, Rig, Role};
 pub use seam::{Gap, Seam};
+pub use starter::starter;
+pub use suggest::eyeballs;

@@ -7,20 +7,6 @@ pub fn words(name: &str) -> Vec<String> {
     name.split(['_', '+', ' ', '.', '-']).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }
 
-/// The name without Maya's `namespace:` and `blendShape1.` before it.
-pub fn unqualified(name: &str) -> &str {
-    let name = name.rsplit_once(':').map_or(name, |(_, rest)| rest);
-    match name.split_once('.') {
-        // Blender's `smile.L` and `smile.001` are whole names.
-        Some((_, rest))
-            if rest.starts_with(char::is_alphabetic) && rest.split(['.', '_']).next().and_then(side_word).is_none() =>
-        {
-            rest
-        }
-        _ => name,
-    }
-}
-
 fn side_word(word: &str) -> Option<Side> {
     match word.to_lowercase().as_str() {
         "l" | "left" => Some(Side::Left),

@@ -1,8 +1,33 @@
-use mimetic_core::{Error, MorphMesh, Result, Shape, Vec3, text};
-use wildmatch::WildMatch;
+use mimetic_core::{Error, MorphMesh, Result, Shape, Vec3};
+use serde::{Deserialize, Serialize};
 
-use crate::names::unqualified;
-use crate::{Atlas, Factor, Muscle, Reading, Role};
+use crate::{Atlas, Declared, Muscle, Puppet};
+
+/// A muscle's part in a shape's weight, which is greatest when the muscle is `at` this activation.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Factor {
+    pub muscle: usize,
+    pub at: f64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// The muscle's shape at activation 1.
+    Primary(usize),
+    /// The muscle's whole shape part of the way.
+    InBetween(Factor),
+    /// Added at the product of its factors.
+    Corrective(Vec<Factor>),
+}
+
+/// How a rig's shapes were understood. Results store it, so they outlive changes to the atlas.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    pub muscles: Vec<Muscle>,
+    /// One for each shape.
+    pub roles: Vec<Role>,
+}
 
 /// A neutral head whose muscles are shape functions.
 #[derive(Debug, Clone)]
@@ -44,17 +69,14 @@ pub struct Mix {
 }
 
 impl Rig {
-    pub fn new(mut mesh: MorphMesh, atlas: &Atlas) -> Result<Self> {
-        mesh.shapes = join_across_meshes(mesh.shapes);
-        let names: Vec<&str> = mesh.shapes.iter().map(|shape| shape.name.as_str()).collect();
-        let reading = Reading::new(&names, atlas);
-        Self::with_reading(mesh, reading)
+    pub fn new(mesh: MorphMesh, atlas: &Atlas) -> Result<Self> {
+        Ok(Puppet::new(mesh.into(), &Declared::default(), atlas)?.rig)
     }
 
     pub fn with_reading(mesh: MorphMesh, reading: Reading) -> Result<Self> {
         if mesh.shapes.iter().all(|shape| shape.offsets.is_empty()) {
             return Err(Error::new("the rig has no morph targets that move it")
-                .remedy("export it with its blendshapes (in Blender, tick Shape Keys)"));
+                .remedy("export it with its blendshapes (in Blender, tick Shape Keys), or declare its joints"));
         }
         let stops = |muscle: usize| {
             reading.roles.iter().filter_map(move |role| match role {
@@ -102,17 +124,8 @@ impl Rig {
         })
     }
 
-    /// The muscles whose name, atlas name or shape name fits `pattern`, where `*` is any text.
-    pub fn select(&self, pattern: &str) -> Result<Vec<usize>> {
-        let matcher = WildMatch::new_case_insensitive(pattern);
-        let names = |muscle: &Muscle| [Some(muscle.name.clone()), Some(muscle.source.clone()), muscle.anatomy.clone()];
-        let fits = |muscle: &Muscle| names(muscle).iter().flatten().any(|name| matcher.matches(name));
-        let found: Vec<usize> = (0..self.muscles().len()).filter(|&index| fits(&self.muscles()[index])).collect();
-        if found.is_empty() {
-            let valid: Vec<String> = self.muscles().iter().flat_map(names).flatten().collect();
-            return Err(text::unknown("muscle", pattern, &valid));
-        }
-        Ok(found)
+    pub fn weight(&self, shape: usize, activation: impl Fn(usize) -> f64) -> f64 {
+        self.ramps[shape].iter().map(|ramp| ramp.at(activation(ramp.muscle)).0).product()
     }
 
     pub fn mix(&self, activations: &[f64]) -> Mix {
@@ -139,24 +152,6 @@ impl Rig {
         }
         vertices
     }
-}
-
-/// Maya names a shape after each mesh's own deformer: `head.jawOpen` and `teeth.jawOpen` are one.
-fn join_across_meshes(shapes: Vec<Shape>) -> Vec<Shape> {
-    let mut joined: Vec<Shape> = Vec::new();
-    for shape in shapes {
-        let follows = |earlier: &Shape| {
-            earlier.offsets.last().zip(shape.offsets.first()).is_none_or(|(last, next)| last.0 < next.0)
-        };
-        match joined
-            .iter_mut()
-            .find(|earlier| unqualified(&earlier.name) == unqualified(&shape.name) && follows(earlier))
-        {
-            Some(earlier) => earlier.offsets.extend(shape.offsets),
-            None => joined.push(shape),
-        }
-    }
-    joined
 }
 
 #[cfg(test)]
@@ -188,14 +183,6 @@ mod tests {
         assert_eq!(rig.posed(&[0.25, 0.5])[0].z, 2.0);
         let basis = Basis::new(&rig, &[Anchor::on_vertex(0)]);
         assert_eq!(basis.positions(&rig.mix(&[0.25, 0.5])), rig.posed(&[0.25, 0.5]));
-    }
-
-    #[test]
-    fn one_shape_under_two_deformers_is_one_muscle() {
-        let shapes = [("head.jawOpen", 0), ("teeth.jawOpen", 1)]
-            .map(|(name, vertex)| Shape { name: name.into(), offsets: vec![(vertex, Vec3::x())] });
-        let mesh = MorphMesh { vertices: vec![Vec3::zeros(); 2], triangles: vec![], shapes: shapes.to_vec() };
-        assert_eq!(Rig::new(mesh, &Atlas::built_in()).unwrap().posed(&[1.0]), [Vec3::x(); 2]);
     }
 
     #[test]

@@ -138,7 +138,7 @@ impl Studio {
     }
 
     pub fn write_rig(&self, path: &Path) -> Result<()> {
-        std::fs::write(path, mimetic_formats::gltf::to_glb(&self.rig.mesh)).writing(path)
+        std::fs::write(path, mimetic_formats::gltf::to_glb(&self.rig.mesh)?).writing(path)
     }
 
     /// How far a solve of the first frames is from the performance: the mean distance over the skin

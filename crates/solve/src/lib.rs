@@ -33,4 +33,4 @@ pub use problem::{Model, Problem};
 pub use registry::{LossType, Registry};
 pub use residuals::{Residuals, Variable};
 pub use spec::{LossSpec, describe};
-pub use windows::{Measured, SolvedFrame, solve_take};
+pub use windows::{Measured, SolvedFrame, mean_miss, misses, solve_take};

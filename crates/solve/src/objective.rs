@@ -1,6 +1,6 @@
 use mimetic_core::document::Node;
 use mimetic_core::{Anchor, Result};
-use mimetic_rig::{Anatomy, Region, Rig};
+use mimetic_rig::{Anatomy, Region, Rig, select};
 
 use crate::{Kernel, Loss, LossSpec, Setup};
 
@@ -10,6 +10,8 @@ pub struct Objective {
     pub(crate) terms: Vec<Term>,
     /// The regions that have anchors, by name.
     pub regions: Vec<(String, Vec<usize>)>,
+    /// Of the terms that the configuration gave, which come first.
+    pub names: Vec<String>,
 }
 
 pub(crate) struct Term {
@@ -37,7 +39,8 @@ impl Objective {
             (0..subject.anchors.len()).filter(|&point| region.holds(&subject.anchors[point])).collect::<Vec<_>>()
         };
         let regions = subject.anatomy.regions.iter().map(|region| (region.name.clone(), points(region)));
-        Ok(Self { terms, regions: regions.filter(|(_, points)| !points.is_empty()).collect() })
+        let names = specs.iter().filter(|spec| spec.weight > 0.0).map(|spec| spec.name.clone()).collect();
+        Ok(Self { terms, names, regions: regions.filter(|(_, points)| !points.is_empty()).collect() })
     }
 
     /// Adds a loss that no configuration names. Its point residuals are averaged over `points`.
@@ -55,7 +58,7 @@ impl Objective {
 
 impl Subject<'_> {
     pub fn muscles_named(&self, patterns: &Node) -> Result<Vec<usize>> {
-        Ok(each(patterns, |pattern| self.rig.select(pattern))?.concat())
+        Ok(each(patterns, |pattern| select(self.rig.muscles(), pattern))?.concat())
     }
 
     pub fn points_in(&self, regions: &Node) -> Result<Vec<usize>> {

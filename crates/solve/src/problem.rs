@@ -52,16 +52,24 @@ pub struct Problem<'a> {
 
 impl Problem<'_> {
     pub fn cost(&self, states: &[FrameState]) -> f64 {
-        self.evaluate(states, false).iter().map(|(cost, _)| cost).sum()
+        self.evaluate(states, false).iter().map(|(costs, _)| costs.iter().sum::<f64>()).sum()
+    }
+
+    /// For each frame, the cost of each term that starts there.
+    pub(crate) fn term_costs(&self, states: &[FrameState]) -> Vec<Vec<f64>> {
+        self.evaluate(states, false).into_iter().map(|(costs, _)| costs).collect()
     }
 
     pub(crate) fn linearise(&self, states: &[FrameState]) -> (f64, Normal) {
-        let (costs, normals): (Vec<f64>, Vec<_>) = self.evaluate(states, true).into_iter().unzip();
-        (costs.iter().sum(), Normal::join(normals.into_iter().flatten().collect()))
+        let (costs, normals): (Vec<Vec<f64>>, Vec<_>) = self.evaluate(states, true).into_iter().unzip();
+        (
+            costs.iter().map(|costs| costs.iter().sum::<f64>()).sum(),
+            Normal::join(normals.into_iter().flatten().collect()),
+        )
     }
 
     /// The terms that start at each frame. They are summed in order afterwards, whatever the threads.
-    fn evaluate(&self, states: &[FrameState], with_derivatives: bool) -> Vec<(f64, Option<FrameNormal>)> {
+    fn evaluate(&self, states: &[FrameState], with_derivatives: bool) -> Vec<(Vec<f64>, Option<FrameNormal>)> {
         let posed: Vec<Posed> = states.par_iter().map(|state| self.model.posed(state)).collect();
         let frames: Vec<Frame> = (states.iter().zip(&posed).zip(self.observations).zip(self.first..))
             .map(|(((state, posed), observations), number)| Frame {
@@ -79,8 +87,8 @@ impl Problem<'_> {
             let mut derivatives = with_derivatives.then(|| {
                 (FrameNormal::new(muscles + 6, longest), vec![PointPull::default(); posed[start].on_rig.len()])
             });
-            let mut cost = 0.0;
-            for term in &self.objective.terms {
+            let mut costs = vec![0.0; self.objective.terms.len()];
+            for (term, cost) in self.objective.terms.iter().zip(&mut costs) {
                 let Some(frames) = frames[start..].get(..term.loss.span()) else { continue };
                 let mut out = Residuals {
                     weight: term.weight,
@@ -92,13 +100,13 @@ impl Problem<'_> {
                     derivatives: derivatives.as_mut().map(|(normal, pulls)| (normal, &mut pulls[..])),
                 };
                 term.loss.residuals(frames, &mut out);
-                cost += out.cost;
+                *cost = out.cost;
             }
             let normal = derivatives.map(|(mut normal, pulls)| {
                 add_pulls(self.model, &states[start], &posed[start].mix, &posed[start].on_rig, &pulls, &mut normal);
                 normal
             });
-            (cost, normal)
+            (costs, normal)
         };
         (0..states.len()).into_par_iter().map(starting_at).collect()
     }

@@ -28,6 +28,10 @@ pub struct SolvedFrame {
     pub fit_error: Option<f64>,
     /// The summed confidence of each of the objective's regions.
     pub support: Vec<f64>,
+    /// The fit error within each of those.
+    pub region_errors: Vec<Option<f64>>,
+    /// Of each of the objective's terms.
+    pub costs: Vec<f64>,
 }
 
 pub(crate) type ReadFrames<'a> = &'a (dyn Fn(Range<usize>) -> Result<Vec<Measured>> + Sync);
@@ -46,8 +50,8 @@ pub fn solve_take(
         let measured = read(range.clone())?;
         let observations: Vec<&[Observation]> = measured.iter().map(|frame| &frame.observations[..]).collect();
         let start = measured.iter().map(|frame| frame.start.clone()).collect();
-        let solution =
-            Problem { model, objective, first: range.start, observations: &observations }.solve(start, iterations);
+        let problem = Problem { model, objective, first: range.start, observations: &observations };
+        let solution = problem.solve(start, iterations);
         if !solution.cost.is_finite() {
             return Err(Error::new(format!(
                 "a loss is not a finite number in frames {}..{}",
@@ -56,12 +60,13 @@ pub fn solve_take(
             ))
             .remedy("check the weights, and the arithmetic of any loss of your own"));
         }
-        Ok((core, range, measured, solution.states))
+        let costs = problem.term_costs(&solution.states);
+        Ok((core, range, measured, solution.states, costs))
     };
     let cores: Vec<usize> = frames.clone().step_by(STRIDE).collect();
     let mut fading: Vec<FrameState> = Vec::new();
     for batch in cores.chunks(WINDOWS_AT_ONCE) {
-        for (core, range, measured, states) in batch.par_iter().map(solve).collect::<Result<Vec<_>>>()? {
+        for (core, range, measured, states, costs) in batch.par_iter().map(solve).collect::<Result<Vec<_>>>()? {
             let first = core.saturating_sub(MARGIN / 2).max(frames.start) - range.start;
             let end = if core + STRIDE < frames.end { core + STRIDE - MARGIN / 2 } else { frames.end } - range.start;
             let finish = |index: usize| {
@@ -73,7 +78,11 @@ pub fn solve_take(
                     f64::from(seen.confidence().max(seen.surface.confidence))
                 };
                 let support = objective.regions.iter().map(|(_, points)| points.iter().map(trust).sum()).collect();
-                SolvedFrame { support, fit_error: fit_error(model, &state, &measured[index].observations), state }
+                let misses = misses(model, &state, &measured[index].observations);
+                let within = |(_, points): &(_, Vec<usize>)| mean_miss(points.iter().map(|&point| misses[point]));
+                let (fit_error, region_errors) =
+                    (mean_miss(misses.iter().copied()), objective.regions.iter().map(within).collect());
+                SolvedFrame { state, fit_error, support, region_errors, costs: costs[index].clone() }
             };
             let finished: Vec<SolvedFrame> = (first..end).into_par_iter().map(finish).collect();
             (range.start + first..).zip(finished).for_each(|(frame, solved)| write(frame, solved));
@@ -83,14 +92,19 @@ pub fn solve_take(
     Ok(())
 }
 
-fn fit_error(model: &Model, state: &FrameState, observations: &[Observation]) -> Option<f64> {
-    let (mut sum, mut total) = (0.0, 0.0);
-    for (position, seen) in model.positions(state).iter().zip(observations) {
+/// For each anchor, its miss in millimetres times its confidence, and that confidence.
+pub fn misses(model: &Model, state: &FrameState, observations: &[Observation]) -> Vec<[f64; 2]> {
+    let miss = |(position, seen): (&mimetic_core::Vec3d, &Observation)| {
         let confidence = f64::from(seen.confidence());
         // Along an edge, or an only ray, nothing was measured and so nothing is missed.
         let miss = nalgebra::Matrix3::from(seen.certainty_matrix()).tr_mul(&(position - seen.position.cast()));
-        sum += confidence.sqrt() * miss.norm();
-        total += confidence;
-    }
+        [confidence.sqrt() * miss.norm(), confidence]
+    };
+    model.positions(state).iter().zip(observations).map(miss).collect()
+}
+
+/// The mean of some [`misses`], if any was seen.
+pub fn mean_miss(misses: impl Iterator<Item = [f64; 2]>) -> Option<f64> {
+    let [sum, total] = misses.fold([0.0; 2], |[sum, total], [miss, confidence]| [sum + miss, total + confidence]);
     (total > 0.0).then(|| sum / total)
 }

@@ -5,7 +5,7 @@ use mimetic_pipeline::{REPORT, Solved};
 use mimetic_sample::{Mount, SECONDS, Studio};
 use mimetic_solve::Registry;
 
-use crate::arguments::{Solve, TrainPrior};
+use crate::arguments::{Drive, Review, Solve, TrainPrior};
 use crate::console::{progress_bar, show};
 use crate::failure::{Failure, Outcome};
 
@@ -33,6 +33,7 @@ pub fn run(folder: &Path, registry: &Registry) -> Outcome {
         let arguments = Solve {
             inputs: vec![take.clone()],
             rig: rig.clone(),
+            units: None,
             config: None,
             sets,
             atlas: None,
@@ -59,6 +60,8 @@ pub fn run(folder: &Path, registry: &Registry) -> Outcome {
         output: prior.clone(),
     })?;
     solve(vec![format!("loss.prior.file={}", prior.display()), "loss.prior.weight=0.002".to_owned()])?;
+    show("Rendering the review video.");
+    super::review::run(&Review { results: vec![result.clone()], footage: None, drive: Drive::default() })?;
     show(format_args!("Report: {}", result.join(REPORT).display()));
     Ok(())
 }

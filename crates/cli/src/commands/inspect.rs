@@ -1,21 +1,30 @@
-use std::path::Path;
-
-use mimetic_core::Vec3;
-use mimetic_pipeline::Actor;
+use mimetic_core::{FileSpace, Result, Vec3};
+use mimetic_pipeline::{RigFile, load_atlas};
 use mimetic_rig::{Factor, Muscle, Role};
 use serde_json::{Value, json};
 
-use crate::console::{show, show_table};
-use crate::failure::{Failure, Outcome};
+use crate::arguments::Inspect;
+use crate::console::{note, show, show_table};
 
-pub fn run(rig: &Path, atlas: Option<&Path>, as_json: bool) -> Outcome {
-    let found = describe(&Actor::load(rig, atlas).map_err(Failure::Usage)?);
-    if as_json {
-        show(format_args!("{found:#}"));
-        return Ok(());
+pub fn run(arguments: &Inspect) -> Result<()> {
+    let atlas = load_atlas(arguments.atlas.as_deref())?;
+    let file = RigFile::open(&arguments.rig, &atlas, arguments.units)?;
+    let starter = arguments.starter.as_ref().map(|output| file.write_starter(output.as_deref(), &atlas)).transpose()?;
+    match describe(&file) {
+        found if arguments.json => show(format_args!("{found:#}")),
+        found => tabulate(&file, &found),
     }
+    if let Some(path) = starter {
+        note(format_args!("Wrote {}. Check its suggestions; it can be given wherever a rig can.", path.display()));
+    }
+    Ok(())
+}
+
+fn tabulate(file: &RigFile, found: &Value) {
     let face = &found["face"];
-    show(format_args!("{}: {} vertices, {} triangles", rig.display(), found["vertices"], found["triangles"]));
+    show(format_args!("{}: {} vertices, {} triangles", file.path.display(), found["vertices"], found["triangles"]));
+    file.declared_in.iter().for_each(|toml| show(format_args!("It is read as {} declares.", toml.display())));
+    show(format_args!("Its unit is {}, and its up axis is {}.", cell(&found["units"]), cell(&found["up_axis"])));
     show(format_args!(
         "The face is {} mm wide and {} mm high; forward is {} and up is {}.",
         face["width_mm"], face["height_mm"], face["forward"], face["up"]
@@ -25,6 +34,8 @@ pub fn run(rig: &Path, atlas: Option<&Path>, as_json: bool) -> Outcome {
             "muscles",
             &["name", "source", "in_atlas", "side", "facs", "region", "peak_mm", "antagonists", "joint", "work_of"][..],
         ),
+        ("controls", &["muscle", "control", "at"]),
+        ("left_out", &["source"]),
         ("in_betweens", &["source", "muscle", "at"]),
         ("correctives", &["source", "muscles", "at"]),
         ("regions", &["name", "vertices", "muscles"]),
@@ -37,7 +48,6 @@ pub fn run(rig: &Path, atlas: Option<&Path>, as_json: bool) -> Outcome {
             show_table(columns, rows.iter().map(|row| columns.iter().map(|column| cell(&row[column])).collect()));
         }
     }
-    Ok(())
 }
 
 fn cell(value: &Value) -> String {
@@ -50,7 +60,12 @@ fn cell(value: &Value) -> String {
     }
 }
 
-fn describe(Actor { rig, anatomy, .. }: &Actor) -> Value {
+fn describe(RigFile { puppet, anatomy, .. }: &RigFile) -> Value {
+    let (rig, space) = (&puppet.rig, puppet.scene.space);
+    let unit = FileSpace::UNITS.iter().find(|(_, size)| (size / space.millimetres - 1.0).abs() < 1e-6);
+    let controls = rig.muscles().iter().flat_map(|muscle| {
+        muscle.controls.iter().map(|setting| json!({"muscle": muscle.name, "control": setting.name, "at": setting.at}))
+    });
     let rounded = |value: f32| (f64::from(value) * 100.0).round() / 100.0 + 0.0;
     let direction = |axis: Vec3| [axis.x, axis.y, axis.z].map(rounded);
     let name = |muscle: &usize| &rig.muscles()[*muscle].name;
@@ -82,11 +97,15 @@ fn describe(Actor { rig, anatomy, .. }: &Actor) -> Value {
     json!({
         "vertices": rig.mesh.vertices.len(),
         "triangles": rig.mesh.triangles.len(),
+        "units": unit.map_or(format!("{} mm", space.millimetres), |(name, _)| (*name).to_owned()),
+        "up_axis": (["x", "y", "z"][space.axes.row(1).transpose().iamax()]),
         "face": {
             "width_mm": anatomy.size.x.round() as i64, "height_mm": anatomy.size.y.round() as i64,
             "forward": direction(anatomy.axes[2]), "up": direction(anatomy.axes[1]),
         },
         "muscles": muscles,
+        "controls": controls.collect::<Vec<_>>(),
+        "left_out": puppet.left_out.iter().map(|name| json!({"source": name})).collect::<Vec<_>>(),
         "in_betweens": in_betweens,
         "correctives": correctives,
         "seams": anatomy.seams.iter().map(|seam| json!({"name": seam.name, "gaps_at_rest_mm": seam.gaps.iter().map(|gap| rounded(gap.rest)).collect::<Vec<_>>()})).collect::<Vec<_>>(),

@@ -1,16 +1,19 @@
 //! One module for each command that is more than a few lines.
 
 mod demo;
+mod export;
 mod inspect;
 mod points;
 mod prior;
+mod retarget;
+mod review;
 mod solve;
 
 use mimetic_core::text;
-use mimetic_pipeline::{Format, PRESETS, Solved};
+use mimetic_pipeline::PRESETS;
 use mimetic_solve::{Registry, describe};
 
-use crate::arguments::{Command, Export, Names, Prior, Rig, Space};
+use crate::arguments::{Command, Prior, Rig};
 use crate::console::show;
 use crate::failure::{Failure, Outcome};
 
@@ -18,9 +21,11 @@ pub fn run(command: Command, registry: &Registry) -> Outcome {
     match command {
         Command::Demo { output } => demo::run(&output, registry),
         Command::Solve(arguments) => solve::run(&arguments, registry),
-        Command::Export(arguments) => export(&arguments),
+        Command::Export(arguments) => export::run(&arguments),
+        Command::Review(arguments) => review::run(&arguments),
+        Command::Retarget(command) => retarget::run(&command).map_err(Failure::Usage),
         Command::Points(arguments) => points::run(&arguments),
-        Command::Rig(Rig::Inspect { rig, atlas, json }) => inspect::run(&rig, atlas.as_deref(), json),
+        Command::Rig(Rig::Inspect(arguments)) => inspect::run(&arguments).map_err(Failure::Usage),
         Command::Prior(Prior::Train(arguments)) => prior::train(&arguments),
         Command::Losses => {
             show("Every [[loss]] table takes `type`, `weight` (default 1) and `name` (default: its type).\n");
@@ -34,18 +39,4 @@ pub fn run(command: Command, registry: &Registry) -> Outcome {
             Ok(())
         }
     }
-}
-
-fn export(arguments: &Export) -> Outcome {
-    let format = Format::of(&arguments.output).map_err(Failure::Usage)?;
-    let names = match arguments.names {
-        Names::Muscles => mimetic_pipeline::Names::Muscles,
-        Names::Source => mimetic_pipeline::Names::Source,
-    };
-    let space = match arguments.space {
-        Space::Head => mimetic_pipeline::Space::Head,
-        Space::Capture => mimetic_pipeline::Space::Capture,
-    };
-    let solved = Solved::open(&arguments.result).map_err(Failure::Take)?;
-    mimetic_pipeline::export(&solved, &arguments.output, format, names, space).map_err(Failure::Take)
 }

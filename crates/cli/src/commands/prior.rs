@@ -5,7 +5,7 @@ use crate::console::{note, progress_bar, show, show_table};
 use crate::failure::{Failure, Outcome};
 
 pub fn train(arguments: &TrainPrior) -> Outcome {
-    let actor = Actor::load(&arguments.rig, arguments.atlas.as_deref()).map_err(Failure::Usage)?;
+    let actor = Actor::load(&arguments.rig, arguments.atlas.as_deref(), None).map_err(Failure::Usage)?;
     let bar = progress_bar("training", 1);
     let progress = |done: usize, steps: usize| {
         bar.set_length(steps as u64);

@@ -1,7 +1,7 @@
 use std::time::Instant;
 
 use mimetic_core::Error;
-use mimetic_pipeline::{Actor, Config, Progress, Session, Solver, find_takes};
+use mimetic_pipeline::{Actor, Config, Progress, Session, Solver, find_takes, write_index};
 use mimetic_solve::Registry;
 
 use crate::arguments::Solve;
@@ -11,13 +11,13 @@ use crate::failure::{Failure, Outcome};
 pub fn run(arguments: &Solve, registry: &Registry) -> Outcome {
     let config = Config::load(arguments.config.as_deref(), &arguments.sets, registry).map_err(Failure::Usage)?;
     let Session { jobs, strays } = find_takes(&arguments.inputs, &arguments.output).map_err(Failure::Usage)?;
-    let actor = Actor::load(&arguments.rig, arguments.atlas.as_deref()).map_err(Failure::Usage)?;
+    let actor = Actor::load(&arguments.rig, arguments.atlas.as_deref(), arguments.units).map_err(Failure::Usage)?;
     let solver = Solver::new(&actor, &config).map_err(Failure::Usage)?;
 
     strays.iter().for_each(|folder| {
         note(format_args!("warning: {} holds video but no take.toml, so it is not solved", folder.display()))
     });
-    let (mut rows, mut failed) = (Vec::new(), 0);
+    let (mut rows, mut failures) = (Vec::new(), Vec::new());
     for (index, job) in jobs.iter().enumerate() {
         let (label, started) = (format!("[{}/{}] {}", index + 1, jobs.len(), job.name), Instant::now());
         let bar = progress_bar(&label, 1);
@@ -42,12 +42,18 @@ pub fn run(arguments: &Solve, registry: &Registry) -> Outcome {
                 note(format_args!("{label}: error: {error}"));
                 row.extend(["-"; 4].map(str::to_owned));
                 row.push(format!("failed: {}", error.to_string().lines().next().unwrap_or_default()));
-                failed += 1;
+                failures.push((job.name.clone(), error.to_string()));
             }
         }
         rows.push(row);
     }
     show_table(&["take", "frames", "fit error mm", "worst frame mm", "frames/s", "status"], rows);
+    let failed = failures.len();
+    match write_index(&arguments.output, &jobs, failures) {
+        Ok(page) => page.iter().for_each(|page| note(format_args!("Worst takes first: {}", page.display()))),
+        // The takes are solved all the same.
+        Err(error) => note(format_args!("warning: {error}")),
+    }
     match failed {
         0 => Ok(()),
         _ => Err(Failure::Take(Error::new(format!("{failed} of {} takes failed", jobs.len())))),

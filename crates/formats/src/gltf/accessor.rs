@@ -19,7 +19,7 @@ pub fn lookup<'a, T>(items: &'a [T], index: Index<T>, what: &str) -> Result<&'a 
 /// that have no buffer view or are not floats.
 pub struct Accessors<'a> {
     pub root: &'a Root,
-    pub buffers: &'a [gltf::buffer::Data],
+    pub binary: &'a [u8],
 }
 
 impl Accessors<'_> {
@@ -68,6 +68,12 @@ impl Accessors<'_> {
         Ok(values)
     }
 
+    /// An attribute or morph target of a mesh of `count` vertices.
+    pub fn read_for<const N: usize>(&self, index: Index<Accessor>, count: usize) -> Result<Vec<[f64; N]>> {
+        let values = Some(self.read(index)?).filter(|values| values.len() == count);
+        values.ok_or_else(|| damaged("a morph target or attribute has another number of vertices than its mesh"))
+    }
+
     fn decode<const N: usize>(
         &self,
         view: Index<View>,
@@ -78,8 +84,7 @@ impl Accessors<'_> {
         let view = lookup(&self.root.buffer_views, view, "buffer view")?;
         let size = component.size();
         let stride = view.byte_stride.map_or(0, |stride| stride.0).max(size * N);
-        let bytes = (self.buffers.get(view.buffer.value()))
-            .and_then(|buffer| buffer.get(view.byte_offset.map_or(0, |at| at.0) as usize..))
+        let bytes = (self.binary.get(view.byte_offset.map_or(0, |at| at.0) as usize..))
             .and_then(|bytes| bytes.get(..view.byte_length.0 as usize)?.get(offset as usize..))
             .filter(|bytes| {
                 count == 0 || u128::from(count - 1) * stride as u128 + (size * N) as u128 <= bytes.len() as u128

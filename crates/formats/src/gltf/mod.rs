@@ -1,13 +1,17 @@
-//! glTF 2.0 meshes with morph targets, as `.glb` or `.gltf`.
+//! glTF 2.0. A [`Document`] is a file in memory: it is read into a scene, or made from one, and
+//! either kind can be given an animation.
 
 mod accessor;
+mod animate;
+mod document;
+mod meshopt;
 mod read;
 mod write;
 
-pub use read::read;
+pub use document::Document;
 pub use write::to_glb;
 
-pub const MILLIMETRES_PER_METRE: f32 = 1000.0;
+const MILLIMETRES_PER_METRE: f64 = 1000.0;
 
 #[cfg(test)]
 mod tests;

@@ -1,74 +1,88 @@
-use std::path::Path;
-
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{Mesh, Node, Root};
-use mimetic_core::{Error, IoContext, MorphMesh, Result, Shape, Vec3d};
+use mimetic_core::{Error, Joint, Material, Paint, Part, Result, Scene, rigid};
 use nalgebra::{Matrix4, Quaternion, UnitQuaternion};
+use serde_json::Value;
 
-use super::MILLIMETRES_PER_METRE;
 use super::accessor::{Accessors, damaged, lookup};
+use super::document::list;
+use super::{Document, MILLIMETRES_PER_METRE};
+use crate::placed::{Placement, checked};
 
-const COMPRESSIONS: [&str; 3] = ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"];
+/// Each node's place in the scene, in metres, or nothing for one outside it.
+pub(super) type Worlds = Vec<Option<Matrix4<f64>>>;
 
-/// Joins every mesh in world space, by node and then primitive. Targets of one name are one shape.
-pub fn read(path: &Path) -> Result<MorphMesh> {
-    let bytes = std::fs::read(path).reading(path)?;
-    parse(&bytes, path.parent()).map_err(|error| error.at(path.display()))
+impl Document {
+    /// The parts that Mimetic reads, so that an extension elsewhere cannot get in the way.
+    pub(super) fn root(&self) -> Result<Root> {
+        let keys = ["asset", "accessors", "bufferViews", "meshes", "nodes", "scene", "scenes", "skins"];
+        let wanted = keys.into_iter().filter_map(|key| Some((key.to_owned(), self.json.get(key)?.clone())));
+        serde_json::from_str(&Value::Object(wanted.collect()).to_string()).map_err(|error| damaged(&error.to_string()))
+    }
+
+    /// Joins every mesh in world space, by node and then primitive. Each node is a joint.
+    pub fn scene(&self) -> Result<Scene> {
+        let root = &self.root()?;
+        let (accessors, worlds) = (Accessors { root, binary: &self.binary }, world_transforms(root)?);
+        let mut scene = Scene { joints: joints(root, &worlds), ..Scene::default() };
+        scene.materials = list(&self.json["materials"]).iter().map(material).collect();
+        for (index, node) in root.nodes.iter().enumerate() {
+            let (Some(mesh_index), Some(_)) = (node.mesh, worlds[index]) else { continue };
+            let mesh = lookup(&root.meshes, mesh_index, "mesh")?;
+            let mut shapes = Vec::new();
+            for name in target_names(mesh, mesh_index.value())? {
+                shapes.push(scene.shape_for(&name, &shapes));
+            }
+            let (first_vertex, first_triangle) = (scene.mesh.vertices.len() as u32, scene.mesh.triangles.len());
+            for primitive in &mesh.primitives {
+                let Some(&positions) = primitive.attributes.get(&Valid(Semantic::Positions)) else { continue };
+                let positions = accessors.read::<3>(positions)?;
+                let mut placement = placement(&scene, (index, node), primitive, positions.len(), &worlds, &accessors)?;
+                placement.add_vertices(&mut scene, &positions);
+                add_triangles(&mut scene, primitive, &placement, positions.len(), &accessors)?;
+                for (target, &shape) in primitive.targets.iter().flatten().zip(&shapes) {
+                    let Some(offsets) = target.positions else { continue };
+                    let offsets = accessors.read_for::<3>(offsets, positions.len())?;
+                    scene.mesh.shapes[shape].offsets.extend(placement.offsets(offsets.into_iter().enumerate()));
+                }
+            }
+            scene.parts.push(Part {
+                name: node.name.clone().or(mesh.name.clone()).unwrap_or_else(|| format!("mesh{mesh_index}")),
+                node: Some(index),
+                vertices: first_vertex..scene.mesh.vertices.len() as u32,
+                triangles: first_triangle..scene.mesh.triangles.len(),
+                shapes,
+            });
+        }
+        checked(scene)
+    }
 }
 
-pub(super) fn parse(bytes: &[u8], folder: Option<&Path>) -> Result<MorphMesh> {
-    // The crate subtracts the header's size from this length without looking.
-    if bytes.starts_with(b"glTF") && bytes.get(8..12).is_none_or(|length| length[0] < 12 && length[1..] == [0; 3]) {
-        return Err(damaged("its header is cut short"));
+fn material(material: &Value) -> Material {
+    let factor = &material["pbrMetallicRoughness"]["baseColorFactor"];
+    Material {
+        name: material["name"].as_str().unwrap_or("material").to_owned(),
+        colour: [0, 1, 2].map(|channel| factor[channel].as_f64().unwrap_or(1.0)),
+        picture: None,
     }
-    let file = gltf::Gltf::from_slice_without_validation(bytes).map_err(|error| {
-        Error::new(format!("not a whole glTF file ({error})")).remedy("export the rig as glTF 2.0, .glb or .gltf")
-    })?;
-    let root = file.document.as_json();
-    if let Some(name) = root.extensions_required.iter().find(|name| COMPRESSIONS.contains(&name.as_str())) {
-        return Err(Error::new(format!("the meshes are compressed with {name}")).remedy("export without compression"));
-    }
-    let buffers = gltf::import_buffers(&file.document, folder, file.blob.clone()).map_err(|error| {
-        Error::new(format!("its binary data cannot be read ({error})")).remedy("keep a .gltf's .bin file beside it")
-    })?;
-    let accessors = Accessors { root, buffers: &buffers };
-
-    let worlds = world_transforms(root)?;
-    let mut joined = MorphMesh::default();
-    for (node, world) in root.nodes.iter().zip(&worlds) {
-        let (Some(mesh), Some(world)) = (node.mesh, world) else { continue };
-        let placed = bind_transform(node, &worlds, &accessors)?.unwrap_or(*world);
-        let names = target_names(lookup(&root.meshes, mesh, "mesh")?, mesh.value())?;
-        for primitive in &root.meshes[mesh.value()].primitives {
-            append(&mut joined, primitive, &names, &(placed * f64::from(MILLIMETRES_PER_METRE)), &accessors)?;
-        }
-    }
-    if joined.triangles.is_empty() {
-        return Err(Error::new("the file holds no triangles").remedy("export the head's mesh"));
-    }
-    let offsets = joined.shapes.iter().flat_map(|shape| &shape.offsets).map(|(_, offset)| offset);
-    if !joined.vertices.iter().chain(offsets).all(|point| point.norm().is_finite()) {
-        return Err(damaged("a vertex is not a finite number"));
-    }
-    Ok(joined)
 }
 
-/// Each node's place in the scene, or nothing for one outside it.
-fn world_transforms(root: &Root) -> Result<Vec<Option<Matrix4<f64>>>> {
-    let tops: Vec<usize> = match root.scenes.get(root.scene.map_or(0, |scene| scene.value())) {
-        Some(scene) => scene.nodes.iter().map(|node| node.value()).collect(),
-        None => {
-            let children: Vec<usize> =
-                root.nodes.iter().flat_map(|node| node.children.iter().flatten()).map(|c| c.value()).collect();
-            (0..root.nodes.len()).filter(|node| !children.contains(node)).collect()
-        }
-    };
+pub(super) fn top_nodes(root: &Root) -> Vec<usize> {
+    if let Some(scene) = root.scenes.get(root.scene.map_or(0, |scene| scene.value())) {
+        return scene.nodes.iter().map(|node| node.value()).collect();
+    }
+    let children = root.nodes.iter().flat_map(|node| node.children.iter().flatten());
+    let children: Vec<usize> = children.map(|child| child.value()).collect();
+    (0..root.nodes.len()).filter(|node| !children.contains(node)).collect()
+}
+
+pub(super) fn world_transforms(root: &Root) -> Result<Worlds> {
     let mut worlds = vec![None; root.nodes.len()];
-    let mut pending: Vec<_> = tops.into_iter().map(|node| (node, Matrix4::identity())).collect();
+    let mut pending: Vec<_> = top_nodes(root).into_iter().map(|node| (node, Matrix4::identity())).collect();
     while let Some((index, parent)) = pending.pop() {
         let node = root.nodes.get(index).ok_or_else(|| damaged("a node does not exist"))?;
-        let world = parent * local_transform(node).cast();
+        let world = parent * local_transform(node);
         if worlds[index].replace(world).is_some() {
             return Err(damaged("a node has two parents"));
         }
@@ -77,29 +91,62 @@ fn world_transforms(root: &Root) -> Result<Vec<Option<Matrix4<f64>>>> {
     Ok(worlds)
 }
 
-fn local_transform(node: &Node) -> Matrix4<f32> {
+pub(super) fn local_transform(node: &Node) -> Matrix4<f64> {
     if let Some(matrix) = &node.matrix {
-        return Matrix4::from_column_slice(matrix);
+        return Matrix4::from_column_slice(matrix).cast();
     }
-    let rotation = UnitQuaternion::from_quaternion(Quaternion::from(node.rotation.unwrap_or_default().0));
-    Matrix4::new_translation(&node.translation.unwrap_or_default().into())
+    let rotation = UnitQuaternion::from_quaternion(Quaternion::from(node.rotation.unwrap_or_default().0).cast());
+    Matrix4::new_translation(&node.translation.unwrap_or_default().map(f64::from).into())
         * rotation.to_homogeneous()
-        * Matrix4::new_nonuniform_scaling(&node.scale.unwrap_or([1.0; 3]).into())
+        * Matrix4::new_nonuniform_scaling(&node.scale.unwrap_or([1.0; 3]).map(f64::from).into())
 }
 
-/// A skinned mesh ignores its node, and in its bind pose every joint places it alike.
-fn bind_transform(node: &Node, worlds: &[Option<Matrix4<f64>>], accessors: &Accessors) -> Result<Option<Matrix4<f64>>> {
-    let Some(skin) = node.skin else { return Ok(None) };
+fn joints(root: &Root, worlds: &Worlds) -> Vec<Joint> {
+    let mut joints = vec![Joint::default(); root.nodes.len()];
+    for (index, (node, world)) in root.nodes.iter().zip(worlds).enumerate() {
+        let Some(world) = world else { continue };
+        joints[index].name = node.name.clone().unwrap_or_default();
+        joints[index].rest =
+            rigid(&world.fixed_view::<3, 3>(0, 0).into(), world.column(3).xyz() * MILLIMETRES_PER_METRE);
+        node.children.iter().flatten().for_each(|child| joints[child.value()].parent = Some(index));
+    }
+    joints
+}
+
+/// A skinned mesh ignores its node, and goes where its joints put it.
+fn placement(
+    scene: &Scene,
+    (index, node): (usize, &Node),
+    primitive: &Primitive,
+    count: usize,
+    worlds: &Worlds,
+    accessors: &Accessors,
+) -> Result<Placement> {
+    let world = |node: usize| {
+        let world = worlds.get(node).copied().flatten().ok_or_else(|| damaged("a skin's joint is not in the scene"));
+        world.map(|world| world * MILLIMETRES_PER_METRE)
+    };
+    let mut placement = Placement::new(scene, index, world(index)?, count);
+    let Some(skin) = node.skin else { return Ok(placement) };
     let skin = lookup(&accessors.root.skins, skin, "skin")?;
     let binds = skin.inverse_bind_matrices.map(|index| accessors.read::<16>(index)).transpose()?.unwrap_or_default();
-    let bind = binds.first().map_or(Matrix4::identity(), |matrix| Matrix4::from_column_slice(matrix));
-    Ok(skin.joints.first().and_then(|joint| *worlds.get(joint.value())?).map(|joint| joint * bind))
+    for (slot, joint) in skin.joints.iter().enumerate() {
+        let bind = binds.get(slot).map_or(Matrix4::identity(), |matrix| Matrix4::from_column_slice(matrix));
+        placement.bones.push((joint.value(), world(joint.value())? * bind));
+    }
+    let attribute = |semantic| primitive.attributes.get(&Valid(semantic)).copied();
+    let sets = (0..).map_while(|set| attribute(Semantic::Joints(set)).zip(attribute(Semantic::Weights(set))));
+    for (slots, weights) in sets {
+        let (slots, weights) = (accessors.read_for::<4>(slots, count)?, accessors.read_for::<4>(weights, count)?);
+        for (vertex, lane) in (0..count).flat_map(|vertex| (0..4).map(move |lane| (vertex, lane))) {
+            placement.bind(vertex, slots[vertex][lane] as usize, weights[vertex][lane]);
+        }
+    }
+    Ok(placement)
 }
 
 fn target_names(mesh: &Mesh, index: usize) -> Result<Vec<String>> {
-    let extras = |raw: &gltf::json::Extras| {
-        raw.as_ref().and_then(|raw| serde_json::from_str::<serde_json::Value>(raw.get()).ok())
-    };
+    let extras = |raw: &gltf::json::Extras| raw.as_ref().and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok());
     let listed = std::iter::once(&mesh.extras).chain(mesh.primitives.iter().map(|primitive| &primitive.extras));
     let listed = listed.filter_map(extras).find_map(|extras| extras.get("targetNames").cloned()).unwrap_or_default();
     let count =
@@ -118,26 +165,18 @@ fn target_names(mesh: &Mesh, index: usize) -> Result<Vec<String>> {
     Ok(names)
 }
 
-fn append(
-    joined: &mut MorphMesh,
+fn add_triangles(
+    scene: &mut Scene,
     primitive: &Primitive,
-    names: &[String],
-    placed: &Matrix4<f64>,
+    placement: &Placement,
+    count: usize,
     accessors: &Accessors,
 ) -> Result<()> {
-    let Some(&positions) = primitive.attributes.get(&Valid(Semantic::Positions)) else {
-        return Ok(());
-    };
-    let positions = accessors.read::<3>(positions)?;
-    let first = joined.vertices.len() as u32;
-    let (linear, shift) = (placed.fixed_view::<3, 3>(0, 0).into_owned(), placed.column(3).xyz());
-    joined.vertices.extend(positions.iter().map(|&position| (linear * Vec3d::from(position) + shift).cast()));
-
     let corners: Vec<u32> = match primitive.indices {
         Some(indices) => accessors.read::<1>(indices)?.into_iter().map(|[corner]| corner as u32).collect(),
-        None => (0..positions.len() as u32).collect(),
+        None => (0..count as u32).collect(),
     };
-    if corners.iter().any(|&corner| corner as usize >= positions.len()) {
+    if corners.iter().any(|&corner| corner as usize >= count) {
         return Err(damaged("a triangle names a vertex that does not exist"));
     }
     let runs = corners.windows(3);
@@ -149,23 +188,14 @@ fn append(
         Valid(Mode::TriangleFan) => runs.map(|run| [corners[0], run[1], run[2]]).collect(),
         _ => Vec::new(),
     };
-    let mirrored = linear.determinant() < 0.0;
-    let wound = triangles.into_iter().map(|[a, b, c]| if mirrored { [a, c, b] } else { [a, b, c] });
-    joined.triangles.extend(wound.map(|triangle| triangle.map(|corner| first + corner)));
-
-    for (target, name) in primitive.targets.iter().flatten().zip(names) {
-        let offsets = target.positions.map(|index| accessors.read::<3>(index)).transpose()?;
-        if offsets.as_ref().is_some_and(|offsets| offsets.len() != positions.len()) {
-            return Err(damaged(&format!("`{name}` has another number of vertices than its mesh")));
-        }
-        let shape = joined.shapes.iter().position(|shape| shape.name == *name).unwrap_or_else(|| {
-            joined.shapes.push(Shape { name: name.clone(), offsets: Vec::new() });
-            joined.shapes.len() - 1
-        });
-        let moved = (first..).zip(offsets.unwrap_or_default()).filter(|(_, offset)| *offset != [0.0; 3]);
-        joined.shapes[shape]
-            .offsets
-            .extend(moved.map(|(vertex, offset)| (vertex, (linear * Vec3d::from(offset)).cast())));
+    let uvs = primitive.attributes.get(&Valid(Semantic::TexCoords(0)));
+    let uvs = uvs.map(|&uvs| accessors.read_for::<2>(uvs, count)).transpose()?;
+    let material = primitive.material.map(|index| index.value()).filter(|&index| index < scene.materials.len());
+    for triangle in triangles {
+        let uvs = uvs
+            .as_ref()
+            .map(|uvs| triangle.map(|corner| uvs[corner as usize]).map(|[u, v]| [u as f32, 1.0 - v as f32]));
+        placement.add_triangle(scene, triangle, Paint { uvs, material });
     }
     Ok(())
 }

@@ -1,9 +1,11 @@
-use mimetic_core::{MorphMesh, Shape, Vec3};
+use mimetic_core::{MorphMesh, Result, Shape, Vec3};
 use serde_json::{Value, json};
 
-use super::read::parse;
-use super::to_glb;
-use super::write::pack;
+use super::{Document, to_glb};
+
+fn parse(bytes: &[u8]) -> Result<MorphMesh> {
+    Ok(Document::parse(bytes, ".".as_ref())?.scene()?.mesh)
+}
 
 fn triangle() -> MorphMesh {
     MorphMesh {
@@ -17,16 +19,14 @@ fn triangle() -> MorphMesh {
 }
 
 fn edited(edit: impl FnOnce(&mut Value)) -> Vec<u8> {
-    let bytes = to_glb(&triangle());
-    let container = gltf::Glb::from_slice(&bytes).unwrap();
-    let mut document = serde_json::from_slice(&container.json).unwrap();
-    edit(&mut document);
-    pack(&document, container.bin.unwrap().to_vec())
+    let mut document = Document::parse(&to_glb(&triangle()).unwrap(), ".".as_ref()).unwrap();
+    edit(&mut document.json);
+    document.into_glb().unwrap()
 }
 
 #[test]
 fn a_mesh_survives_a_round_trip() {
-    assert_eq!(parse(&to_glb(&triangle()), None).unwrap(), triangle());
+    assert_eq!(parse(&to_glb(&triangle()).unwrap()).unwrap(), triangle());
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn meshes_join_in_node_order_under_their_transforms() {
             {"mesh": 0, "name": "outside the scene"},
         ]);
     });
-    let mesh = parse(&bytes, None).unwrap();
+    let mesh = parse(&bytes).unwrap();
     assert_eq!(mesh.triangles, [[0, 1, 2], [3, 5, 4]]);
     assert!((mesh.vertices[1] - Vec3::new(0.0, 250.0, 1000.0)).norm() < 1e-3);
     let [(1, turned), (4, mirrored)] = mesh.shapes[0].offsets[..] else { panic!("{:?}", mesh.shapes) };
@@ -59,8 +59,8 @@ fn a_damaged_file_is_an_error() {
         |document| document["bufferViews"][0]["byteOffset"] = json!(u64::MAX),
     ];
     for edit in edits {
-        assert!(parse(&edited(edit), None).is_err());
+        assert!(parse(&edited(edit)).is_err());
     }
-    let whole = to_glb(&triangle());
-    assert!((0..whole.len()).all(|length| parse(&whole[..length], None).is_err()));
+    let whole = to_glb(&triangle()).unwrap();
+    assert!((0..whole.len()).all(|length| parse(&whole[..length]).is_err()));
 }

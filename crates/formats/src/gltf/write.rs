@@ -1,81 +1,173 @@
-use mimetic_core::{MorphMesh, Vec3};
+use std::collections::BTreeMap;
+
+use mimetic_core::{MorphMesh, Part, Pose, Result, Scene, Skeleton, Vec3, vertex_normals};
 use serde_json::{Value, json};
 
-use super::MILLIMETRES_PER_METRE;
+use super::document::{FLOAT, UNSIGNED_INT};
+use super::{Document, MILLIMETRES_PER_METRE};
 
-const FLOAT: u32 = 5126;
-const UNSIGNED_INT: u32 = 5125;
+const UNSIGNED_SHORT: u32 = 5123;
 
-#[derive(Default)]
-struct Buffer {
-    bytes: Vec<u8>,
-    views: Vec<Value>,
+fn in_metres(point: Vec3) -> [f32; 3] {
+    (point / MILLIMETRES_PER_METRE as f32).into()
 }
 
-impl Buffer {
-    fn add<T: bytemuck::Pod>(&mut self, values: &[T]) -> usize {
-        let bytes: &[u8] = bytemuck::cast_slice(values);
-        self.views.push(json!({"buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len()}));
-        self.bytes.extend(bytes);
-        self.views.len() - 1
-    }
+pub(super) fn pose_in_metres(pose: Pose) -> Pose {
+    Pose::from_parts((pose.translation.vector / MILLIMETRES_PER_METRE).into(), pose.rotation)
 }
 
-fn in_metres(points: impl Iterator<Item = Vec3>) -> Vec<[f32; 3]> {
-    points.map(|point| (point / MILLIMETRES_PER_METRE).into()).collect()
-}
-
-/// An accessor of `count` positions, of which those beyond `points` are zero.
-fn positions(points: &[[f32; 3]], count: usize) -> Value {
-    let all = || points.iter().chain((points.len() < count).then_some(&[0.0; 3]));
-    let bound = |pick: fn(f32, f32) -> f32| [0, 1, 2].map(|axis| all().map(|point| point[axis]).reduce(pick));
-    json!({"componentType": FLOAT, "type": "VEC3", "count": count, "min": bound(f32::min), "max": bound(f32::max)})
+pub(super) fn node_at(name: &str, pose: Pose) -> Value {
+    let pose = pose_in_metres(pose);
+    json!({"name": name, "translation": pose.translation.vector.as_slice(), "rotation": pose.rotation.coords.as_slice()})
 }
 
 /// One mesh with sparse morph targets.
-pub fn to_glb(mesh: &MorphMesh) -> Vec<u8> {
-    let mut buffer = Buffer::default();
-    let neutral = in_metres(mesh.vertices.iter().copied());
-    let mut accessors = vec![
-        positions(&neutral, neutral.len()),
-        json!({"componentType": UNSIGNED_INT, "type": "SCALAR", "count": 3 * mesh.triangles.len()}),
-    ];
-    accessors[0]["bufferView"] = buffer.add(&neutral).into();
-    accessors[1]["bufferView"] = buffer.add(&mesh.triangles).into();
-    let mut targets = Vec::new();
-    for shape in &mesh.shapes {
-        let vertices: Vec<u32> = shape.offsets.iter().map(|(vertex, _)| *vertex).collect();
-        let offsets = in_metres(shape.offsets.iter().map(|(_, offset)| *offset));
-        let mut accessor = positions(&offsets, neutral.len());
+pub fn to_glb(mesh: &MorphMesh) -> Result<Vec<u8>> {
+    Document::from_scene(&mesh.clone().into(), &Skeleton::default())?.into_glb()
+}
+
+/// A scene's vertex, with the bits of its UV: glTF needs one for each side of a seam.
+type Corner = (u32, [u32; 2]);
+
+impl Document {
+    /// Its nodes are the skeleton's bones, and then the scene's parts.
+    pub fn from_scene(scene: &Scene, skeleton: &Skeleton) -> Result<Self> {
+        let json = json!({"asset": {"version": "2.0", "generator": "Mimetic"}, "scene": 0});
+        let mut document = Self { json, binary: Vec::new(), folder: Default::default() };
+        for material in &scene.materials {
+            let [red, green, blue] = material.colour.map(|channel| channel.clamp(0.0, 1.0));
+            let mut surface = json!({"baseColorFactor": [red, green, blue, 1], "metallicFactor": 0});
+            if let Some(image) = document.embedded_image(material.picture.as_deref().unwrap_or_default())? {
+                let source = document.push("images", image);
+                let texture = document.push("textures", json!({"source": source}));
+                surface = json!({"baseColorTexture": {"index": texture}, "metallicFactor": 0});
+            }
+            document.push("materials", json!({"name": material.name, "pbrMetallicRoughness": surface}));
+        }
+        let mut tops = Vec::new();
+        if !skeleton.bones.is_empty() {
+            document.add_skin(skeleton)?;
+            tops.push(0);
+        }
+        let normals = vertex_normals(&scene.mesh.vertices, &scene.mesh.triangles);
+        for part in &scene.parts {
+            let mut by_material: BTreeMap<Option<usize>, Vec<usize>> = BTreeMap::new();
+            part.triangles.clone().for_each(|at| by_material.entry(scene.paint[at].material).or_default().push(at));
+            let mut node = json!({"name": part.name});
+            let primitive = |triangles: &Vec<usize>| document.add_primitive(scene, skeleton, part, triangles, &normals);
+            let primitives: Vec<Value> = by_material.values().map(primitive).collect::<Result<_>>()?;
+            if !primitives.is_empty() {
+                let names: Vec<&String> = part.shapes.iter().map(|&shape| &scene.mesh.shapes[shape].name).collect();
+                let mesh = json!({"name": part.name, "primitives": primitives, "extras": {"targetNames": names}});
+                node["mesh"] = document.push("meshes", mesh).into();
+                if !skeleton.bones.is_empty() {
+                    node["skin"] = 0.into();
+                }
+            }
+            tops.push(document.push("nodes", node));
+        }
+        document.push("scenes", json!({"nodes": tops}));
+        Ok(document)
+    }
+
+    fn add_skin(&mut self, skeleton: &Skeleton) -> Result<()> {
+        let bones = &skeleton.bones;
+        for (index, bone) in bones.iter().enumerate() {
+            let mut node = node_at(&bone.name, skeleton.local_rest(bone));
+            let children: Vec<usize> = (0..bones.len()).filter(|&child| bones[child].parent == Some(index)).collect();
+            if !children.is_empty() {
+                node["children"] = children.into();
+            }
+            self.push("nodes", node);
+        }
+        let unbind = |rest: Pose| -> [[f32; 4]; 4] { pose_in_metres(rest).inverse().to_homogeneous().cast().into() };
+        let binds = self.add(&bones.iter().map(|bone| unbind(bone.rest)).collect::<Vec<_>>(), FLOAT, "MAT4")?;
+        self.push("skins", json!({"joints": (0..bones.len()).collect::<Vec<_>>(), "inverseBindMatrices": binds}));
+        Ok(())
+    }
+
+    fn add_primitive(
+        &mut self,
+        scene: &Scene,
+        skeleton: &Skeleton,
+        part: &Part,
+        triangles: &[usize],
+        normals: &[Vec3],
+    ) -> Result<Value> {
+        let textured = triangles.iter().any(|&triangle| scene.paint[triangle].uvs.is_some());
+        let corners_of = |&triangle: &usize| {
+            let uvs = scene.paint[triangle].uvs.unwrap_or_default();
+            [0, 1, 2].map(|corner| (scene.mesh.triangles[triangle][corner], uvs[corner].map(f32::to_bits)))
+        };
+        let mut corners: Vec<Corner> = triangles.iter().flat_map(corners_of).collect();
+        if !textured && triangles.len() == part.triangles.len() {
+            // Vertices that no triangle uses still hold their places in the order.
+            corners = part.vertices.clone().map(|vertex| (vertex, [0; 2])).collect();
+        }
+        corners.sort_unstable();
+        corners.dedup();
+        let place = |corner: Corner| corners.partition_point(|other| *other < corner) as u32;
+        let indices: Vec<u32> = triangles.iter().flat_map(corners_of).map(place).collect();
+
+        let vertices = || corners.iter().map(|(vertex, _)| *vertex as usize);
+        let positions: Vec<[f32; 3]> = vertices().map(|vertex| in_metres(scene.mesh.vertices[vertex])).collect();
+        let normal = |vertex: usize| normals[vertex].try_normalize(1e-12).unwrap_or(Vec3::z()).into();
+        let mut accessor = bounded(&positions, positions.len());
+        accessor["bufferView"] = self.add_view(&positions)?.into();
+        let mut attributes = json!({
+            "POSITION": self.push("accessors", accessor),
+            "NORMAL": self.add(&vertices().map(normal).collect::<Vec<[f32; 3]>>(), FLOAT, "VEC3")?,
+        });
+        if textured {
+            let uvs: Vec<_> =
+                corners.iter().map(|(_, uv)| [f32::from_bits(uv[0]), 1.0 - f32::from_bits(uv[1])]).collect();
+            attributes["TEXCOORD_0"] = self.add(&uvs, FLOAT, "VEC2")?.into();
+        }
+        let skin = || vertices().filter_map(|vertex| skeleton.skin.get(vertex));
+        for set in 0..skin().map(Vec::len).max().unwrap_or(0).div_ceil(4) {
+            let lanes =
+                || skin().map(|bound| [0, 1, 2, 3].map(|lane| bound.get(4 * set + lane).copied().unwrap_or_default()));
+            let bones: Vec<[u16; 4]> = lanes().map(|lanes| lanes.map(|(bone, _)| bone as u16)).collect();
+            let weights: Vec<[f32; 4]> = lanes().map(|lanes| lanes.map(|(_, weight)| weight)).collect();
+            attributes[format!("JOINTS_{set}")] = self.add(&bones, UNSIGNED_SHORT, "VEC4")?.into();
+            attributes[format!("WEIGHTS_{set}")] = self.add(&weights, FLOAT, "VEC4")?.into();
+        }
+        let mut primitive = json!({"attributes": attributes, "indices": self.add(&indices, UNSIGNED_INT, "SCALAR")?});
+        if let Some(material) = scene.paint[triangles[0]].material {
+            let samples_picture =
+                !self.json["materials"][material]["pbrMetallicRoughness"]["baseColorTexture"].is_null();
+            if textured || !samples_picture {
+                primitive["material"] = material.into();
+            }
+        }
+        if !part.shapes.is_empty() {
+            let target = |&shape: &usize| self.add_target(scene.mesh.shapes[shape].within(&part.vertices), &corners);
+            primitive["targets"] = part.shapes.iter().map(target).collect::<Result<_>>()?;
+        }
+        Ok(primitive)
+    }
+
+    fn add_target(&mut self, offsets: &[(u32, Vec3)], corners: &[Corner]) -> Result<Value> {
+        let first_at = |vertex: u32| corners.partition_point(|(other, _)| *other < vertex) as u32;
+        let copies = |&(vertex, offset): &(u32, Vec3)| {
+            (first_at(vertex)..first_at(vertex + 1)).map(move |at| (at, in_metres(offset)))
+        };
+        let (places, offsets): (Vec<u32>, Vec<[f32; 3]>) = offsets.iter().flat_map(copies).unzip();
+        let mut accessor = bounded(&offsets, corners.len());
         if !offsets.is_empty() {
             accessor["sparse"] = json!({
                 "count": offsets.len(),
-                "indices": {"bufferView": buffer.add(&vertices), "componentType": UNSIGNED_INT},
-                "values": {"bufferView": buffer.add(&offsets)},
+                "indices": {"bufferView": self.add_view(&places)?, "componentType": UNSIGNED_INT},
+                "values": {"bufferView": self.add_view(&offsets)?},
             });
         }
-        targets.push(json!({"POSITION": accessors.len()}));
-        accessors.push(accessor);
+        Ok(json!({"POSITION": self.push("accessors", accessor)}))
     }
-    let document = json!({
-        "asset": {"version": "2.0", "generator": "Mimetic"},
-        "scene": 0,
-        "scenes": [{"nodes": [0]}],
-        "nodes": [{"mesh": 0, "name": "head"}],
-        "meshes": [{
-            "name": "head",
-            "primitives": [{"attributes": {"POSITION": 0}, "indices": 1, "targets": targets}],
-            "extras": {"targetNames": mesh.shapes.iter().map(|shape| &shape.name).collect::<Vec<_>>()},
-        }],
-        "accessors": accessors,
-        "bufferViews": buffer.views,
-        "buffers": [{"byteLength": buffer.bytes.len()}],
-    });
-    pack(&document, buffer.bytes)
 }
 
-pub(super) fn pack(document: &Value, binary: Vec<u8>) -> Vec<u8> {
-    let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
-    let container = gltf::Glb { header, json: document.to_string().into_bytes().into(), bin: Some(binary.into()) };
-    container.to_vec().expect("writing to memory cannot fail")
+/// An accessor of `count` positions, of which those beyond `points` are zero.
+fn bounded(points: &[[f32; 3]], count: usize) -> Value {
+    let all = || points.iter().chain((points.len() < count).then_some(&[0.0; 3]));
+    let bound = |pick: fn(f32, f32) -> f32| [0, 1, 2].map(|axis| all().map(|point| point[axis]).reduce(pick));
+    json!({"componentType": FLOAT, "type": "VEC3", "count": count, "min": bound(f32::min), "max": bound(f32::max)})
 }

@@ -1,0 +1,93 @@
+use std::path::Path;
+
+use mimetic_core::{Error, Result, text};
+use mimetic_pipeline::{RigFile, check_writable, learn_same_head, load_atlas, muscle_table, write_file};
+use mimetic_retarget::{Examples, Learned, Map, Options, learn};
+
+use crate::arguments::{Learn, Retarget};
+use crate::console::{show, show_table};
+
+pub fn run(command: &Retarget) -> Result<()> {
+    match command {
+        Retarget::Learn(arguments) => fit(arguments),
+        Retarget::Match { rig, character, atlas, output, force } => {
+            let atlas = load_atlas(atlas.as_deref())?;
+            check_output(output, *force)?;
+            let [rig, character] = [rig, character].map(|path| RigFile::open(path, &atlas, None));
+            let map = Map::matching(rig?.puppet.rig.muscles(), character?.puppet.rig.muscles());
+            let driven = map.rules.iter().filter(|rule| !rule.weights.is_empty()).count();
+            show(format_args!("{driven} of the character's {} controls follow a muscle.", map.rules.len()));
+            save(&map.to_toml("Matched through the muscles that the two rigs share.", &[]), output)
+        }
+    }
+}
+
+fn check_output(output: &Path, force: bool) -> Result<()> {
+    if text::extension(output) != "toml" {
+        return Err(Error::in_file(output, "a map is TOML").remedy("give -o a name such as character.map.toml"));
+    }
+    if output.exists() && !(force && Map::read(output).is_ok()) {
+        return Err(Error::in_file(output, "this exists, and may hold an artist's work")
+            .remedy("give -o another name, or replace a map with --force"));
+    }
+    Ok(())
+}
+
+fn save(toml: &str, output: &Path) -> Result<()> {
+    write_file(output, |out| out.write_all(toml.as_bytes()))?;
+    show(format_args!("Map: {}", output.display()));
+    Ok(())
+}
+
+fn fit(arguments: &Learn) -> Result<()> {
+    check_output(&arguments.output, arguments.force)?;
+    let options = Options {
+        nonlinear: arguments.nonlinear,
+        penalty: arguments.penalty,
+        l1_ratio: arguments.l1_ratio,
+        with_bias: true,
+    };
+    let from = |examples: Examples, path: &Path| {
+        let learned = learn(&examples, options).map_err(|error| error.at(path.display()))?;
+        Ok((learned, vec![format!("Learned from {} example poses.", examples.poses())]))
+    };
+    let (Learned { map, scores }, summary) = match arguments {
+        Learn { examples: Some(path), .. } => from(Examples::read(path)?, path)?,
+        Learn { muscles: Some(muscles), controls: Some(controls), .. } => {
+            from(Examples::read_pair(&muscle_table(muscles), controls)?, controls)?
+        }
+        Learn { rig: Some(rig), character: Some(character), test, picture, .. } => {
+            if let Some(picture) = picture {
+                if text::extension(picture) != "png" {
+                    return Err(Error::in_file(picture, "the picture is a PNG").remedy("end its name with .png"));
+                }
+                check_writable(picture, &[])?;
+            }
+            let atlas = load_atlas(arguments.atlas.as_deref())?;
+            let [rig, character] = [rig, character].map(|path| RigFile::open(path, &atlas, None));
+            let (learned, trials) =
+                learn_same_head(&rig?, &character?, &atlas, options, test.as_deref(), picture.as_deref())?;
+            let lines = trials.iter().map(|trial| {
+                let (miss, still) = (trial.miss, trial.still);
+                format!("On {} unseen {}: {miss:.3} mm from the muscle rig, against {still:.3} mm for a still face ({:.0}%).", trial.frames, trial.of, 100.0 * miss / still.max(1e-9))
+            });
+            (learned, ["Fitted to a muscle rig of the same head.".to_owned()].into_iter().chain(lines).collect())
+        }
+        _ => unreachable!("clap requires one source"),
+    };
+    let rows = map.rules.iter().zip(&scores).map(|(rule, score)| {
+        vec![
+            rule.name.clone(),
+            rule.weights.len().to_string(),
+            format!("{:.4}", score.held_out),
+            format!("{:.4}", score.still),
+        ]
+    });
+    show_table(&["control", "terms", "cross-validated RMS error", "if held still"], rows);
+    summary.iter().for_each(show);
+    let notes: Vec<String> = scores
+        .iter()
+        .map(|score| format!("cross-validated error {:.4}; {:.4} if held still", score.held_out, score.still))
+        .collect();
+    save(&map.to_toml(&summary[0], &notes), &arguments.output)
+}

@@ -1,0 +1,28 @@
+use mimetic_pipeline::{Exporter, find_performances, refresh_index, review};
+
+use crate::arguments::Review;
+use crate::console::{note, progress_bar, show};
+use crate::failure::{Failure, Outcome};
+
+pub fn run(arguments: &Review) -> Outcome {
+    let exporter = Exporter::new(arguments.drive.options()).map_err(Failure::Usage)?;
+    let takes = find_performances(&arguments.results).map_err(Failure::Take)?;
+    let mut faults = Vec::new();
+    for (index, (name, folder)) in takes.iter().enumerate() {
+        let bar = progress_bar(format_args!("[{}/{}] {name}", index + 1, takes.len()), 1);
+        let outcome = review(folder, arguments.footage.as_deref(), &exporter, &|done, frames| {
+            bar.set_length(frames as u64);
+            bar.set_position(done as u64);
+        });
+        drop(bar);
+        match outcome {
+            Ok((video, notes)) => {
+                notes.iter().for_each(|text| note(format_args!("{name}: note: {text}")));
+                show(video.display());
+            }
+            Err(fault) => faults.push((name, fault)),
+        }
+    }
+    arguments.results.iter().try_for_each(|folder| refresh_index(folder)).map_err(Failure::Take)?;
+    super::export::conclude(faults, takes.len())
+}

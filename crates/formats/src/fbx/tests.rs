@@ -1,0 +1,63 @@
+use mimetic_core::{
+    Bone, Clock, Control, Curve, Curves, Joint, MorphMesh, Playback, Pose, Scene, Shape, Skeleton, Vec3, Vec3d,
+};
+
+use super::*;
+use crate::Export;
+
+const NAME: &str = "=笑, \"big\"";
+const EXPORT: Export = Export { name: "take 1", tolerance: Some(1e-4) };
+
+fn clock() -> Clock {
+    Clock { rate: "29.97".parse().unwrap(), start: "01:00:59;28".parse().unwrap() }
+}
+
+fn assert_ramp(curves: &Curves) {
+    assert_eq!((curves.clock, curves.frames, curves.curves.len()), (clock(), 4, 1));
+    assert_eq!(curves.curves[0].name, NAME);
+    assert!(curves.curves[0].values.iter().zip([0.0, 0.25, 0.5, 0.0]).all(|(a, b)| (a - b).abs() < 1e-6));
+}
+
+#[test]
+fn curves_alone_come_back_with_their_clock() {
+    let curves =
+        Curves { clock: clock(), frames: 4, curves: vec![Curve::new(NAME, Control::Shape, vec![0.0, 0.25, 0.5, 0.0])] };
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    write_curves(&mut file, &curves, EXPORT).unwrap();
+    assert_ramp(&read_curves(file.path(), None).unwrap());
+}
+
+#[test]
+fn a_skinned_rig_comes_back_and_a_cut_file_is_an_error() {
+    let shapes = vec![Shape { name: NAME.into(), offsets: vec![(1, Vec3::z() * 20.0)] }];
+    let mut scene = Scene::from(MorphMesh {
+        vertices: vec![Vec3::zeros(), Vec3::x() * 50.0, Vec3::y() * 50.0],
+        triangles: vec![[0, 1, 2]],
+        shapes,
+    });
+    let rest = Pose::new(Vec3d::new(10.0, 20.0, 30.0), Vec3d::new(0.3, -0.2, 0.5));
+    scene.joints.push(Joint { name: "jaw".into(), parent: None, rest, weights: vec![(2, 0.75)] });
+    let skeleton = Skeleton::new(&scene, Bone::root(), vec![(0, [(); 6].map(|()| vec![0.0; 4]))]);
+    let weights = vec![vec![0.0, 0.25, 0.5, 0.0]];
+    let playback = Playback {
+        scene: &scene,
+        clock: clock(),
+        frames: 4,
+        weights,
+        labels: vec![NAME.into()],
+        in_betweens: &[],
+        skeleton,
+    };
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    write_playback(&mut file, &playback, EXPORT).unwrap();
+
+    let found = read_scene(file.path()).unwrap();
+    assert!(found.mesh.vertices.iter().zip(&scene.mesh.vertices).all(|(a, b)| (a - b).norm() < 1e-4));
+    assert!((found.mesh.shapes[0].offsets[0].1 - Vec3::z() * 20.0).norm() < 1e-4);
+    let jaw = &found.joints[found.joint("jaw").unwrap()];
+    assert!((jaw.rest.to_homogeneous() - rest.to_homogeneous()).norm() < 1e-6 && jaw.weights == [(2, 0.75)]);
+    assert_ramp(&read_curves(file.path(), None).unwrap());
+
+    file.as_file().set_len(2000).unwrap();
+    assert!(read_scene(file.path()).unwrap_err().cause().contains("not a whole FBX"));
+}

@@ -1,0 +1,101 @@
+//! Curves as JSON, which the scripts in integrations/ read. docs/export.md gives the layout.
+
+use std::io::Write;
+use std::path::Path;
+
+use mimetic_core::{Clock, Control, Curve, Curves, Error, Rate, Result, Timecode, text, through};
+use serde::{Deserialize, Serialize};
+
+use crate::keys::keys;
+use crate::recording::checked_length;
+use crate::{Export, rounded};
+
+const FORMAT: &str = "mimetic-curves";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct File {
+    format: String,
+    version: u32,
+    name: String,
+    rate: Rate,
+    fps: f64,
+    start_timecode: Timecode,
+    frames: usize,
+    curves: Vec<Keyed>,
+    #[serde(default)]
+    in_betweens: Vec<Sculpt>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Keyed {
+    name: String,
+    source: String,
+    kind: Control,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    keys: Option<Vec<usize>>,
+    values: Vec<f64>,
+}
+
+/// An in-between, by the rig file's names.
+#[derive(Serialize, Deserialize)]
+pub struct Sculpt {
+    pub source: String,
+    pub of: String,
+    pub at: f64,
+}
+
+pub fn write(out: &mut dyn Write, curves: &Curves, in_betweens: Vec<Sculpt>, export: Export) -> std::io::Result<()> {
+    let keyed = |curve: &Curve| {
+        let keys = keys(&[&curve.values], export.tolerance);
+        Keyed {
+            name: curve.name.clone(),
+            source: curve.source.clone(),
+            kind: curve.control,
+            values: keys.iter().map(|&frame| rounded(curve.values[frame])).collect(),
+            keys: export.tolerance.map(|_| keys),
+        }
+    };
+    let file = File {
+        format: FORMAT.to_owned(),
+        version: VERSION,
+        name: export.name.to_owned(),
+        rate: curves.clock.rate,
+        fps: curves.clock.rate.fps(),
+        start_timecode: curves.clock.start,
+        frames: curves.frames,
+        curves: curves.curves.iter().map(keyed).collect(),
+        in_betweens,
+    };
+    serde_json::to_writer(&mut *out, &file)?;
+    writeln!(out)
+}
+
+pub fn read(path: &Path) -> Result<Curves> {
+    let foreign = |why: &dyn std::fmt::Display| {
+        Error::new(format!("these are not Mimetic's curves: {why}"))
+            .remedy("give JSON that `mimetic export` wrote, or CSV")
+    };
+    let value: serde_json::Value = serde_json::from_str(&text::read(path)?).map_err(|error| foreign(&error))?;
+    if value["format"] == FORMAT && value["version"].as_u64() > Some(VERSION.into()) {
+        return Err(Error::new(format!("its version is {}, and this Mimetic reads up to {VERSION}", value["version"]))
+            .remedy("upgrade Mimetic"));
+    }
+    let file: File = serde_json::from_value(value).map_err(|error| foreign(&error))?;
+    let frames = checked_length(file.frames as f64 - 1.0)?;
+    let curve = |Keyed { name, source, kind, keys, values }: Keyed| {
+        let keys = keys.unwrap_or_else(|| (0..frames).collect());
+        if values.is_empty() || keys.len() != values.len() || !keys.is_sorted_by(|a, b| a < b) {
+            return Err(foreign(&format!("`{name}` has not one value for each frame or key")));
+        }
+        let points: Vec<[f64; 2]> = keys.into_iter().zip(values).map(|(frame, value)| [frame as f64, value]).collect();
+        Ok(Curve {
+            name,
+            source,
+            control: kind,
+            values: (0..frames).map(|frame| through(&points, frame as f64)).collect(),
+        })
+    };
+    let curves = file.curves.into_iter().map(curve).collect::<Result<_>>()?;
+    Ok(Curves { clock: Clock { rate: file.rate, start: file.start_timecode }, frames, curves })
+}

@@ -1,0 +1,136 @@
+//! The CSV that the Live Link Face app records, and Unreal imports.
+
+use std::io::{Result, Write};
+
+use mimetic_core::{Curves, HEAD_JOINT, joint_control};
+
+/// ARKit's shapes, in the app's order.
+pub const SHAPES: [&str; 52] = [
+    "eyeBlinkLeft",
+    "eyeLookDownLeft",
+    "eyeLookInLeft",
+    "eyeLookOutLeft",
+    "eyeLookUpLeft",
+    "eyeSquintLeft",
+    "eyeWideLeft",
+    "eyeBlinkRight",
+    "eyeLookDownRight",
+    "eyeLookInRight",
+    "eyeLookOutRight",
+    "eyeLookUpRight",
+    "eyeSquintRight",
+    "eyeWideRight",
+    "jawForward",
+    "jawRight",
+    "jawLeft",
+    "jawOpen",
+    "mouthClose",
+    "mouthFunnel",
+    "mouthPucker",
+    "mouthRight",
+    "mouthLeft",
+    "mouthSmileLeft",
+    "mouthSmileRight",
+    "mouthFrownLeft",
+    "mouthFrownRight",
+    "mouthDimpleLeft",
+    "mouthDimpleRight",
+    "mouthStretchLeft",
+    "mouthStretchRight",
+    "mouthRollLower",
+    "mouthRollUpper",
+    "mouthShrugLower",
+    "mouthShrugUpper",
+    "mouthPressLeft",
+    "mouthPressRight",
+    "mouthLowerDownLeft",
+    "mouthLowerDownRight",
+    "mouthUpperUpLeft",
+    "mouthUpperUpRight",
+    "browDownLeft",
+    "browDownRight",
+    "browInnerUp",
+    "browOuterUpLeft",
+    "browOuterUpRight",
+    "cheekPuff",
+    "cheekSquintLeft",
+    "cheekSquintRight",
+    "noseSneerLeft",
+    "noseSneerRight",
+    "tongueOut",
+];
+/// In radians, after the shapes.
+pub const TURNS: [&str; 9] = [
+    "HeadYaw",
+    "HeadPitch",
+    "HeadRoll",
+    "LeftEyeYaw",
+    "LeftEyePitch",
+    "LeftEyeRoll",
+    "RightEyeYaw",
+    "RightEyePitch",
+    "RightEyeRoll",
+];
+pub(crate) const COUNT_COLUMN: &str = "BlendShapeCount";
+
+/// How far an eye turns when a gaze shape is at 1: 35°.
+const FULL_GAZE: f64 = 0.611;
+/// Unreal guesses the timecode's rate from its highest frame, and knows only 30 and this.
+const LABELS_PER_SECOND: i64 = 60;
+
+/// The joint channels behind the first three [`TURNS`], each of which runs the other way.
+const HEAD_CHANNELS: [usize; 3] = [1, 0, 2];
+
+/// The head joint's channel that a column stands for, and the degrees in one of its units.
+pub fn head_channel(column: &str) -> Option<(usize, f64)> {
+    let turn = TURNS.iter().position(|turn| turn.eq_ignore_ascii_case(column))?;
+    Some((*HEAD_CHANNELS.get(turn)?, -(1f64.to_degrees())))
+}
+
+/// `curves` go by the names in [`SHAPES`]. Turns that they lack follow from the gaze and the head's pose.
+pub fn write(out: &mut dyn Write, curves: &Curves) -> Result<()> {
+    let zeros = vec![0.0; curves.frames];
+    let find = |name: &str| {
+        curves.curves.iter().find(|curve| curve.name.eq_ignore_ascii_case(name)).map(|curve| &curve.values)
+    };
+    let curve = |name: &str| find(name).unwrap_or(&zeros);
+    let gaze =
+        |towards: &str, away: &str| curve(towards).iter().zip(curve(away)).map(|(a, b)| FULL_GAZE * (a - b)).collect();
+    let head = |turn: usize| {
+        curve(&joint_control(HEAD_JOINT, HEAD_CHANNELS[turn]).0).iter().map(|degrees| -degrees.to_radians()).collect()
+    };
+    // The app takes its turns from the opposite eye's yaw shapes, as in a mirror.
+    let derived: [Vec<f64>; 9] = [
+        head(0),
+        head(1),
+        head(2),
+        gaze("eyeLookOutRight", "eyeLookInRight"),
+        gaze("eyeLookDownRight", "eyeLookUpRight"),
+        zeros.clone(),
+        gaze("eyeLookInLeft", "eyeLookOutLeft"),
+        gaze("eyeLookDownLeft", "eyeLookUpLeft"),
+        zeros.clone(),
+    ];
+    let turns = TURNS.iter().zip(&derived).map(|(name, derived)| find(name).unwrap_or(derived));
+    let columns: Vec<&Vec<f64>> = SHAPES.iter().map(|name| curve(name)).chain(turns).collect();
+
+    write!(out, "Timecode,{COUNT_COLUMN}")?;
+    SHAPES.iter().chain(&TURNS).try_for_each(|name| write!(out, ",{}{}", name[..1].to_uppercase(), &name[1..]))?;
+    let (rate, [hours, minutes, seconds, frames]) = (curves.clock.rate, curves.clock.start.fields().map(f64::from));
+    let start = hours * 3600.0 + minutes * 60.0 + seconds + frames / rate.nominal() as f64;
+    for frame in 0..curves.frames {
+        let thousandths = ((start + frame as f64 / rate.fps()) * (1000 * LABELS_PER_SECOND) as f64).round() as i64;
+        let (label, seconds) = (thousandths / 1000 % LABELS_PER_SECOND, thousandths / 1000 / LABELS_PER_SECOND);
+        write!(
+            out,
+            "\n{:02}:{:02}:{:02}:{label:02}.{:03},{}",
+            seconds / 3600 % 24,
+            seconds / 60 % 60,
+            seconds % 60,
+            thousandths % 1000,
+            columns.len()
+        )?;
+        columns.iter().try_for_each(|values| write!(out, ",{:.10}", crate::rounded(values[frame])))?;
+    }
+    writeln!(out)
+}

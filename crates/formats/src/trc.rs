@@ -1,0 +1,38 @@
+//! Markers as TRC, in millimetres.
+
+use std::io::{Result, Write};
+
+use mimetic_core::{Rate, Vec3};
+
+/// `frames` gives each marker's position, where it was seen.
+pub fn write(
+    out: &mut dyn Write,
+    name: &str,
+    rate: Rate,
+    markers: usize,
+    frames: impl ExactSizeIterator<Item = Result<Vec<Option<Vec3>>>>,
+) -> Result<()> {
+    let (fps, count) = (crate::rounded(rate.fps()), frames.len());
+    writeln!(out, "PathFileType\t4\t(X/Y/Z)\t{}", crate::table::as_text(&name.replace(char::is_control, " ")))?;
+    writeln!(
+        out,
+        "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits\tOrigDataRate\tOrigDataStartFrame\tOrigNumFrames"
+    )?;
+    writeln!(out, "{fps}\t{fps}\t{count}\t{markers}\tmm\t{fps}\t1\t{count}")?;
+    write!(out, "Frame#\tTime")?;
+    (0..markers).try_for_each(|marker| write!(out, "\tP{marker:04}\t\t"))?;
+    write!(out, "\n\t")?;
+    (1..=markers).try_for_each(|marker| write!(out, "\tX{marker}\tY{marker}\tZ{marker}"))?;
+    writeln!(out, "\n")?;
+    for (frame, points) in frames.enumerate() {
+        write!(out, "{}\t{:.6}", frame + 1, frame as f64 / rate.fps())?;
+        for point in points? {
+            match point {
+                Some(point) => write!(out, "\t{:.3}\t{:.3}\t{:.3}", point.x, point.y, point.z)?,
+                None => write!(out, "\t\t\t")?,
+            }
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! Writes a performance that is edited, timed and retargeted.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use mimetic_core::{Bone, Control, Curve, Curves, Error, HEAD_JOINT, Pose, Result, Vec3, Vec3d, joint_pose};
+use mimetic_formats::{Export, anim, curves, fbx, gltf, json, live_link, pc2, usd};
+use mimetic_rig::{Anatomy, Puppet};
+
+use super::drive::Driven;
+use super::{Exporter, Format, Names, Performance, Space, markers};
+use crate::write_file;
+
+pub struct Delivery<'a> {
+    pub exporter: &'a Exporter,
+    pub performance: &'a Performance,
+    pub driven: &'a Driven,
+}
+
+impl Delivery<'_> {
+    /// Adds to `notes` whatever the user should know.
+    pub fn write(&self, path: &Path, format: Format, notes: &mut Vec<String>) -> Result<()> {
+        let (options, character) = (&self.exporter.options, &self.exporter.character);
+        let has_mesh = character.is_some() || (self.performance.solved.is_some() && self.exporter.map.is_none());
+        let wants_curves = options.animation_only || (options.names == Names::Arkit && character.is_none());
+        match format {
+            Format::Trc => markers::write(self.solved("tracked points")?, path, options.space, options.rate),
+            Format::Glb | Format::Pc2 if !has_mesh => {
+                Err(Error::new(format!("{} holds a mesh, and these curves come with none", format.ending()))
+                    .remedy("add --character RIG"))
+            }
+            Format::Glb | Format::Pc2 => self.write_mesh(path, format, notes),
+            Format::Fbx | Format::Usda if has_mesh && !wants_curves => self.write_mesh(path, format, notes),
+            Format::Fbx | Format::Usda if !options.animation_only => {
+                notes.push(format!("{} holds the curves alone; --character adds a mesh", format.ending()));
+                self.write_curves(path, format, notes)
+            }
+            _ => self.write_curves(path, format, notes),
+        }
+    }
+
+    fn solved(&self, wanted: &str) -> Result<&crate::Solved> {
+        let missing = || Error::new(format!("a curve file has no {wanted}")).remedy("give a solved take");
+        self.performance.solved.as_ref().ok_or_else(missing)
+    }
+
+    fn timed(&self, curves: Vec<Curve>) -> Curves {
+        Curves { clock: self.performance.activations.clock, frames: self.performance.activations.frames, curves }
+    }
+
+    fn export(&self) -> Export<'_> {
+        Export { name: &self.performance.name, tolerance: self.exporter.options.tolerance }
+    }
+
+    /// The rig that is driven, and the curves of its controls.
+    fn puppet(&self) -> Result<(Cow<'_, Puppet>, Vec<Curve>)> {
+        if let Some(character) = &self.exporter.character {
+            return Ok((Cow::Borrowed(&character.puppet), self.driven.controls.clone()));
+        }
+        let solved = self.solved("rig")?;
+        let mut puppet = Puppet::of(solved.rig()?);
+        puppet.scene.space = solved.manifest.space;
+        let controls = Puppet::controls(puppet.rig.muscles(), &self.performance.activations.curves);
+        Ok((Cow::Owned(puppet), controls))
+    }
+
+    fn write_curves(&self, path: &Path, format: Format, notes: &mut Vec<String>) -> Result<()> {
+        let (options, frames) = (&self.exporter.options, self.performance.activations.frames);
+        let mut curves = match options.names {
+            Names::Muscles => self.driven.activations.clone(),
+            Names::Source => self.driven.controls.clone(),
+            Names::Arkit => {
+                let (curves, lost) = self.driven.arkit(frames);
+                notes.extend(lost);
+                curves
+            }
+        };
+        let has_rig = self.exporter.character.is_some() || self.performance.solved.is_some();
+        let lists_in_betweens = format == Format::Json && has_rig && options.names != Names::Arkit;
+        let mut in_betweens = Vec::new();
+        if options.correctives || lists_in_betweens {
+            let (puppet, controls) = self.puppet()?;
+            curves.extend(if options.correctives { puppet.correctives(&controls, frames) } else { Vec::new() });
+            let (name, has_curve) = (
+                |shape: usize| puppet.scene.mesh.shapes[shape].name.clone(),
+                |name: &str| curves.iter().any(|curve| curve.source == name),
+            );
+            in_betweens.extend(puppet.in_betweens.iter().map(|between| json::Sculpt {
+                source: name(between.shape),
+                of: name(between.of),
+                at: between.at,
+            }));
+            in_betweens.retain(|sculpt| has_curve(&sculpt.of) && !has_curve(&sculpt.source));
+        }
+        curves.extend(self.performance.others.iter().cloned());
+        curves.extend(self.performance.head.iter().filter(|_| options.head_pose).cloned());
+        let (curves, export) = (self.timed(curves), self.export());
+        write_file(path, |out| match format {
+            Format::Csv if options.names == Names::Arkit => live_link::write(out, &curves),
+            Format::Json => json::write(out, &curves, in_betweens, export),
+            Format::Anim => anim::write(out, &curves, export),
+            Format::Usda => usd::write_curves(out, &curves, export),
+            Format::Fbx => fbx::write_curves(out, &curves, export),
+            _ => {
+                let names: Vec<&str> = curves.curves.iter().map(|curve| curve.name.as_str()).collect();
+                let row = |frame: usize| curves.curves.iter().map(|curve| curve.values[frame]).collect::<Vec<_>>();
+                curves::write(out, &curves.clock, &names, (0..frames).map(row))
+            }
+        })
+    }
+
+    /// The point that the head turns about, in the driven rig's space.
+    fn pivot(&self) -> Result<Vec3d> {
+        let Some(character) = &self.exporter.character else { return Ok(self.solved("rig")?.tracking().head.pivot) };
+        let Some(solved) = &self.performance.solved else { return Ok(character.anatomy.centre.cast()) };
+        let actor = Anatomy::new(&solved.rig()?, &self.exporter.atlas);
+        Ok(solved.tracking().head.pivot + (character.anatomy.centre - actor.centre).cast())
+    }
+
+    fn write_mesh(&self, path: &Path, format: Format, notes: &mut Vec<String>) -> Result<()> {
+        let (options, head) = (&self.exporter.options, &self.performance.head);
+        let (puppet, mut controls) = self.puppet()?;
+        let is_there = |curve: &&Curve| {
+            curve.control != Control::Attribute && puppet.control_name(&curve.name, curve.control).is_ok()
+        };
+        let (there, elsewhere): (Vec<&Curve>, Vec<&Curve>) =
+            controls.iter().chain(&self.performance.others).partition(is_there);
+        if !elsewhere.is_empty() {
+            let names: Vec<&str> = elsewhere.iter().map(|curve| curve.name.as_str()).collect();
+            notes.push(format!("a mesh cannot play these, so export them as .json or .anim: {}", names.join(", ")));
+        }
+        controls = there.into_iter().cloned().collect();
+        let moves_head = options.head_pose && options.space == Space::Head && !head.is_empty();
+        let bone = |pivot: Vec3d| Bone {
+            name: HEAD_JOINT.to_owned(),
+            rest: pivot.into(),
+            motion: Some(std::array::from_fn(|channel| head[channel].values.clone())),
+            ..Bone::root()
+        };
+        let mut playback =
+            puppet.playback(&self.timed(controls), moves_head.then(|| self.pivot().map(bone)).transpose()?)?;
+        if options.names == Names::Muscles && self.exporter.map.is_none() {
+            for (label, muscle) in playback.labels.iter_mut().filter_map(|label| {
+                let muscle =
+                    puppet.rig.muscles().iter().find(|muscle| muscle.source == *label && muscle.controls.is_empty())?;
+                Some((label, muscle))
+            }) {
+                label.clone_from(&muscle.name);
+            }
+        }
+        match format {
+            Format::Usda => write_file(path, |out| usd::write_playback(out, &playback, self.export())),
+            Format::Fbx => write_file(path, |out| fbx::write_playback(out, &playback, self.export())),
+            Format::Glb => {
+                let original = self.exporter.character.as_ref().and_then(|character| character.original.as_ref());
+                let glb =
+                    gltf::Document::animated(original, &playback, self.export()).and_then(gltf::Document::into_glb);
+                let glb = glb.map_err(|error| error.at(path.display()))?;
+                write_file(path, |out| out.write_all(&glb))
+            }
+            _ => {
+                let poses = (options.space == Space::Capture).then(|| self.capture_poses()).transpose()?;
+                let placed = |frame: usize, vertex: Vec3| match &poses {
+                    None => puppet.scene.space.to_file(vertex),
+                    Some(poses) => poses[frame].transform_point(&vertex.cast().into()).coords.cast(),
+                };
+                let frames = (0..playback.frames)
+                    .map(|frame| playback.posed(frame).into_iter().map(|vertex| placed(frame, vertex)).collect());
+                write_file(path, |out| pc2::write(out, puppet.scene.mesh.vertices.len(), frames))
+            }
+        }
+    }
+
+    /// From the driven rig's space to capture space, at each frame.
+    fn capture_poses(&self) -> Result<Vec<Pose>> {
+        let seat = self.solved("capture space")?.tracking().head;
+        let (before, after) = (Pose::from(-self.pivot()?), seat.base * Pose::from(seat.pivot));
+        let slip =
+            |frame: usize| joint_pose(std::array::from_fn(|channel| self.performance.head[channel].values[frame]));
+        Ok((0..self.performance.activations.frames).map(|frame| after * slip(frame) * before).collect())
+    }
+}

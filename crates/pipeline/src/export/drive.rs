@@ -1,0 +1,105 @@
+//! Carries a performance to whatever it is to drive: the actor's rig, a character, a map or ARKit.
+
+use mimetic_core::{Control, Curve, Result};
+use mimetic_formats::live_link::{SHAPES, TURNS};
+use mimetic_retarget::{Map, Match};
+use mimetic_rig::{Atlas, Muscle, Puppet, name_muscles};
+
+use super::Performance;
+
+/// A curve that stays below this is not missed.
+const NOTICEABLE: f64 = 0.05;
+
+pub struct Driven {
+    /// The channels that the curves now stand for, with a curve for each.
+    pub muscles: Vec<Muscle>,
+    pub activations: Vec<Curve>,
+    /// The same performance as the file's own controls.
+    pub controls: Vec<Curve>,
+    pub notes: Vec<String>,
+}
+
+fn unused_note(muscles: &[Muscle], curves: &[Curve], used: impl Fn(usize) -> bool, found_no: &str) -> Option<String> {
+    let describe = |muscle: usize| {
+        let is_still = curves[muscle].values.iter().all(|value| value.abs() < NOTICEABLE);
+        format!("{}{}", muscles[muscle].name, if is_still { " (at rest)" } else { "" })
+    };
+    let unused: Vec<String> = (0..muscles.len()).filter(|&muscle| !used(muscle)).map(describe).collect();
+    (!unused.is_empty()).then(|| format!("these muscles found no {found_no}: {}", unused.join(", ")))
+}
+
+impl Driven {
+    pub fn new(
+        performance: &Performance,
+        character: Option<&Puppet>,
+        map: Option<&Map>,
+        atlas: &Atlas,
+    ) -> Result<Self> {
+        let (own, curves, frames) =
+            (&performance.muscles, &performance.activations.curves, performance.activations.frames);
+        let (mut muscles, mut activations) = (own.clone(), curves.clone());
+        let mut used = vec![true; own.len()];
+        if map.is_some_and(|map| !map.automatic) {
+            (muscles, activations, used) = (Vec::new(), Vec::new(), vec![false; own.len()]);
+        } else if let Some(character) = character {
+            muscles = character.rig.muscles().to_vec();
+            let matched = Match::new(own, &muscles);
+            (activations, used) =
+                (matched.apply(curves, frames, &muscles), (0..own.len()).map(|muscle| matched.uses(muscle)).collect());
+        }
+        let (mut controls, mut notes) = (Puppet::controls(&muscles, &activations), Vec::new());
+        if let Some(map) = map {
+            let mapped = map.apply(own, curves, frames, atlas)?;
+            for (mut curve, rule) in mapped.controls.into_iter().zip(&map.rules) {
+                if let Some(character) = character {
+                    let name =
+                        character.control_name(&curve.name, curve.control).map_err(|error| error.at(&rule.place))?;
+                    curve = Curve::new(&name, curve.control, curve.values);
+                }
+                match controls.iter_mut().find(|other| other.name == curve.name) {
+                    Some(other) => *other = curve,
+                    None => controls.push(curve),
+                }
+            }
+            used.iter_mut().zip(mapped.used).for_each(|(used, mapped)| *used |= mapped);
+            if !mapped.absent.is_empty() {
+                notes.push(format!(
+                    "the take lacks these muscles of the map, which count as 0: {}",
+                    mapped.absent.join(", ")
+                ));
+            }
+            // A map's controls have no other names than their own.
+            activations.clone_from(&controls);
+            muscles = name_muscles(&controls.iter().map(|curve| &curve.name).collect::<Vec<_>>(), atlas);
+        }
+        if used.iter().all(|used| !used) {
+            return Err(mimetic_core::Error::new("no muscle of the take found a control, so the face would not move")
+                .remedy(
+                    "name the character's shapes with `mimetic rig inspect CHARACTER --starter`, or give a --map",
+                ));
+        }
+        notes.extend(unused_note(own, curves, |muscle| used[muscle], "control"));
+        Ok(Self { muscles, activations, controls, notes })
+    }
+
+    /// ARKit's 52 shapes, and any of Live Link's turns that were read. Also a note of what is lost.
+    pub fn arkit(&self, frames: usize) -> (Vec<Curve>, Option<String>) {
+        // A user's atlas need not know ARKit's names, but does share the anatomical ones.
+        let shapes = name_muscles(&SHAPES, &Atlas::built_in());
+        let matched = Match::new(&self.muscles, &shapes);
+        let is_turn = |muscle: usize| TURNS.iter().any(|turn| turn.eq_ignore_ascii_case(&self.muscles[muscle].name));
+        let named = |curve: Curve| Curve::new(&curve.source, Control::Shape, curve.values);
+        let turns =
+            (0..self.muscles.len()).filter(|&muscle| is_turn(muscle)).map(|muscle| self.activations[muscle].clone());
+        let curves = matched.apply(&self.activations, frames, &shapes).into_iter().map(named).chain(turns).collect();
+        (
+            curves,
+            unused_note(
+                &self.muscles,
+                &self.activations,
+                |muscle| matched.uses(muscle) || is_turn(muscle),
+                "ARKit shape",
+            ),
+        )
+    }
+}

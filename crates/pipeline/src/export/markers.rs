@@ -1,0 +1,47 @@
+//! The tracked points as markers.
+
+use std::path::Path;
+
+use mimetic_core::{Rate, Result, Vec3};
+use mimetic_formats::trc;
+use mimetic_retarget::resampled_length;
+
+use super::Space;
+use crate::{Solved, write_file};
+
+/// A point that was measured less well than this is a gap.
+const LEAST_CONFIDENCE: f32 = 0.05;
+
+pub fn write(solved: &Solved, path: &Path, space: Space, rate: Option<Rate>) -> Result<()> {
+    let (tracking, poses, points) = (solved.tracking(), solved.poses()?, solved.points()?);
+    let (own_rate, markers) = (tracking.clock.rate, tracking.anchors.len());
+    let (rate, last) = (rate.unwrap_or(own_rate), poses.len() - 1);
+    let step = own_rate.fps() / rate.fps();
+    // A triangle filter over the frames in which each point was seen.
+    let frame = |frame: usize| -> Result<Vec<Option<Vec3>>> {
+        let (place, width) = ((frame as f64 * step).min(last as f64), step.max(1.0));
+        let sources =
+            (place - width + 1.0).floor().max(0.0) as usize..((place + width - 1.0).ceil() as usize).min(last) + 1;
+        let (mut sums, mut total) = (vec![(Vec3::zeros(), 0.0); markers], 0.0);
+        for (source, measured) in sources.clone().zip(points.read(sources)?) {
+            let (weight, to_head) = ((1.0 - (source as f64 - place).abs() / width) as f32, poses[source].inverse());
+            let placed = |point: Vec3| match space {
+                Space::Capture => point,
+                Space::Head => {
+                    solved.manifest.space.axes.tr_mul(&to_head.transform_point(&point.cast().into()).coords).cast()
+                }
+            };
+            total += weight;
+            for (sum, seen) in
+                sums.iter_mut().zip(&measured.observations).filter(|(_, seen)| seen.confidence() >= LEAST_CONFIDENCE)
+            {
+                *sum = (sum.0 + placed(seen.position) * weight, sum.1 + weight);
+            }
+        }
+        Ok(sums.into_iter().map(|(sum, weight)| (weight > total / 2.0).then(|| sum / weight)).collect())
+    };
+    // The last frame shows whether the file is whole, before anything is written.
+    points.read(last..last + 1)?;
+    let frames = (0..resampled_length(poses.len(), own_rate, rate)).map(|at| frame(at).map_err(std::io::Error::other));
+    write_file(path, |out| trc::write(out, &solved.manifest.take, rate, markers, frames))
+}

@@ -1,0 +1,74 @@
+//! A session's page, `index.html`, made from whatever results are on disk.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use mimetic_core::{Error, IoContext, Result, text};
+use mimetic_review::{Entry, INDEX_MARK, VIDEO, index_page};
+
+use crate::result::find_results;
+use crate::{Job, Solved, write_file};
+
+const INDEX: &str = "index.html";
+/// Why each take failed when it was last tried, since a failure leaves no result.
+const FAILURES: &str = ".mimetic-failures.json";
+
+fn failures_in(folder: &Path) -> BTreeMap<String, String> {
+    text::read(&folder.join(FAILURES)).ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
+}
+
+fn is_ours(page: &Path) -> bool {
+    text::read(page).is_ok_and(|html| html.contains(INDEX_MARK))
+}
+
+/// Records how these jobs ended, and writes the page unless there is only one failure to show.
+pub fn write_index(folder: &Path, jobs: &[Job], failed: Vec<(String, String)>) -> Result<Option<PathBuf>> {
+    if let ([_], [_], false) = (jobs, &failed[..], folder.join(INDEX).exists()) {
+        return Ok(None);
+    }
+    let (mut failures, record) = (failures_in(folder), folder.join(FAILURES));
+    failures.retain(|name, _| jobs.iter().all(|job| job.name != *name));
+    failures.extend(failed);
+    if !failures.is_empty() {
+        write_file(&record, |out| Ok(serde_json::to_writer(out, &failures)?))?;
+    } else if record.exists() {
+        std::fs::remove_file(&record).writing(&record)?;
+    }
+    write_page(folder).map(Some)
+}
+
+/// Brings up to date the page that lists this result or session, if there is one.
+pub fn refresh_index(folder: &Path) -> Result<()> {
+    let real = folder.canonicalize().reading(folder)?;
+    real.ancestors().find(|folder| is_ours(&folder.join(INDEX))).map_or(Ok(()), |session| write_page(session).map(drop))
+}
+
+fn write_page(folder: &Path) -> Result<PathBuf> {
+    let page = folder.join(INDEX);
+    if page.exists() && !is_ours(&page) {
+        return Err(
+            Error::in_file(&page, "Mimetic did not write this, so the session has no index").remedy("move it away")
+        );
+    }
+    let (mut failures, mut entries) = (failures_in(folder), Vec::new());
+    for result in find_results(folder)? {
+        let name = result.strip_prefix(folder).unwrap_or(&result).to_string_lossy().into_owned();
+        let (opened, failure) = (Solved::open(&result), failures.remove(&name));
+        entries.push(Entry {
+            name,
+            failure: failure.or(opened.as_ref().err().map(Error::to_string)),
+            quality: opened.ok().and_then(|solved| solved.manifest.quality),
+            has_video: result.join(VIDEO).exists(),
+        });
+    }
+    entries.extend(failures.into_iter().map(|(name, failure)| Entry {
+        name,
+        quality: None,
+        failure: Some(failure),
+        has_video: false,
+    }));
+    let real = folder.canonicalize().reading(folder)?;
+    let html = index_page(&real.file_name().unwrap_or_default().to_string_lossy(), entries);
+    write_file(&page, |out| out.write_all(html.as_bytes()))?;
+    Ok(page)
+}

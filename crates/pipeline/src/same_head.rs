@@ -1,0 +1,88 @@
+//! Learns a map from two rigs of one head, measures it, and draws it.
+
+use std::path::{Path, PathBuf};
+
+use mimetic_core::{Error, Result};
+use mimetic_retarget::{Learned, Match, Options, SameHead, learn};
+use mimetic_review::{Canvas, Portrait, side_by_side, stacked, write_label};
+use mimetic_rig::Atlas;
+
+use crate::{Foreign, Performance, RigFile, write_file};
+
+const EXAMPLES_PER_MUSCLE: usize = 30;
+const UNSEEN_POSES: usize = 300;
+const MOST_TEST_FRAMES: usize = 2000;
+const PICTURED: usize = 6;
+const PANEL: [usize; 2] = [320, 384];
+
+/// How a map does on frames that it was not fitted to.
+pub struct Trial {
+    pub of: String,
+    pub frames: usize,
+    /// The mean over the face and the frames, in millimetres: the character's, and a still face's.
+    pub miss: f64,
+    pub still: f64,
+}
+
+/// A result's curves, given its folder.
+pub fn muscle_table(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(crate::result::CURVES) } else { path.to_owned() }
+}
+
+pub fn learn_same_head(
+    rig: &RigFile,
+    character: &RigFile,
+    atlas: &Atlas,
+    options: Options,
+    test: Option<&Path>,
+    picture: Option<&Path>,
+) -> Result<(Learned, Vec<Trial>)> {
+    let muscles = rig.puppet.rig.muscles();
+    let pair =
+        SameHead::new(&rig.puppet.rig, &character.puppet, atlas).map_err(|error| error.at(character.path.display()))?;
+    let mut sets = vec![("random poses".to_owned(), pair.expressions(UNSEEN_POSES, 1))];
+    if let Some(path) = test {
+        // Only poses are compared, so any rate will do for a file that states none.
+        let foreign = |rate| Performance::open(path, Foreign { rate, percent: false }, atlas);
+        let Performance { muscles: own, activations, .. } = foreign(None).or_else(|_| foreign("60".parse().ok()))?;
+        let matched = Match::new(&own, muscles);
+        if matched.0.iter().all(Vec::is_empty) {
+            return Err(Error::in_file(path, "it has none of the rig's muscles")
+                .remedy("give a solved take, or a Live Link Face recording"));
+        }
+        let curves = matched.apply(&activations.curves, activations.frames, muscles);
+        let pose = |frame: usize| curves.iter().map(|curve| curve.values[frame].clamp(0.0, 1.0)).collect();
+        let frames = (0..activations.frames).step_by(activations.frames.div_ceil(MOST_TEST_FRAMES));
+        sets.push((format!("frames of {}", path.display()), frames.map(pose).collect()));
+    }
+    // A face at rest must stay at rest, so there is no bias.
+    let learned = learn(
+        &pair.examples(&pair.expressions((EXAMPLES_PER_MUSCLE * muscles.len()).max(200), 0)),
+        Options { with_bias: false, ..options },
+    )?;
+
+    let mut trials = Vec::new();
+    for (of, poses) in &sets {
+        let misses = pair.misses(&pair.mapped(&learned.map, poses, atlas)?, poses)?;
+        let [miss, still] = [0, 1].map(|kind| misses.iter().map(|miss| miss[kind]).sum::<f64>() / misses.len() as f64);
+        trials.push(Trial { of: of.clone(), frames: poses.len(), miss, still });
+    }
+    if let (Some(path), Some((_, poses))) = (picture, sets.last()) {
+        let controls = pair.mapped(&learned.map, poses, atlas)?;
+        let (misses, playback) = (pair.misses(&controls, poses)?, character.puppet.playback(&controls, None)?);
+        let portraits = [rig, character].map(|file| Portrait::new(&file.puppet.rig, &file.anatomy, PANEL));
+        // The biggest pose of each stretch, whether or not it went well.
+        let frames: Vec<usize> = (0..poses.len()).collect();
+        let column = |stretch: &[usize]| {
+            let frame = stretch.iter().copied().max_by(|&a, &b| misses[a][1].total_cmp(&misses[b][1])).unwrap_or(0);
+            let mut panels =
+                [portraits[0].draw(&rig.puppet.rig.posed(&poses[frame])), portraits[1].draw(&playback.posed(frame))];
+            write_label(&mut panels[0], &format!("muscle rig: moves {:.2} mm", misses[frame][1]));
+            write_label(&mut panels[1], &format!("character: misses by {:.2} mm", misses[frame][0]));
+            stacked(&panels)
+        };
+        let columns: Vec<Canvas> = frames.chunks(frames.len().div_ceil(PICTURED)).map(column).collect();
+        write_file(path, |out| mimetic_media::write_colour_png(out, &side_by_side(&columns)))?;
+    }
+    Ok((learned, trials))
+}

@@ -1,0 +1,39 @@
+use minijinja::context;
+use serde::Serialize;
+
+use crate::{Quality, page};
+
+/// Tells our own index from a user's.
+pub const INDEX_MARK: &str = r#"<meta name="generator" content="Mimetic">"#;
+
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    /// Its path below the session.
+    pub name: String,
+    /// Of the result that is on disk, which after a failure is an earlier one.
+    pub quality: Option<Quality>,
+    pub failure: Option<String>,
+    pub has_video: bool,
+}
+
+/// A session's takes, with the worst first.
+pub fn index_page(session: &str, mut entries: Vec<Entry>) -> String {
+    let badness = |entry: &Entry| match (&entry.failure, &entry.quality) {
+        (None, Some(quality)) => {
+            (quality.verdict as u8, quality.flagged as f64 / quality.frames as f64, quality.fit_error[0])
+        }
+        _ => (u8::MAX, 0.0, 0.0),
+    };
+    entries.sort_by(|a, b| {
+        badness(b).partial_cmp(&badness(a)).unwrap_or(std::cmp::Ordering::Equal).then(a.name.cmp(&b.name))
+    });
+    let row = |entry: &Entry| {
+        let link: Vec<_> = entry.name.split('/').map(urlencoding::encode).collect();
+        context! { entry, link => format!("./{}/report.html", link.join("/")) }
+    };
+    page::render(
+        "index.html",
+        include_str!("index.html"),
+        context! { session, rows => entries.iter().map(row).collect::<Vec<_>>() },
+    )
+}

@@ -1,0 +1,85 @@
+//! Whether a take is good, in a word and a few figures.
+
+use mimetic_core::Clock;
+use serde::{Deserialize, Serialize};
+
+/// With more of its frames than this in serious trouble, a take is poor as a whole.
+const POOR_SHARE: f64 = 0.1;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Good,
+    Check,
+    Poor,
+}
+
+/// One kind of trouble, and where it is.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Flag {
+    /// A few words.
+    pub label: String,
+    pub meaning: String,
+    /// What it says of those frames; `Good` is only worth knowing.
+    pub verdict: Verdict,
+    /// Each one's first and last frame.
+    pub ranges: Vec<[usize; 2]>,
+}
+
+impl Flag {
+    pub fn holds(&self, frame: usize) -> bool {
+        let next = self.ranges.partition_point(|[_, last]| *last < frame);
+        self.ranges.get(next).is_some_and(|[first, _]| *first <= frame)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Quality {
+    pub verdict: Verdict,
+    pub clock: Clock,
+    pub frames: usize,
+    /// The frames that are to be checked, or worse.
+    pub flagged: usize,
+    /// The mean over the frames, and the worst frame's, in millimetres.
+    pub fit_error: [f64; 2],
+    pub worst_frame: usize,
+    /// The furthest that the helmet was from its seat: degrees, then millimetres.
+    pub slip: [f64; 2],
+    pub flags: Vec<Flag>,
+    /// What concerns the whole take.
+    pub warnings: Vec<String>,
+}
+
+impl Quality {
+    pub fn new(clock: Clock, frames: &[crate::Frame], flags: Vec<Flag>, warnings: Vec<String>) -> Self {
+        let errors = || frames.iter().enumerate().filter_map(|(at, frame)| Some((at, frame.fit_error?)));
+        let (worst_frame, worst) = errors().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+        let at_least = |verdict: Verdict| {
+            (0..frames.len())
+                .filter(|&frame| flags.iter().any(|flag| flag.verdict >= verdict && flag.holds(frame)))
+                .count()
+        };
+        let flagged = at_least(Verdict::Check);
+        let verdict = match at_least(Verdict::Poor) as f64 / frames.len() as f64 {
+            share if share > POOR_SHARE => Verdict::Poor,
+            _ if flagged > 0 || !warnings.is_empty() => Verdict::Check,
+            _ => Verdict::Good,
+        };
+        Self {
+            verdict,
+            clock,
+            frames: frames.len(),
+            flagged,
+            fit_error: [errors().map(|(_, error)| error).sum::<f64>() / errors().count().max(1) as f64, worst],
+            worst_frame,
+            slip: [0, 1].map(|kind| frames.iter().map(|frame| frame.slipped()[kind]).fold(0.0, f64::max)),
+            flags,
+            warnings,
+        }
+    }
+
+    /// The worst that is said of a frame.
+    pub fn flag_at(&self, frame: usize) -> Option<&Flag> {
+        self.flags.iter().rev().filter(|flag| flag.holds(frame)).max_by_key(|flag| flag.verdict)
+    }
+}

@@ -1,0 +1,101 @@
+use mimetic_core::{Control, Result, text};
+use serde::{Deserialize, Serialize};
+use wildmatch::WildMatch;
+
+use crate::{Atlas, names};
+
+/// The actor's own left and right.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Left,
+    Right,
+    #[default]
+    Centre,
+    /// A pair of muscles that one shape moves together.
+    Both,
+}
+
+/// One channel: a primary shape, with what the atlas knows of it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Muscle {
+    pub name: String,
+    /// The primary shape's name in the rig's file.
+    pub source: String,
+    /// The atlas entry, if there is one.
+    pub anatomy: Option<String>,
+    pub side: Side,
+    pub facs: Option<String>,
+    pub region: Option<String>,
+    /// The muscles behind a channel that is not simply one.
+    pub muscles: Vec<String>,
+    pub joint: Option<String>,
+    pub antagonists: Vec<usize>,
+    pub mirror: Option<usize>,
+    /// What it moves in the rig's file, unless that is just the shape `source`, from 0 to 1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub controls: Vec<Setting>,
+}
+
+/// One of a file's controls, with its value when a muscle is fully active.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    pub name: String,
+    pub control: Control,
+    pub at: f64,
+}
+
+impl Muscle {
+    pub fn settings(&self) -> Vec<Setting> {
+        match self.controls[..] {
+            [] => vec![Setting { name: self.source.clone(), control: Control::Shape, at: 1.0 }],
+            _ => self.controls.clone(),
+        }
+    }
+}
+
+/// The muscles whose name, atlas name or shape name fits `pattern`, where `*` is any text.
+pub fn select(muscles: &[Muscle], pattern: &str) -> Result<Vec<usize>> {
+    let matcher = WildMatch::new_case_insensitive(pattern);
+    let names = |muscle: &Muscle| [Some(muscle.name.clone()), Some(muscle.source.clone()), muscle.anatomy.clone()];
+    let fits = |muscle: &Muscle| names(muscle).iter().flatten().any(|name| matcher.matches(name));
+    let found: Vec<usize> = (0..muscles.len()).filter(|&index| fits(&muscles[index])).collect();
+    if found.is_empty() {
+        let valid: Vec<String> = muscles.iter().flat_map(names).flatten().collect();
+        return Err(text::unknown("muscle", pattern, &valid));
+    }
+    Ok(found)
+}
+
+/// A channel for each name, whether or not the atlas knows it.
+pub fn name_muscles<S: AsRef<str>>(sources: &[S], atlas: &Atlas) -> Vec<Muscle> {
+    let mut muscles: Vec<Muscle> = Vec::new();
+    for source in sources.iter().map(AsRef::as_ref) {
+        // Curve files start with these two columns, and readers ignore letter case.
+        let taken = |name: &str| {
+            let mut used = muscles.iter().map(|muscle| muscle.name.as_str()).chain(["frame", "timecode"]);
+            used.any(|other| other.eq_ignore_ascii_case(name))
+        };
+        let known = atlas.identify(text::unqualified(source)).filter(|muscle| !taken(&muscle.name));
+        let mut muscle = known.unwrap_or_else(|| Muscle {
+            name: source.to_owned(),
+            side: names::side_of(source).map_or(Side::Centre, |(side, _)| side),
+            ..Muscle::default()
+        });
+        while taken(&muscle.name) {
+            muscle.name += "_shape";
+        }
+        muscles.push(Muscle { source: source.to_owned(), ..muscle });
+    }
+    let sided: Vec<_> = muscles.iter().map(|muscle| names::side_of(&muscle.name)).collect();
+    for index in 0..muscles.len() {
+        muscles[index].antagonists =
+            (0..muscles.len()).filter(|&other| atlas.opposes(&muscles[index], &muscles[other])).collect();
+        let mirror = sided[index].as_ref().and_then(|(side, stem)| {
+            sided.iter().position(|other| other.as_ref().is_some_and(|other| other.0 != *side && other.1 == *stem))
+        });
+        // The jaw's two sideways shifts mirror each other, but a symmetric face uses neither.
+        muscles[index].mirror = mirror.filter(|mirror| !muscles[index].antagonists.contains(mirror));
+    }
+    muscles
+}

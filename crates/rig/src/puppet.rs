@@ -1,0 +1,256 @@
+use mimetic_core::text::{self, unqualified};
+use mimetic_core::{
+    Bone, Clock, Control, Curve, Curves, Error, InBetween, Motion, Playback, Rate, Result, Scene, Skeleton,
+    joint_channel, sculpt_weights,
+};
+
+use crate::bake::bake;
+use crate::plan::{Kind, Plan};
+use crate::{Atlas, Declared, Muscle, Rig, Role};
+
+/// A rig with the file that it came from, whose own shapes and joints an export must animate.
+#[derive(Debug, Clone)]
+pub struct Puppet {
+    pub scene: Scene,
+    pub rig: Rig,
+    pub in_betweens: Vec<InBetween>,
+    pub left_out: Vec<String>,
+    /// Each of the file's correctives, with the rig's shape that gives its weight.
+    correctives: Vec<(usize, usize)>,
+}
+
+impl Puppet {
+    pub fn new(mut scene: Scene, declared: &Declared, atlas: &Atlas) -> Result<Self> {
+        let mut taken = std::collections::HashSet::new();
+        scene.mesh.shapes.iter_mut().for_each(|shape| shape.name = text::unique(&shape.name, &mut taken));
+        let plan = Plan::new(&scene, declared, atlas)?;
+        let (rig, correctives) = bake(&scene, &plan, atlas)?;
+        let left_out = scene.mesh.shapes.iter().zip(&plan.kinds).filter(|(_, kind)| **kind == Kind::LeftOut);
+        let left_out = left_out.map(|(shape, _)| shape.name.clone()).collect();
+        Ok(Self { in_betweens: plan.in_betweens(), left_out, scene, rig, correctives })
+    }
+
+    /// A rig whose file is no longer at hand, so that its muscles are its controls.
+    pub fn of(mut rig: Rig) -> Self {
+        rig.reading.muscles.iter_mut().for_each(|muscle| muscle.controls.clear());
+        let roles = &rig.reading.roles;
+        let between = |(shape, role): (usize, &Role)| match role {
+            Role::InBetween(factor) => Some(InBetween {
+                shape,
+                of: roles.iter().position(|other| *other == Role::Primary(factor.muscle))?,
+                at: factor.at,
+            }),
+            _ => None,
+        };
+        let correctives = (0..roles.len()).filter(|&shape| matches!(roles[shape], Role::Corrective(_)));
+        Self {
+            scene: rig.mesh.clone().into(),
+            in_betweens: roles.iter().enumerate().filter_map(between).collect(),
+            left_out: Vec::new(),
+            correctives: correctives.map(|shape| (shape, shape)).collect(),
+            rig,
+        }
+    }
+
+    /// The curves of a file's own controls, given a curve for each of its `muscles`.
+    pub fn controls(muscles: &[Muscle], activations: &[Curve]) -> Vec<Curve> {
+        let settings: Vec<_> = muscles.iter().map(Muscle::settings).collect();
+        summed(settings.iter().zip(activations).flat_map(|(settings, curve)| {
+            settings.iter().map(|setting| {
+                (&setting.name[..], setting.control, curve.values.iter().map(|value| value * setting.at).collect())
+            })
+        }))
+    }
+
+    /// The file's own name for a control, which may have been typed in another case or with no namespace.
+    pub fn control_name(&self, name: &str, control: Control) -> Result<String> {
+        Ok(match locate(&self.scene, name, control)? {
+            Target::Shape(shape) => self.scene.mesh.shapes[shape].name.clone(),
+            Target::Joint(joint, channel) => mimetic_core::joint_control(&self.scene.joints[joint].name, channel).0,
+            Target::Elsewhere => name.to_owned(),
+        })
+    }
+
+    /// The weights of those correctives that `controls` do not give themselves.
+    pub fn correctives(&self, controls: &[Curve], frames: usize) -> Vec<Curve> {
+        let find = |name: &str| controls.iter().find(|curve| curve.name == name);
+        let driver =
+            |muscle: &Muscle| muscle.settings().iter().find_map(|setting| Some((find(&setting.name)?, setting.at)));
+        let drivers: Vec<Option<(&Curve, f64)>> = self.rig.muscles().iter().map(driver).collect();
+        let curve = |&(shape, baked): &(usize, usize)| {
+            let activation = |muscle: usize, frame: usize| {
+                drivers[muscle].map_or(0.0, |(curve, at)| (curve.values[frame] / at).clamp(0.0, 1.0))
+            };
+            let values = (0..frames).map(|frame| self.rig.weight(baked, |muscle| activation(muscle, frame))).collect();
+            Curve::new(&self.scene.mesh.shapes[shape].name, Control::Shape, values)
+        };
+        self.correctives.iter().map(curve).filter(|curve| find(&curve.name).is_none()).collect()
+    }
+
+    /// The scene in motion. `head` is the bone that carries all of it, if that moves.
+    pub fn playback(&self, controls: &Curves, head: Option<Bone>) -> Result<Playback<'_>> {
+        let all = [controls.curves.clone(), self.correctives(&controls.curves, controls.frames)].concat();
+        Ok(Playback { clock: controls.clock, ..playback(&self.scene, &self.in_betweens, &all, controls.frames, head)? })
+    }
+}
+
+/// One curve for each name.
+pub(crate) fn summed<'a>(terms: impl Iterator<Item = (&'a str, Control, Vec<f64>)>) -> Vec<Curve> {
+    let mut curves: Vec<Curve> = Vec::new();
+    for (name, control, values) in terms {
+        match curves.iter_mut().find(|curve| curve.name == name) {
+            Some(curve) => curve.values.iter_mut().zip(values).for_each(|(sum, value)| *sum += value),
+            None => curves.push(Curve::new(name, control, values)),
+        }
+    }
+    curves
+}
+
+enum Target {
+    Shape(usize),
+    Joint(usize, usize),
+    /// An attribute, which only the animator's own scene has.
+    Elsewhere,
+}
+
+fn locate(scene: &Scene, name: &str, control: Control) -> Result<Target> {
+    match control {
+        Control::Attribute => Ok(Target::Elsewhere),
+        Control::Shape => {
+            let names: Vec<&str> = scene.mesh.shapes.iter().map(|shape| shape.name.as_str()).collect();
+            let bare = names.iter().position(|other| unqualified(other).eq_ignore_ascii_case(unqualified(name)));
+            let exact = names.iter().position(|other| *other == name);
+            exact.or(bare).map(Target::Shape).ok_or_else(|| text::unknown("shape of the character", name, &names))
+        }
+        Control::Rotation | Control::Translation => {
+            let (joint, channel) = joint_channel(name).ok_or_else(|| {
+                Error::new(format!("`{name}` is no joint's channel")).remedy("write it like jaw.rotateX")
+            })?;
+            let valid = || scene.joints.iter().map(|joint| joint.name.as_str()).collect::<Vec<_>>();
+            scene
+                .joint(joint)
+                .map(|joint| Target::Joint(joint, channel))
+                .ok_or_else(|| text::unknown("joint of the character", joint, &valid()))
+        }
+    }
+}
+
+pub(crate) fn playback<'a>(
+    scene: &'a Scene,
+    in_betweens: &'a [InBetween],
+    controls: &[Curve],
+    frames: usize,
+    head: Option<Bone>,
+) -> Result<Playback<'a>> {
+    let mut weights = vec![vec![0.0; frames]; scene.mesh.shapes.len()];
+    let mut moving: Vec<(usize, Motion)> = Vec::new();
+    for curve in controls {
+        match locate(scene, &curve.name, curve.control)? {
+            Target::Shape(shape) => {
+                let sculpts =
+                    in_betweens.iter().filter(|between| between.of == shape).map(|between| (between.shape, between.at));
+                let (sculpts, stops): (Vec<usize>, Vec<f64>) = sculpts.chain([(shape, 1.0)]).unzip();
+                for (frame, &value) in curve.values.iter().enumerate() {
+                    sculpts
+                        .iter()
+                        .zip(sculpt_weights(&stops, value))
+                        .for_each(|(&sculpt, weight)| weights[sculpt][frame] += weight);
+                }
+            }
+            Target::Joint(joint, channel) => {
+                let at = moving.iter().position(|(other, _)| *other == joint).unwrap_or_else(|| {
+                    moving.push((joint, std::array::from_fn(|_| vec![0.0; frames])));
+                    moving.len() - 1
+                });
+                moving[at].1[channel].clone_from(&curve.values);
+            }
+            Target::Elsewhere => {}
+        }
+    }
+    Ok(Playback {
+        clock: Clock { rate: Rate::from_fps(1.0)?, start: Default::default() },
+        labels: scene.mesh.shapes.iter().map(|shape| shape.name.clone()).collect(),
+        skeleton: Skeleton::new(scene, head.unwrap_or_else(Bone::root), moving),
+        scene,
+        frames,
+        weights,
+        in_betweens,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use mimetic_core::document::Node;
+    use mimetic_core::{Joint, MorphMesh, Shape, Vec3};
+
+    use super::*;
+
+    /// A chin 100 mm from its hinge, and a brow.
+    fn puppet(toml: &str) -> Result<Puppet> {
+        let shape = |name: &str, chin: Vec3, brow: Vec3| Shape::from_dense(name, [chin, brow]);
+        let (none, up) = (Vec3::zeros(), Vec3::y());
+        let shapes = vec![
+            shape("brow", none, up * 4.0),
+            shape("pout", Vec3::z() * 10.0, none),
+            shape("half", Vec3::new(1.0, 0.0, 5.0), none),
+            shape("crease", none, Vec3::x()),
+            shape("old_test", up, up),
+        ];
+        let mut scene =
+            Scene::from(MorphMesh { vertices: vec![Vec3::z() * 100.0, up * 80.0], triangles: vec![], shapes });
+        scene.joints.push(Joint { name: "rig:Jaw".into(), weights: vec![(0, 1.0)], ..Joint::default() });
+        Puppet::new(scene, &Declared::parse(&Node::parse(toml, "rig.toml")?, "".as_ref())?, &Atlas::built_in())
+    }
+
+    const DECLARED: &str = "leave_out = 'OLD_*'
+        shape = [{name = 'brow', muscle = 'browInnerUp', negative = 'browDown', range = [-0.5, 1]}]
+        in_between = [{name = 'half', of = 'pout', at = 0.5}]
+        corrective = [{name = 'crease', of = ['browDown', 'pout']}]
+        joint = [{name = 'jaw', muscle = 'jawOpen', rotate = [30, 0, 0]}]";
+
+    #[test]
+    fn declarations_become_muscles() {
+        let puppet = puppet(DECLARED).unwrap();
+        let names: Vec<&str> = puppet.rig.muscles().iter().map(|muscle| muscle.name.as_str()).collect();
+        assert_eq!(names, ["frontalis_medialis", "corrugator_supercilii", "pout", "mandible_depression"]);
+        assert_eq!(puppet.rig.posed(&[0.0, 1.0, 0.5, 0.0]), [Vec3::new(1.0, 0.0, 105.0), Vec3::new(0.5, 78.0, 0.0)]);
+        let (sine, cosine) = 10f32.to_radians().sin_cos();
+        assert!(
+            (puppet.rig.posed(&[0.0, 0.0, 0.0, 1.0 / 3.0])[0] - Vec3::new(0.0, -sine, cosine) * 100.0).norm() < 0.07
+        );
+    }
+
+    #[test]
+    fn the_files_own_controls_play_what_the_rig_solved() {
+        let puppet = puppet(DECLARED).unwrap();
+        for activations in [[0.0, 1.0, 1.0, 1.0], [0.3, 0.0, 0.7, 0.0], [0.0, 0.4, 0.0, 0.6]] {
+            let curves = Puppet::controls(
+                puppet.rig.muscles(),
+                &activations.map(|value| Curve::new("", Control::Shape, vec![value])),
+            );
+            assert_eq!((&curves[2].name[..], curves[2].values[0]), ("rig:Jaw.rotateX", 30.0 * activations[3]));
+            let clock = Clock { rate: "24".parse().unwrap(), start: Default::default() };
+            let played = puppet.playback(&Curves { clock, frames: 1, curves }, None).unwrap().posed(0);
+            assert!(
+                played.iter().zip(puppet.rig.posed(&activations)).all(|(a, b)| (a - b).norm() < 0.07),
+                "{activations:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_wrong_declaration_is_refused_with_its_line() {
+        for (from, to, said) in [
+            ("OLD_*", "older", "rig.toml:1: unknown shape `older`"),
+            ("'browInnerUp'", "'frontalis_medalis'", "did you mean `frontalis_medialis`"),
+            ("[-0.5, 1]", "[0.5, 1]", "rig.toml:2: `range` does not hold 0"),
+            ("of = 'pout'", "of = 'half'", "rig.toml:3: there is no room"),
+            ("'browDown', 'pout'", "'browDown', 'put'", "rig.toml:4: unknown primary shape or muscle `put`"),
+            ("'crease'", "'brow'", "declared twice"),
+            ("'jaw',", "'chin',", "rig.toml:5: unknown joint `chin`"),
+        ] {
+            let error = puppet(&DECLARED.replace(from, to)).unwrap_err().to_string();
+            assert!(error.contains(said), "{error}");
+        }
+    }
+}
