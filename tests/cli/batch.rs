@@ -28,7 +28,10 @@ fn bad_takes_do_not_stop_the_rest_and_inputs_are_untouched() {
     );
     assert!(run.stdout.contains("fit error mm") && run.stdout.contains("frames/s"));
     shoot.assert_accurate("day2/good", 8);
-    assert_eq!(std::fs::read_dir(shoot.path("out")).unwrap().count(), 1, "a failed take leaves nothing");
+    let folders = std::fs::read_dir(shoot.path("out")).unwrap().filter(|entry| entry.as_ref().unwrap().path().is_dir());
+    assert_eq!(folders.count(), 1, "a failed take leaves nothing");
+    let index = shoot.read("out/index.html");
+    assert!(index.find("no face").unwrap() < index.find("./day2/good/report.html").unwrap());
     assert!(shoot.snapshot("session") == before);
 }
 
@@ -42,7 +45,7 @@ fn bad_flags_rigs_and_configurations_solve_nothing() {
     shoot.solve("day1 --set loss.rest.muscles=jawOpn").fails(2, &["did you mean `jawOpen`?"]);
     shoot.solve("day1 day2").fails(2, &["would both be written here"]);
     shoot.solve("day3").fails(2, &["day3: no such file"]);
-    shoot.run("solve day1 --rig losses.toml -o out").fails(2, &["losses.toml: not a whole glTF file"]);
+    shoot.run("solve day1 --rig losses.toml -o out").fails(2, &["losses.toml:1: unknown key `loss`"]);
     shoot.run("solve day1 --rig rig.glb -o day2/../day1/out").fails(2, &["never written to"]);
     shoot.run("solve day1/T1 --rig rig.glb -o day1").fails(2, &["never written to"]);
     shoot.run("points day1/T1 -o day1/T1/points").fails(2, &["never written to"]);
@@ -88,10 +91,11 @@ fn a_failed_solve_keeps_what_was_there() {
     shoot.solve("take").fails(1, &["curves.csv: this is in the way"]);
     std::fs::remove_file(shoot.path("out/take/curves.csv")).unwrap();
     shoot.solve("take").ok();
-    let before = shoot.snapshot("out");
+    let before = shoot.snapshot("out/take");
     shoot.edit("take/take.toml", "neutral_frame = 0", "neutral_frame = 2");
     shoot.solve("take").fails(1, &["the last frame is 1"]);
-    assert!(shoot.snapshot("out") == before);
+    assert!(shoot.snapshot("out/take") == before);
+    assert!(shoot.read("out/index.html").contains("from an earlier solve"));
 }
 
 #[test]

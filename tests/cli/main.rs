@@ -9,5 +9,7 @@ mod footage;
 mod inspect;
 mod points;
 mod prior;
+mod retarget;
+mod review;
 mod rough;
 mod shoot;

@@ -110,11 +110,23 @@ impl Shoot {
         solved.activations().unwrap().iter().map(|row| row[column]).collect()
     }
 
+    /// A column of any table.
+    #[track_caller]
+    pub fn column(&self, file: &str, name: &str) -> Vec<f64> {
+        let table = mimetic_formats::table::Table::read(&self.path(file), &[]).unwrap();
+        (0..table.row_count()).map(|row| table.number(row, table.column(name).unwrap()).unwrap()).collect()
+    }
+
+    /// The demo's rig, with only the shapes that `rename` names.
+    pub fn write_character(&self, file: &str, rename: impl Fn(&str) -> Option<String>) {
+        let mut mesh = self.studio.rig.mesh.clone();
+        mesh.shapes.retain_mut(|shape| rename(&shape.name).map(|name| shape.name = name).is_some());
+        std::fs::write(self.path(file), mimetic_formats::gltf::to_glb(&mesh).unwrap()).unwrap();
+    }
+
     /// A column of `confidence.csv`.
     pub fn confidence(&self, take: &str, column: &str) -> Vec<f64> {
-        let (path, frames) =
-            (self.path(&format!("out/{take}/confidence.csv")), self.solved(take).tracking().frames.len());
-        mimetic_formats::curves::read(&path, &[column], frames, 0.0..=2.0).unwrap().concat()
+        self.column(&format!("out/{take}/confidence.csv"), column)
     }
 
     /// The worst error of any activation in a solved frame, against a frame of the performance.
@@ -138,4 +150,10 @@ impl Shoot {
         let entries = walkdir::WalkDir::new(self.path(folder)).sort_by_file_name().into_iter().map(Result::unwrap);
         entries.map(|entry| (entry.path().to_owned(), std::fs::read(entry.path()).unwrap_or_default())).collect()
     }
+}
+
+#[track_caller]
+pub fn assert_near(found: &[f64], wanted: &[f64], within: f64) {
+    let near = found.len() == wanted.len() && found.iter().zip(wanted).all(|(a, b)| (a - b).abs() <= within);
+    assert!(near, "{found:?} against {wanted:?}");
 }

@@ -192,6 +192,9 @@ pub struct Learn {
     /// Draw unseen poses on both rigs into this PNG
     #[arg(long, value_name = "FILE", requires = "rig")]
     pub picture: Option<PathBuf>,
+    /// With --rig, how far a control may go beyond either end of its range
+    #[arg(long, value_parser = fraction, default_value_t = 0.0, requires = "rig")]
+    pub overdrive: f64,
     /// Add squares and products of each control's strongest muscles
     #[arg(long)]
     pub nonlinear: bool,

@@ -16,7 +16,9 @@ pub fn unknown<S: AsRef<str>>(what: &str, name: &str, valid: &[S]) -> Error {
     let valid: Vec<&str> = valid.iter().map(AsRef::as_ref).collect();
     let likeness = |other: &str| {
         let (name, other) = (name.to_lowercase(), other.to_lowercase());
-        strsim::jaro_winkler(&name, &other) + strsim::sorensen_dice(&name, &other)
+        strsim::jaro_winkler(&name, &other)
+            + strsim::sorensen_dice(&name, &other)
+            + strsim::normalized_damerau_levenshtein(&name, &other)
     };
     match valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
         None => error,

@@ -160,6 +160,10 @@ pub fn read(path: &Path, rate: Option<Rate>) -> Result<Recording> {
     }
     let skipped: Vec<usize> =
         TIME_COLUMNS.iter().chain(&[COUNT_COLUMN]).filter_map(|name| table.column(name).ok()).collect();
+    let is_read =
+        |column: usize| skipped.contains(&column) || table.numeric_columns().any(|(other, _)| other == column);
+    let unread = table.headings().enumerate().filter(|(column, name)| !name.is_empty() && !is_read(*column));
+    warnings.extend(unread.map(|(_, name)| format!("its column `{name}` holds no numbers, and is left out")));
     let curve = |(column, name): (usize, &str)| {
         table.column(name)?;
         let point = |(row, place): (usize, &f64)| Ok([*place, table.number(row, column)?]);

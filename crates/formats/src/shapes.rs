@@ -146,7 +146,10 @@ mod tests {
         let scene = read_folder(&[("Head_Neutral.OBJ", NEUTRAL), ("smile.ply", ply), ("skipped.obj", "v")]).unwrap();
         assert_eq!(
             scene.mesh.shapes,
-            [Shape { name: "smile".into(), offsets: vec![(0, Vec3::z() * 10.0), (3, Vec3::z() * 10.0)] }]
+            [
+                Shape { name: "skipped".into(), offsets: Vec::new() },
+                Shape { name: "smile".into(), offsets: vec![(0, Vec3::z() * 10.0), (3, Vec3::z() * 10.0)] }
+            ]
         );
         assert!(
             mimetic_core::vertex_normals(&scene.mesh.vertices, &scene.mesh.triangles)

@@ -24,11 +24,11 @@ fn from_text(cell: &str) -> String {
 }
 
 fn number(cell: &str) -> Option<f64> {
-    cell.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
+    cell.replace(',', ".").replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 fn same_heading(a: &str, b: &str) -> bool {
-    let plain = |name: &str| name.trim().trim_start_matches('\'').to_lowercase().replace([' ', '-'], "_");
+    let plain = |name: &str| name.trim().trim_start_matches('\'').to_lowercase().replace([' ', '-', '_'], "");
     plain(a) == plain(b)
 }
 

@@ -8,7 +8,7 @@ use mimetic_track::Status;
 const GUESSED_BELOW: f64 = 0.4;
 /// A fit error above this many millimetres means that the rig is not following the points.
 const POOR_FIT: f64 = 0.6;
-/// A helmet that moves this many millimetres or degrees, within this time, was knocked.
+/// A helmet that swerves by this many millimetres or degrees, within this time, was knocked.
 const KNOCK: f64 = 1.0;
 const KNOCK_SECONDS: f64 = 0.1;
 const LISTED_RANGES: usize = 8;
@@ -89,14 +89,17 @@ impl<'a> Confidence<'a> {
         }
         let meaning = format!("The fit error is above {POOR_FIT} mm, so check that the cameras are in step");
         flag(Verdict::Poor, "Poor fit", &meaning, &|frame| solved[frame].fit_error > Some(POOR_FIT));
-        let span = (KNOCK_SECONDS * fps / 2.0).ceil() as usize;
-        flag(Verdict::Good, "Helmet knocked", "The helmet moved sharply, and the solve followed it", &|frame| {
-            let [before, after] =
-                [frame.saturating_sub(span), (frame + span).min(solved.len() - 1)].map(|at| solved[at].state.slip);
+        let span = (KNOCK_SECONDS * fps).ceil() as usize;
+        let swerves = |frame: usize| {
+            let [before, now, after] = [frame - span, frame, frame + span].map(|at| solved[at].state.slip);
             let moved = |axes: std::ops::Range<usize>| {
-                axes.map(|axis| (after[axis] - before[axis]).powi(2)).sum::<f64>().sqrt()
+                axes.map(|axis| (after[axis] - 2.0 * now[axis] + before[axis]).powi(2)).sum::<f64>().sqrt()
             };
             moved(0..3).to_degrees().max(moved(3..6)) > KNOCK
+        };
+        // A knock swerves as it starts and as it stops, and is one event.
+        flag(Verdict::Good, "Helmet knocked", "The helmet moved sharply, and the solve followed it", &|frame| {
+            (frame.saturating_sub(span).max(span)..(frame + span).min(solved.len().saturating_sub(span))).any(swerves)
         });
         flags
     }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use mimetic_core::{Error, Result};
+use mimetic_core::{Curve, Error, Result};
 use mimetic_retarget::{Learned, Match, Options, SameHead, learn};
 use mimetic_review::{Canvas, Portrait, side_by_side, stacked, write_label};
-use mimetic_rig::Atlas;
+use mimetic_rig::{Anatomy, Atlas};
 
 use crate::{Foreign, Performance, RigFile, write_file};
 
@@ -19,9 +19,9 @@ const PANEL: [usize; 2] = [320, 384];
 pub struct Trial {
     pub of: String,
     pub frames: usize,
-    /// The mean over the face and the frames, in millimetres: the character's, and a still face's.
-    pub miss: f64,
-    pub still: f64,
+    /// The mean and the RMS miss over the face and the frames, in millimetres: under the map, with the
+    /// controls fitted afresh to each frame, and for a still face.
+    pub misses: [[f64; 2]; 3],
 }
 
 /// A result's curves, given its folder.
@@ -34,13 +34,14 @@ pub fn learn_same_head(
     character: &RigFile,
     atlas: &Atlas,
     options: Options,
+    overdrive: f64,
     test: Option<&Path>,
     picture: Option<&Path>,
 ) -> Result<(Learned, Vec<Trial>)> {
     let muscles = rig.puppet.rig.muscles();
     let pair =
         SameHead::new(&rig.puppet.rig, &character.puppet, atlas).map_err(|error| error.at(character.path.display()))?;
-    let mut sets = vec![("random poses".to_owned(), pair.expressions(UNSEEN_POSES, 1))];
+    let mut sets = vec![("unseen random poses".to_owned(), pair.expressions(UNSEEN_POSES, 1))];
     if let Some(path) = test {
         // Only poses are compared, so any rate will do for a file that states none.
         let foreign = |rate| Performance::open(path, Foreign { rate, percent: false }, atlas);
@@ -53,32 +54,47 @@ pub fn learn_same_head(
         let curves = matched.apply(&activations.curves, activations.frames, muscles);
         let pose = |frame: usize| curves.iter().map(|curve| curve.values[frame].clamp(0.0, 1.0)).collect();
         let frames = (0..activations.frames).step_by(activations.frames.div_ceil(MOST_TEST_FRAMES));
-        sets.push((format!("frames of {}", path.display()), frames.map(pose).collect()));
+        sets.push((format!("unseen frames of {}", path.display()), frames.map(pose).collect()));
     }
     // A face at rest must stay at rest, so there is no bias.
     let learned = learn(
-        &pair.examples(&pair.expressions((EXAMPLES_PER_MUSCLE * muscles.len()).max(200), 0)),
+        &pair.examples(&pair.expressions((EXAMPLES_PER_MUSCLE * muscles.len()).max(200), 0), overdrive),
         Options { with_bias: false, ..options },
     )?;
 
     let mut trials = Vec::new();
     for (of, poses) in &sets {
-        let misses = pair.misses(&pair.mapped(&learned.map, poses, atlas)?, poses)?;
-        let [miss, still] = [0, 1].map(|kind| misses.iter().map(|miss| miss[kind]).sum::<f64>() / misses.len() as f64);
-        trials.push(Trial { of: of.clone(), frames: poses.len(), miss, still });
+        let measure = |controls: Vec<Curve>| {
+            let misses = pair.misses(&pair.playback(controls, poses.len())?, poses);
+            let [mean, square] =
+                [0, 1].map(|kind| misses.iter().map(|miss| miss[kind]).sum::<f64>() / misses.len() as f64);
+            Ok([mean, square.sqrt()])
+        };
+        let (mapped, fitted) = (pair.mapped(&learned.map, poses, atlas)?, pair.examples(poses, overdrive).controls);
+        trials.push(Trial {
+            of: of.clone(),
+            frames: poses.len(),
+            misses: [measure(mapped)?, measure(fitted)?, measure(Vec::new())?],
+        });
     }
     if let (Some(path), Some((_, poses))) = (picture, sets.last()) {
-        let controls = pair.mapped(&learned.map, poses, atlas)?;
-        let (misses, playback) = (pair.misses(&controls, poses)?, character.puppet.playback(&controls, None)?);
-        let portraits = [rig, character].map(|file| Portrait::new(&file.puppet.rig, &file.anatomy, PANEL));
+        let playback = pair.playback(pair.mapped(&learned.map, poses, atlas)?, poses.len())?;
+        let (misses, motion) =
+            (pair.misses(&playback, poses), pair.misses(&pair.playback(Vec::new(), poses.len())?, poses));
+        let framing =
+            Anatomy { centre: rig.anatomy.centre - pair.shift, size: rig.anatomy.size, ..character.anatomy.clone() };
+        let portraits = [
+            Portrait::new(&rig.puppet.rig, &rig.anatomy, PANEL),
+            Portrait::new(&character.puppet.rig, &framing, PANEL),
+        ];
         // The biggest pose of each stretch, whether or not it went well.
         let frames: Vec<usize> = (0..poses.len()).collect();
         let column = |stretch: &[usize]| {
-            let frame = stretch.iter().copied().max_by(|&a, &b| misses[a][1].total_cmp(&misses[b][1])).unwrap_or(0);
+            let frame = stretch.iter().copied().max_by(|&a, &b| motion[a][1].total_cmp(&motion[b][1])).unwrap_or(0);
             let mut panels =
                 [portraits[0].draw(&rig.puppet.rig.posed(&poses[frame])), portraits[1].draw(&playback.posed(frame))];
-            write_label(&mut panels[0], &format!("muscle rig: moves {:.2} mm", misses[frame][1]));
-            write_label(&mut panels[1], &format!("character: misses by {:.2} mm", misses[frame][0]));
+            write_label(&mut panels[0], &format!("muscle rig: moves {:.2} mm RMS", motion[frame][1].sqrt()));
+            write_label(&mut panels[1], &format!("character: misses by {:.2} mm RMS", misses[frame][1].sqrt()));
             stacked(&panels)
         };
         let columns: Vec<Canvas> = frames.chunks(frames.len().div_ceil(PICTURED)).map(column).collect();

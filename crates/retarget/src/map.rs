@@ -44,6 +44,11 @@ pub struct Mapped {
 /// A control's name and kind, given one of `shape`, `joint` or `attribute`.
 pub(crate) fn target(key: &str, name: &str) -> Result<(String, Control)> {
     Ok(match (key, joint_channel(name)) {
+        _ if name.trim().is_empty() => {
+            return Err(
+                mimetic_core::Error::new(format!("the {key} has no name")).remedy("give the character's name for it")
+            );
+        }
         ("shape", _) => (name.to_owned(), Control::Shape),
         ("attribute", _) => (name.to_owned(), Control::Attribute),
         (_, Some((joint, channel))) => joint_control(joint, channel),

@@ -72,11 +72,11 @@ fn lone_peaks(values: &[f64], sign: f64, flutter: usize, brief: usize) -> Vec<us
     let falls_away = |top: f64, side: &mut dyn Iterator<Item = &f64>| {
         let (mut depth, mut rebound): (f64, f64) = (0.0, 0.0);
         for (distance, below) in side.take(brief).map(|value| sign * (top - value)).enumerate() {
+            depth = depth.max(below);
+            rebound = if distance < flutter { rebound.max(depth - below) } else { rebound };
             if below < 0.0 {
                 break;
             }
-            depth = depth.max(below);
-            rebound = if distance < flutter { rebound.max(depth - below) } else { rebound };
         }
         depth >= STANDS_OUT && rebound < depth / 3.0
     };

@@ -1,7 +1,10 @@
 //! Makes examples with no artist, where a muscle rig and a character are the same head.
 
-use mimetic_core::{Anchor, Control, Curve, Curves, Error, Result, Surface, Vec3, vertex_normals};
+use mimetic_core::{
+    Anchor, Clock, Control, Curve, Curves, Error, MorphMesh, Playback, Rate, Result, Surface, Vec3, vertex_normals,
+};
 use mimetic_learn::descend;
+use mimetic_render::Raster;
 use mimetic_rig::{Anatomy, Atlas, Puppet, Rig};
 use nalgebra::{DMatrix, DVector};
 use rand::{Rng, SeedableRng};
@@ -22,6 +25,8 @@ pub struct SameHead<'a> {
     character: &'a Puppet,
     /// The character's face vertices, each with its place on the muscle rig.
     pairs: Vec<(usize, Anchor)>,
+    /// From the character's place to the muscle rig's.
+    pub shift: Vec3,
 }
 
 impl<'a> SameHead<'a> {
@@ -51,7 +56,8 @@ impl<'a> SameHead<'a> {
             lengths.sort_by(f32::total_cmp);
             lengths.get(lengths.len() / 2).copied().unwrap_or(f32::INFINITY)
         };
-        let mut slid = Anatomy::new(rig, atlas).centre - Anatomy::new(&character.rig, atlas).centre;
+        let anatomy = Anatomy::new(&character.rig, atlas);
+        let mut slid = Anatomy::new(rig, atlas).centre - anatomy.centre;
         for _ in 0..100 {
             slid += misses(slid).iter().flatten().sum::<Vec3>() / probes.len().max(1) as f32;
         }
@@ -70,7 +76,8 @@ impl<'a> SameHead<'a> {
         Ok(Self {
             rig,
             character,
-            pairs: (0..mesh.vertices.len()).into_par_iter().filter_map(pair).filter(on_face).collect(),
+            shift,
+            pairs: in_front(mesh, &anatomy).into_par_iter().filter_map(pair).filter(on_face).collect(),
         })
     }
 
@@ -101,7 +108,8 @@ impl<'a> SameHead<'a> {
     }
 
     /// For each expression, the controls that bring the character's skin nearest to the muscle rig's.
-    pub fn examples(&self, expressions: &[Vec<f64>]) -> Examples {
+    /// Each may go `overdrive` beyond either end of its range.
+    pub fn examples(&self, expressions: &[Vec<f64>], overdrive: f64) -> Examples {
         let (own, size) = (&self.character.rig, 3 * self.pairs.len());
         let column =
             |moves: Vec<Vec3>| DVector::from_iterator(size, moves.iter().flatten().map(|length| f64::from(*length)));
@@ -123,7 +131,7 @@ impl<'a> SameHead<'a> {
             let weights = DVector::from_vec(self.rig.mix(activations).weights).cast::<f64>();
             let mut found = DVector::zeros(gram.nrows());
             descend(&gram, &(&pulls * weights), &mut found, |_, pull, curvature| {
-                (pull / (curvature + ridge)).clamp(0.0, 1.0)
+                (pull / (curvature + ridge)).clamp(-overdrive, 1.0 + overdrive)
             });
             found
         };
@@ -134,34 +142,40 @@ impl<'a> SameHead<'a> {
     }
 
     /// The character's controls under a map, with a frame for each expression.
-    pub fn mapped(&self, map: &Map, expressions: &[Vec<f64>], atlas: &Atlas) -> Result<Curves> {
-        let frames = expressions.len();
-        let curves = map.apply(self.rig.muscles(), &self.muscle_curves(expressions), frames, atlas)?.controls;
-        Ok(Curves {
-            clock: mimetic_core::Clock { rate: mimetic_core::Rate::from_fps(1.0)?, start: Default::default() },
-            frames,
-            curves,
-        })
+    pub fn mapped(&self, map: &Map, expressions: &[Vec<f64>], atlas: &Atlas) -> Result<Vec<Curve>> {
+        Ok(map.apply(self.rig.muscles(), &self.muscle_curves(expressions), expressions.len(), atlas)?.controls)
     }
 
-    /// For each expression, the mean miss over the face in millimetres: the character's, and a still face's.
-    pub fn misses(&self, controls: &Curves, expressions: &[Vec<f64>]) -> Result<Vec<[f64; 2]>> {
-        let playback = self.character.playback(controls, None)?;
+    pub fn playback(&self, curves: Vec<Curve>, frames: usize) -> Result<Playback<'a>> {
+        let clock = Clock { rate: Rate::from_fps(1.0)?, start: Default::default() };
+        self.character.playback(&Curves { clock, frames, curves }, None)
+    }
+
+    /// For each expression, the mean and the mean square of the character's misses over the face, in millimetres.
+    pub fn misses(&self, playback: &Playback, expressions: &[Vec<f64>]) -> Vec<[f64; 2]> {
         let miss = |(frame, activations): (usize, &Vec<f64>)| {
             let wanted: Vec<Vec3> =
                 self.rig.posed(activations).iter().zip(&self.rig.mesh.vertices).map(|(a, b)| a - b).collect();
-            let (moves, share) = (playback.moves(frame), 1.0 / self.pairs.len() as f64);
-            let mean = |driven: f32| {
-                self.pairs
-                    .iter()
-                    .map(|(vertex, anchor)| f64::from((anchor.blend(&wanted) - moves[*vertex] * driven).norm()))
-                    .sum::<f64>()
-                    * share
-            };
-            [mean(1.0), mean(0.0)]
+            let moves = playback.moves(frame);
+            let misses =
+                self.pairs.iter().map(|(vertex, anchor)| f64::from((anchor.blend(&wanted) - moves[*vertex]).norm()));
+            [1, 2].map(|power| misses.clone().map(|miss| miss.powi(power)).sum::<f64>() / self.pairs.len() as f64)
         };
-        Ok(expressions.par_iter().enumerate().map(miss).collect())
+        expressions.par_iter().enumerate().map(miss).collect()
     }
+}
+
+/// The vertices that show from the front. Two rigs' tongues and sockets must not pull their skins apart.
+fn in_front(mesh: &MorphMesh, anatomy: &Anatomy) -> Vec<usize> {
+    const PIXELS: usize = 1200;
+    const PIXELS_PER_MM: f32 = 3.0;
+    let place = |vertex: &Vec3| {
+        let (local, middle) = (anatomy.local(vertex), PIXELS as f32 / 2.0);
+        Vec3::new(middle + local.x * PIXELS_PER_MM, middle - local.y * PIXELS_PER_MM, -local.z)
+    };
+    let screen: Vec<Vec3> = mesh.vertices.iter().map(place).collect();
+    let raster = Raster::depth_only(&screen, &mesh.triangles, PIXELS, PIXELS);
+    (0..screen.len()).filter(|&vertex| raster.shows(&screen[vertex], 1.0)).collect()
 }
 
 fn furthest_moves(rig: &Rig) -> Vec<f32> {

@@ -51,9 +51,10 @@ fn write(canvas: &mut Canvas, text: &str, [mut left, top]: [usize; 2], scale: us
 
 /// In a panel's top left corner.
 pub fn write_label(panel: &mut Canvas, text: &str) {
-    let width = (text_width(text, 1) + 16).min(panel.width);
-    (0..GLYPH_HEIGHT + 8).for_each(|y| panel.row_mut(y)[..width].fill(BACKDROP));
-    write(panel, text, [8, 4], 1, INK);
+    let scale = if panel.width >= 480 { 2 } else { 1 };
+    let width = (text_width(text, scale) + 16).min(panel.width);
+    (0..GLYPH_HEIGHT * scale + 8).for_each(|y| panel.row_mut(y)[..width].fill(BACKDROP));
+    write(panel, text, [8, 4], scale, INK);
 }
 
 /// The panels, over a bar with the take's name and the time. `alert` is for a flagged frame.

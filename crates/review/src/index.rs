@@ -1,4 +1,4 @@
-use minijinja::context;
+use minijinja::{Value, context};
 use serde::Serialize;
 
 use crate::{Quality, page};
@@ -29,7 +29,8 @@ pub fn index_page(session: &str, mut entries: Vec<Entry>) -> String {
     });
     let row = |entry: &Entry| {
         let link: Vec<_> = entry.name.split('/').map(urlencoding::encode).collect();
-        context! { entry, link => format!("./{}/report.html", link.join("/")) }
+        // Percent-encoding leaves nothing for HTML to escape.
+        context! { entry, folder => Value::from_safe_string(format!("./{}", link.join("/"))) }
     };
     page::render(
         "index.html",

@@ -25,8 +25,7 @@ pub struct Overlay<'a> {
 impl<'a> Overlay<'a> {
     /// `seat` is the head's usual pose in capture space.
     pub fn new(rig: &'a Rig, anatomy: &Anatomy, filmed_by: &Camera, seat: &Pose, size: [usize; 2]) -> Self {
-        let mut camera =
-            framing(anatomy, seat.inverse_transform_point(&filmed_by.position().into()).coords, size, 1.35);
+        let mut camera = framing(anatomy, seat.inverse_transform_point(&filmed_by.position().into()).coords, size);
         camera.pose *= seat.inverse();
         let level = (filmed_by.lens.focal[0] / camera.lens.focal[0]).log2().clamp(0.0, 3.0) as usize;
         let (turn, reach) = (filmed_by.pose.rotation * camera.pose.rotation.inverse(), filmed_by.lens.reach());
@@ -64,14 +63,18 @@ impl<'a> Overlay<'a> {
         );
         let ink = |x: usize, y: usize| {
             let (here, right, below) = (
-                raster.values(x, y)?,
+                raster.values(x, y).filter(|here| here[2] > 0.0)?,
                 raster.values((x + 1).min(width - 1), y)?,
                 raster.values(x, (y + 1).min(height - 1))?,
             );
             let line = |axis: usize| {
                 let step = ((right[axis] - here[axis]).powi(2) + (below[axis] - here[axis]).powi(2)).sqrt();
                 // At a fold the lines would crowd into a smear.
-                if step < 0.3 { 1.0 - (here[axis] - (here[axis] + 0.5).floor()).abs() / (step + 1e-6) } else { 0.0 }
+                if step < 0.3 {
+                    1.0 - (here[axis] - ((here[axis] + 1000.5) as i32 - 1000) as f32).abs() / (step + 1e-6)
+                } else {
+                    0.0
+                }
             };
             Some(line(0).max(line(1)).max(0.0) * here[2])
         };

@@ -10,11 +10,14 @@ use nalgebra::{Matrix3, Rotation3};
 use crate::canvas::{Canvas, to_bytes};
 
 const CLAY: Vec3 = Vec3::new(0.80, 0.70, 0.62);
+/// The picture's size over the face's.
+const MARGIN: f64 = 1.35;
 /// In face heights.
 const DISTANCE: f64 = 4.0;
 /// The cosines of the angles from an eye's axis at which the iris and the pupil end.
 const IRIS: f32 = 0.89;
 const PUPIL: f32 = 0.985;
+const SHADES: usize = 256;
 
 pub struct Portrait<'a> {
     rig: &'a Rig,
@@ -23,10 +26,12 @@ pub struct Portrait<'a> {
     welded: Vec<usize>,
     /// For each vertex, 1 on an eyeball, and then its direction from that eye's centre at rest.
     eyes: Vec<[f32; 3]>,
+    /// Its colour for each normal, which is quicker to look up than to work out.
+    clay: Image<Vec3>,
 }
 
 /// A camera at `position` that frames the face, upright, in a picture of this size.
-pub(crate) fn framing(anatomy: &Anatomy, position: Vec3d, size: [usize; 2], margin: f64) -> Camera {
+pub(crate) fn framing(anatomy: &Anatomy, position: Vec3d, size: [usize; 2]) -> Camera {
     let towards = anatomy.centre.cast() - position;
     let forward = towards.normalize();
     let right = forward.cross(&anatomy.axes[1].cast()).try_normalize(1e-6).unwrap_or(Vec3d::x());
@@ -34,7 +39,7 @@ pub(crate) fn framing(anatomy: &Anatomy, position: Vec3d, size: [usize; 2], marg
         Rotation3::from_matrix_unchecked(Matrix3::from_columns(&[right, forward.cross(&right), forward]).transpose());
     let fit = (size[0] as f64 / f64::from(anatomy.size.x)).min(size[1] as f64 / f64::from(anatomy.size.y));
     let lens = Lens {
-        focal: [fit * towards.norm() / margin; 2],
+        focal: [fit * towards.norm() / MARGIN; 2],
         centre: size.map(|side| side as f64 / 2.0),
         distortion: [0.0; 12],
     };
@@ -60,9 +65,13 @@ impl<'a> Portrait<'a> {
         let position = anatomy.centre.cast() + anatomy.axes[2].cast() * (DISTANCE * f64::from(anatomy.size.y));
         Self {
             rig,
-            camera: framing(anatomy, position, size, 1.35),
+            camera: framing(anatomy, position, size),
             welded: vertices.iter().enumerate().map(weld).collect(),
             eyes,
+            clay: Image::from_fn(SHADES, SHADES, |x, y| {
+                let [x, y] = [x, y].map(|at| (2 * at + 1) as f32 / SHADES as f32 - 1.0);
+                shade([x, y, -(1.0 - x * x - y * y).max(0.0).sqrt(), 0.0, 0.0, 0.0])
+            }),
         }
     }
 
@@ -96,7 +105,12 @@ impl<'a> Portrait<'a> {
             };
             let depth = raster.depth(x, y);
             let behind = depth - distance / around.sample((x as f32 - 1.5) / 4.0, (y as f32 - 1.5) / 4.0);
-            to_bytes(shade(values) / (1.0 + 0.11 * behind.max(0.0)))
+            let [across, down] =
+                [values[0], values[1]].map(|part| (((part + 1.0) * SHADES as f32 / 2.0) as usize).min(SHADES - 1));
+            let colour = if values[3] < 0.5 { self.clay.at(across, down) } else { shade(values) };
+            // At the picture's edge the surroundings are not known.
+            let inset = (y.min(height - 1 - y) as f32 / 40.0).min(1.0);
+            to_bytes(colour * (1.0 / (1.0 + 0.11 * inset * behind.max(0.0))))
         })
     }
 }

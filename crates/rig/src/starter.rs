@@ -48,7 +48,11 @@ pub fn starter(puppet: &Puppet, anatomy: &Anatomy, atlas: &Atlas, file: &str) ->
     // No two shapes get one muscle, and the likeliest pairs choose first.
     let mut pairs: Vec<(usize, &Suggestion)> =
         ranked.iter().enumerate().flat_map(|(at, all)| all.iter().map(move |one| (at, one))).collect();
-    pairs.sort_by(|a, b| b.1.likeness.total_cmp(&a.1.likeness));
+    // Of two that are much alike the bigger wins, since the other may be its in-between.
+    let mut peaks = vec![0.0; muscles.len()];
+    puppet.rig.primaries().for_each(|(channel, shape)| peaks[channel] = shape.peak());
+    let claim = |&(channel, suggestion): &(usize, &Suggestion)| suggestion.likeness * peaks[channel].powf(0.02);
+    pairs.sort_by(|a, b| claim(b).total_cmp(&claim(a)));
     let mut chosen: Vec<Option<&Suggestion>> = vec![None; muscles.len()];
     for (channel, suggestion) in pairs.into_iter().filter(|(channel, _)| muscles[*channel].anatomy.is_none()) {
         let mut taken =

@@ -7,15 +7,18 @@ use crate::{Anatomy, Atlas, Rig, Side};
 /// How far from its place a muscle is taken to act, in millimetres.
 fn spread(region: Option<&str>) -> f32 {
     match region {
-        Some("lids" | "eyes") => 9.0,
-        Some("jaw") => 20.0,
-        _ => 14.0,
+        Some("lids" | "eyes") => 16.0,
+        Some("jaw") => 30.0,
+        _ => 20.0,
     }
 }
 
+/// In millimetres.
+const BLINK: f32 = 8.0;
+
 pub struct Suggestion {
     pub muscle: String,
-    /// The cosine between the shape's motion and the muscle's.
+    /// 1 for a shape that works just where the muscle does, and the same way.
     pub likeness: f32,
 }
 
@@ -74,40 +77,62 @@ pub fn eyeballs(rig: &Rig, anatomy: &Anatomy) -> Vec<Vec<usize>> {
     pieces.into_values().filter(is_eyeball).collect()
 }
 
+/// Where a shape works hardest and which way, with the right half of the face folded onto the left.
+struct Action {
+    place: [f32; 2],
+    pull: Vec3,
+    /// The same direction with nothing folded, for what shifts the whole mouth or jaw aside.
+    shift: Vec3,
+    /// From -1, all on the right, to 1, all on the left.
+    leaning: f32,
+}
+
+fn action(patches: &[Patch], anatomy: &Anatomy, moves: &[Vec3]) -> Action {
+    let (mut place, mut pull, mut shift) = (Vec3::zeros(), Vec3::zeros(), Vec3::zeros());
+    let mut total = f32::MIN_POSITIVE;
+    for Patch { vertex, place: [x, y], area } in patches {
+        let moved = Vec3::from(anatomy.axes.map(|axis| axis.dot(&moves[*vertex])));
+        let weight = area * moved.norm_squared();
+        place += Vec3::new(x.abs(), *y, (x / 10.0).clamp(-1.0, 1.0)) * weight * moved.norm();
+        pull += Vec3::new(moved.x * x.signum(), moved.y, moved.z) * weight;
+        shift += moved * weight;
+        total += weight * moved.norm();
+    }
+    Action { place: (place.xy() / total).into(), pull: pull / total, shift: shift / total, leaning: place.z / total }
+}
+
 /// For each channel, the atlas's muscles from the likeliest down.
 pub fn suggestions(rig: &Rig, anatomy: &Anatomy, atlas: &Atlas) -> Vec<Vec<Suggestion>> {
     let (patches, eyeballs) = (front(rig, anatomy), eyeballs(rig, anatomy));
-    let mut templates: Vec<(String, bool, Vec<Vec3>)> = Vec::new();
-    for (muscle, (place, pull)) in atlas.entries.iter().filter_map(|entry| Some((&entry.muscle, entry.action?))) {
-        let (spread, pull) = (spread(muscle.region.as_deref()), Vec3::from(pull.map(|part| part as f32)));
-        let on_side = |patch: &Patch, sign: f32| {
-            let squared =
-                (patch.place[0] - sign * place[0] as f32).powi(2) + (patch.place[1] - place[1] as f32).powi(2);
-            Vec3::new(pull.x * sign, pull.y, pull.z) * (-squared / (2.0 * spread * spread)).exp()
-        };
-        let sides: &[(&str, &[f32])] = match muscle.side {
-            Side::Both => &[("", &[1.0, -1.0]), ("_L", &[1.0]), ("_R", &[-1.0])],
-            Side::Centre => &[("", &[1.0, -1.0])],
-            Side::Left => &[("", &[1.0])],
-            Side::Right => &[("", &[-1.0])],
-        };
-        for (suffix, signs) in sides {
-            let field = patches.iter().map(|patch| signs.iter().map(|&sign| on_side(patch, sign)).sum()).collect();
-            templates.push((muscle.name.clone() + suffix, muscle.region.as_deref() == Some("eyes"), field));
-        }
-    }
-    let dot = |a: &[Vec3], b: &[Vec3]| -> f32 {
-        patches.iter().zip(a).zip(b).map(|((patch, a), b)| patch.area * a.dot(b)).sum()
-    };
+    let turns_eyes =
+        rig.primaries().any(|(_, shape)| is_gaze(&shape.to_dense(rig.mesh.vertices.len()), &eyeballs, shape.peak()));
     let mut all: Vec<Vec<Suggestion>> = rig.muscles().iter().map(|_| Vec::new()).collect();
     for (channel, shape) in rig.primaries() {
         let moves = shape.to_dense(rig.mesh.vertices.len());
-        let gazes = is_gaze(&moves, &eyeballs, shape.peak());
-        let field: Vec<Vec3> =
-            patches.iter().map(|patch| Vec3::from(anatomy.axes.map(|axis| axis.dot(&moves[patch.vertex])))).collect();
-        for (muscle, _, template) in templates.iter().filter(|(_, turns_eye, _)| *turns_eye == gazes) {
-            let likeness = dot(&field, template) / (dot(&field, &field) * dot(template, template)).sqrt().max(1e-12);
-            all[channel].push(Suggestion { muscle: muscle.clone(), likeness });
+        let (gazes, found) = (is_gaze(&moves, &eyeballs, shape.peak()), action(&patches, anatomy, &moves));
+        for (muscle, (place, pull)) in atlas.entries.iter().filter_map(|entry| Some((&entry.muscle, entry.action?))) {
+            let region = muscle.region.as_deref();
+            let (distance, pull) = (
+                (found.place[0] - place[0].abs() as f32).hypot(found.place[1] - place[1] as f32),
+                Vec3::from(pull.map(|part| part as f32)).normalize(),
+            );
+            let nearness = (-0.5 * (distance / spread(region)).powi(2)).exp();
+            let one_sided = (found.leaning.abs() / 0.7).min(1.0);
+            let (suffix, likeness) = match muscle.side {
+                Side::Left => ("", found.shift.dot(&pull)),
+                Side::Right => ("", -found.shift.dot(&pull)),
+                Side::Both if one_sided > 0.6 => (if found.leaning > 0.0 { "_L" } else { "_R" }, found.pull.dot(&pull)),
+                _ => ("", found.pull.dot(&pull) * (1.0 - one_sided)),
+            };
+            // Where no shape turns an eyeball, a gaze shows only in the lids, which a blink moves further.
+            let suits = if !turns_eyes {
+                region != Some("eyes") || shape.peak() < BLINK
+            } else {
+                (region == Some("eyes")) == gazes
+            };
+            if suits {
+                all[channel].push(Suggestion { muscle: muscle.name.clone() + suffix, likeness: likeness * nearness });
+            }
         }
         all[channel].sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
     }

@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use mimetic_core::{Error, Result, text};
-use mimetic_pipeline::{RigFile, check_writable, learn_same_head, load_atlas, muscle_table, write_file};
+use mimetic_pipeline::{RigFile, Trial, check_writable, learn_same_head, load_atlas, muscle_table, write_file};
 use mimetic_retarget::{Examples, Learned, Map, Options, learn};
 
 use crate::arguments::{Learn, Retarget};
@@ -65,12 +65,16 @@ fn fit(arguments: &Learn) -> Result<()> {
             }
             let atlas = load_atlas(arguments.atlas.as_deref())?;
             let [rig, character] = [rig, character].map(|path| RigFile::open(path, &atlas, None));
-            let (learned, trials) =
-                learn_same_head(&rig?, &character?, &atlas, options, test.as_deref(), picture.as_deref())?;
-            let lines = trials.iter().map(|trial| {
-                let (miss, still) = (trial.miss, trial.still);
-                format!("On {} unseen {}: {miss:.3} mm from the muscle rig, against {still:.3} mm for a still face ({:.0}%).", trial.frames, trial.of, 100.0 * miss / still.max(1e-9))
-            });
+            let (learned, trials) = learn_same_head(
+                &rig?,
+                &character?,
+                &atlas,
+                options,
+                arguments.overdrive,
+                test.as_deref(),
+                picture.as_deref(),
+            )?;
+            let lines = trials.iter().map(describe);
             (learned, ["Fitted to a muscle rig of the same head.".to_owned()].into_iter().chain(lines).collect())
         }
         _ => unreachable!("clap requires one source"),
@@ -90,4 +94,14 @@ fn fit(arguments: &Learn) -> Result<()> {
         .map(|score| format!("cross-validated error {:.4}; {:.4} if held still", score.held_out, score.still))
         .collect();
     save(&map.to_toml(&summary[0], &notes), &arguments.output)
+}
+
+fn describe(Trial { of, frames, misses }: &Trial) -> String {
+    let line = |(label, [mean, rms]): (&str, &[f64; 2])| {
+        let [mean_share, rms_share] = [mean / misses[2][0], rms / misses[2][1]].map(|share| 100.0 * share);
+        format!("\n  {label:<28} RMS {rms:.3} mm ({rms_share:3.0}%)   mean {mean:.3} mm ({mean_share:3.0}%)")
+    };
+    let lines: String =
+        ["this map", "the controls' best per frame", "a still face"].into_iter().zip(misses).map(line).collect();
+    format!("Distance from the muscle rig's face, on {frames} {of}:{lines}")
 }

@@ -50,7 +50,8 @@ pub fn run(arguments: &Solve, registry: &Registry) -> Outcome {
     show_table(&["take", "frames", "fit error mm", "worst frame mm", "frames/s", "status"], rows);
     let failed = failures.len();
     match write_index(&arguments.output, &jobs, failures) {
-        Ok(page) => page.iter().for_each(|page| note(format_args!("Worst takes first: {}", page.display()))),
+        Ok(Some(page)) if jobs.len() > 1 => note(format_args!("Worst takes first: {}", page.display())),
+        Ok(_) => {}
         // The takes are solved all the same.
         Err(error) => note(format_args!("warning: {error}")),
     }

@@ -19,12 +19,18 @@ pub struct Driven {
     pub notes: Vec<String>,
 }
 
+/// Live Link records each eye's angles, which only repeat its gaze shapes.
+fn is_turn(muscle: &Muscle) -> bool {
+    TURNS.iter().any(|turn| turn.eq_ignore_ascii_case(&muscle.name))
+}
+
 fn unused_note(muscles: &[Muscle], curves: &[Curve], used: impl Fn(usize) -> bool, found_no: &str) -> Option<String> {
     let describe = |muscle: usize| {
         let is_still = curves[muscle].values.iter().all(|value| value.abs() < NOTICEABLE);
         format!("{}{}", muscles[muscle].name, if is_still { " (at rest)" } else { "" })
     };
-    let unused: Vec<String> = (0..muscles.len()).filter(|&muscle| !used(muscle)).map(describe).collect();
+    let unused: Vec<String> =
+        (0..muscles.len()).filter(|&muscle| !used(muscle) && !is_turn(&muscles[muscle])).map(describe).collect();
     (!unused.is_empty()).then(|| format!("these muscles found no {found_no}: {}", unused.join(", ")))
 }
 
@@ -79,6 +85,12 @@ impl Driven {
                 ));
         }
         notes.extend(unused_note(own, curves, |muscle| used[muscle], "control"));
+        if map.is_none() && 2 * used.iter().filter(|used| **used).count() < used.len() {
+            notes.push(
+                "that is most of them; see `mimetic rig inspect CHARACTER --starter` and `mimetic retarget learn`"
+                    .to_owned(),
+            );
+        }
         Ok(Self { muscles, activations, controls, notes })
     }
 
@@ -87,19 +99,11 @@ impl Driven {
         // A user's atlas need not know ARKit's names, but does share the anatomical ones.
         let shapes = name_muscles(&SHAPES, &Atlas::built_in());
         let matched = Match::new(&self.muscles, &shapes);
-        let is_turn = |muscle: usize| TURNS.iter().any(|turn| turn.eq_ignore_ascii_case(&self.muscles[muscle].name));
         let named = |curve: Curve| Curve::new(&curve.source, Control::Shape, curve.values);
-        let turns =
-            (0..self.muscles.len()).filter(|&muscle| is_turn(muscle)).map(|muscle| self.activations[muscle].clone());
+        let turns = (0..self.muscles.len())
+            .filter(|&muscle| is_turn(&self.muscles[muscle]))
+            .map(|muscle| self.activations[muscle].clone());
         let curves = matched.apply(&self.activations, frames, &shapes).into_iter().map(named).chain(turns).collect();
-        (
-            curves,
-            unused_note(
-                &self.muscles,
-                &self.activations,
-                |muscle| matched.uses(muscle) || is_turn(muscle),
-                "ARKit shape",
-            ),
-        )
+        (curves, unused_note(&self.muscles, &self.activations, |muscle| matched.uses(muscle), "ARKit shape"))
     }
 }
