@@ -138,7 +138,7 @@ impl<'a> File<'a> {
             record!("Properties70"; axes.map(|(name, value)| record!("P", name, "int", "Integer", "", value))).with([
                 record!("P", "UnitScaleFactor", "double", "Number", "", 1.0),
                 record!("P", "OriginalUnitScaleFactor", "double", "Number", "", 1.0),
-                record!("P", "TimeMode", "enum", "", "", time_mode(self.clock.rate)),
+                record!("P", "TimeMode", "enum", "", "", time_mode(self.clock)),
                 record!("P", "TimeSpanStart", "KTime", "Time", "", 0i64),
                 record!("P", "TimeSpanStop", "KTime", "Time", "", self.end()),
                 record!("P", "CustomFrameRate", "double", "Number", "", self.clock.rate.fps()),
@@ -189,7 +189,7 @@ impl<'a> File<'a> {
     }
 }
 
-fn time_mode(rate: Rate) -> i32 {
+fn time_mode(Clock { rate, start }: Clock) -> i32 {
     const CUSTOM: i32 = 14;
     let modes = [
         (120.0, 1),
@@ -198,7 +198,7 @@ fn time_mode(rate: Rate) -> i32 {
         (50.0, 4),
         (48.0, 5),
         (30.0, 6),
-        (29.97, 9),
+        (29.97, if start.is_drop_frame() { 8 } else { 9 }),
         (25.0, 10),
         (24.0, 11),
         (23.976, 13),

@@ -5,8 +5,8 @@ use std::io::{Result, Write};
 
 use mimetic_core::{Material, Part, Playback, Pose, Vec3, vertex_normals};
 
-use super::MILLIMETRES_PER_UNIT;
 use super::container::{File, Record, record};
+use super::{FOLLOWS, MILLIMETRES_PER_UNIT, SHARE};
 use crate::Export;
 
 fn flat(points: impl IntoIterator<Item = Vec3>, unit: f64) -> Vec<f64> {
@@ -20,7 +20,8 @@ fn matrix(pose: &Pose) -> Vec<f64> {
         .to_vec()
 }
 
-pub fn write_playback(out: &mut dyn Write, playback: &Playback, export: Export) -> Result<()> {
+/// `correctives` names the shapes whose weights follow from the others'.
+pub fn write_playback(out: &mut dyn Write, playback: &Playback, correctives: &[String], export: Export) -> Result<()> {
     let (scene, skeleton) = (playback.scene, &playback.skeleton);
     let mut file = File::new(export, playback.clock, playback.frames);
     let (mut joints, mut bound): (Vec<i64>, Vec<(i64, Pose)>) = Default::default();
@@ -44,7 +45,7 @@ pub fn write_playback(out: &mut dyn Write, playback: &Playback, export: Export) 
         let geometry =
             file.add(["Geometry", "Geometry", "Mesh"], &part.name, geometry(playback, part, &normals, &slots));
         file.connect(geometry, model);
-        add_shapes(&mut file, playback, part, geometry);
+        add_shapes(&mut file, playback, correctives, part, geometry);
         add_skin(&mut file, playback, part, geometry, &joints);
         bound.push((model, Pose::identity()));
     }
@@ -112,7 +113,7 @@ fn geometry(playback: &Playback, part: &Part, normals: &[Vec3], slots: &[usize])
     records
 }
 
-fn add_shapes(file: &mut File, playback: &Playback, part: &Part, geometry: i64) {
+fn add_shapes(file: &mut File, playback: &Playback, correctives: &[String], part: &Part, geometry: i64) {
     if part.shapes.is_empty() {
         return;
     }
@@ -135,12 +136,21 @@ fn add_shapes(file: &mut File, playback: &Playback, part: &Part, geometry: i64) 
                 record!("Vertices", flat(offsets.iter().map(|(_, offset)| *offset), MILLIMETRES_PER_UNIT)),
             ],
         );
+        let mut properties = vec![Record::numbers("DeformPercent", "Number", "A+", &[0.0])];
+        let follows = |name: &str| record!("P", FOLLOWS, "KString", "", "U", name);
+        if let Some(between) = playback.in_betweens.iter().find(|between| between.shape == index) {
+            let sculpted = playback.sculpted(part, between.of).find(|other| *other == between);
+            properties.push(follows(&playback.scene.mesh.shapes[between.of].name));
+            properties.extend(sculpted.map(|between| Record::numbers(SHARE, "Number", "U", &[between.at])));
+        } else if correctives.contains(&shape.name) {
+            properties.push(follows(""));
+        }
         let channel = file.add(
             ["Deformer", "SubDeformer", "BlendShapeChannel"],
             &shape.name,
             [
                 record!("Version", 100),
-                record!("Properties70"; [Record::numbers("DeformPercent", "Number", "A+", &[0.0])]),
+                record!("Properties70"; properties),
                 record!("DeformPercent", 0.0),
                 record!("FullWeights", vec![100.0]),
             ],

@@ -14,6 +14,10 @@ pub use recorded::read_curves;
 const MILLIMETRES_PER_UNIT: f64 = 10.0;
 /// A user property of the root, since keys start at time 0.
 const START_TIMECODE: &str = "start_timecode";
+/// A user property of a channel that is no curve of its own: an in-between's main shape, or empty for a corrective.
+const FOLLOWS: &str = "mimetic_follows";
+/// Beside it: how much of the channel's weight was taken from that shape's.
+const SHARE: &str = "mimetic_share";
 /// The curves that Unreal takes each frame's timecode from.
 const TIMECODE_CURVES: [&str; 4] = ["TCHour", "TCMinute", "TCSecond", "TCFrame"];
 

@@ -49,7 +49,7 @@ fn a_skinned_rig_comes_back_and_a_cut_file_is_an_error() {
         skeleton,
     };
     let mut file = tempfile::NamedTempFile::new().unwrap();
-    write_playback(&mut file, &playback, EXPORT).unwrap();
+    write_playback(&mut file, &playback, &[], EXPORT).unwrap();
 
     let found = read_scene(file.path()).unwrap();
     assert!(found.mesh.vertices.iter().zip(&scene.mesh.vertices).all(|(a, b)| (a - b).norm() < 1e-4));

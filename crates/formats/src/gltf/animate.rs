@@ -5,6 +5,7 @@ use nalgebra::{Matrix3, UnitQuaternion};
 use serde_json::{Value, json};
 
 use super::Document;
+use super::accessor::Accessors;
 use super::document::FLOAT;
 use super::read::{local_transform, top_nodes, world_transforms};
 use super::write::{node_at, pose_in_metres};
@@ -23,7 +24,8 @@ impl Document {
     /// `original` is the file that the scene was read from, which keeps all that it holds.
     pub fn animated(original: Option<&Self>, playback: &Playback, export: Export) -> Result<Self> {
         let (scene, bones) = (playback.scene, &playback.skeleton.bones);
-        let document = original.map_or_else(|| Self::from_scene(scene, &playback.skeleton), |file| Ok(file.clone()))?;
+        let document = original
+            .map_or_else(|| Self::from_scene(scene, &playback.skeleton), |file| file.clone().with_exact_bounds())?;
         let mut animator = Animator { document, playback, export, channels: Vec::new(), samplers: Vec::new() };
         for (index, part) in scene.parts.iter().enumerate() {
             animator.shapes(part.node.filter(|_| original.is_some()).unwrap_or(bones.len() + index), part)?;
@@ -43,6 +45,23 @@ impl Document {
         let animation = json!({"name": export.name, "channels": channels, "samplers": samplers, "extras": extras});
         document.json["animations"] = if channels.is_empty() { json!([]) } else { json!([animation]) };
         Ok(document)
+    }
+
+    /// A compressed file states the bounds that its positions had before they were rounded.
+    fn with_exact_bounds(mut self) -> Result<Self> {
+        let root = &self.root()?;
+        let accessors = Accessors { root, binary: &self.binary };
+        for index in 0..root.accessors.len() {
+            let accessor = &mut self.json["accessors"][index];
+            if accessor["componentType"] == FLOAT && accessor["type"] == "VEC3" && !accessor["min"].is_null() {
+                let points = accessors.read::<3>(gltf::json::Index::new(index as u32))?;
+                let bound = |pick: fn(f64, f64) -> f64| {
+                    json!([0, 1, 2].map(|axis| points.iter().map(|point| point[axis]).reduce(pick)))
+                };
+                (accessor["min"], accessor["max"]) = (bound(f64::min), bound(f64::max));
+            }
+        }
+        Ok(self)
     }
 
     /// Puts the whole scene under a new node at the bone's place.

@@ -6,7 +6,7 @@ use nalgebra::{Matrix4, Quaternion, UnitQuaternion};
 use serde_json::Value;
 
 use super::accessor::{Accessors, damaged, lookup};
-use super::document::list;
+use super::document::{FLOAT, list};
 use super::{Document, MILLIMETRES_PER_METRE};
 use crate::placed::{Placement, checked};
 
@@ -40,7 +40,8 @@ impl Document {
                 let positions = accessors.read::<3>(positions)?;
                 let mut placement = placement(&scene, (index, node), primitive, positions.len(), &worlds, &accessors)?;
                 placement.add_vertices(&mut scene, &positions);
-                add_triangles(&mut scene, primitive, &placement, positions.len(), &accessors)?;
+                let uvs = self.uvs(primitive, positions.len(), &accessors)?;
+                add_triangles(&mut scene, primitive, &placement, positions.len(), uvs, &accessors)?;
                 for (target, &shape) in primitive.targets.iter().flatten().zip(&shapes) {
                     let Some(offsets) = target.positions else { continue };
                     let offsets = accessors.read_for::<3>(offsets, positions.len())?;
@@ -56,6 +57,23 @@ impl Document {
             });
         }
         checked(scene)
+    }
+
+    /// With v upwards. Where they are quantised, the material's texture holds their true range.
+    fn uvs(&self, primitive: &Primitive, count: usize, accessors: &Accessors) -> Result<Option<Vec<[f32; 2]>>> {
+        let Some(&index) = primitive.attributes.get(&Valid(Semantic::TexCoords(0))) else { return Ok(None) };
+        let is_quantised = self.json["accessors"][index.value()]["componentType"] != FLOAT;
+        let range = primitive.material.filter(|_| is_quantised).and_then(|material| {
+            let material = &self.json["materials"][material.value()];
+            let textures = [&material["pbrMetallicRoughness"]["baseColorTexture"], &material["normalTexture"]];
+            textures.into_iter().find_map(|texture| texture["extensions"].get("KHR_texture_transform"))
+        });
+        let stated = |key: &str, default: f64| {
+            [0, 1].map(|axis| range.and_then(|range| range[key][axis].as_f64()).unwrap_or(default))
+        };
+        let (offset, scale) = (stated("offset", 0.0), stated("scale", 1.0));
+        let uv = |[u, v]: [f64; 2]| [(offset[0] + scale[0] * u) as f32, 1.0 - (offset[1] + scale[1] * v) as f32];
+        Ok(Some(accessors.read_for::<2>(index, count)?.into_iter().map(uv).collect()))
     }
 }
 
@@ -170,6 +188,7 @@ fn add_triangles(
     primitive: &Primitive,
     placement: &Placement,
     count: usize,
+    uvs: Option<Vec<[f32; 2]>>,
     accessors: &Accessors,
 ) -> Result<()> {
     let corners: Vec<u32> = match primitive.indices {
@@ -188,13 +207,9 @@ fn add_triangles(
         Valid(Mode::TriangleFan) => runs.map(|run| [corners[0], run[1], run[2]]).collect(),
         _ => Vec::new(),
     };
-    let uvs = primitive.attributes.get(&Valid(Semantic::TexCoords(0)));
-    let uvs = uvs.map(|&uvs| accessors.read_for::<2>(uvs, count)).transpose()?;
     let material = primitive.material.map(|index| index.value()).filter(|&index| index < scene.materials.len());
     for triangle in triangles {
-        let uvs = uvs
-            .as_ref()
-            .map(|uvs| triangle.map(|corner| uvs[corner as usize]).map(|[u, v]| [u as f32, 1.0 - v as f32]));
+        let uvs = uvs.as_ref().map(|uvs| triangle.map(|corner| uvs[corner as usize]));
         placement.add_triangle(scene, triangle, Paint { uvs, material });
     }
     Ok(())

@@ -17,6 +17,12 @@ pub struct Delivery<'a> {
     pub driven: &'a Driven,
 }
 
+/// A note, if there are any names.
+fn listing<'a>(cause: &str, names: impl Iterator<Item = &'a String>) -> Option<String> {
+    let names: Vec<&str> = names.map(String::as_str).collect();
+    (!names.is_empty()).then(|| format!("{cause}: {}", names.join(", ")))
+}
+
 impl Delivery<'_> {
     /// Adds to `notes` whatever the user should know.
     pub fn write(&self, path: &Path, format: Format, notes: &mut Vec<String>) -> Result<()> {
@@ -75,6 +81,11 @@ impl Delivery<'_> {
                 curves
             }
         };
+        if options.names == Names::Muscles && matches!(format, Format::Json | Format::Anim) {
+            let indirect = self.driven.muscles.iter().filter(|muscle| !muscle.controls.is_empty());
+            let cause = "these muscles move joints or part of a shape's range, so a scene needs --names source";
+            notes.extend(listing(cause, indirect.map(|muscle| &muscle.name)));
+        }
         let has_rig = self.exporter.character.is_some() || self.performance.solved.is_some();
         let lists_in_betweens = format == Format::Json && has_rig && options.names != Names::Arkit;
         let mut in_betweens = Vec::new();
@@ -125,11 +136,10 @@ impl Delivery<'_> {
         };
         let (there, elsewhere): (Vec<&Curve>, Vec<&Curve>) =
             controls.iter().chain(&self.performance.others).partition(is_there);
-        if !elsewhere.is_empty() {
-            let names: Vec<&str> = elsewhere.iter().map(|curve| curve.name.as_str()).collect();
-            notes.push(format!("a mesh cannot play these, so export them as .json or .anim: {}", names.join(", ")));
-        }
+        let cause = "a mesh cannot play these, so export them as .json or .anim";
+        notes.extend(listing(cause, elsewhere.iter().map(|curve| &curve.name)));
         controls = there.into_iter().cloned().collect();
+        let correctives: Vec<String> = puppet.correctives(&controls, 0).into_iter().map(|curve| curve.name).collect();
         let moves_head = options.head_pose && options.space == Space::Head && !head.is_empty();
         let bone = |pivot: Vec3d| Bone {
             name: HEAD_JOINT.to_owned(),
@@ -148,9 +158,15 @@ impl Delivery<'_> {
                 label.clone_from(&muscle.name);
             }
         }
+        if matches!(format, Format::Glb | Format::Fbx) {
+            let shapes = puppet.scene.mesh.shapes.iter().zip(&playback.weights);
+            let beyond = shapes.filter(|(_, weights)| weights.iter().any(|weight| !(-1e-3..=1.001).contains(weight)));
+            let cause = "these shapes go beyond 0 to 1, so widen their ranges after importing into Blender";
+            notes.extend(listing(cause, beyond.map(|(shape, _)| &shape.name)));
+        }
         match format {
             Format::Usda => write_file(path, |out| usd::write_playback(out, &playback, self.export())),
-            Format::Fbx => write_file(path, |out| fbx::write_playback(out, &playback, self.export())),
+            Format::Fbx => write_file(path, |out| fbx::write_playback(out, &playback, &correctives, self.export())),
             Format::Glb => {
                 let original = self.exporter.character.as_ref().and_then(|character| character.original.as_ref());
                 let glb =
