@@ -8,7 +8,7 @@ PYTHON := $(VENV)/bin/python -B
 MIMETIC := target/release/mimetic
 
 .PHONY: build demo test lint acceptance acceptance-full packages
-.PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior
+.PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior bench-export
 
 build: packages
 	cargo build --release --locked --workspace
@@ -24,15 +24,17 @@ lint: packages $(VENV)/ready
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/mypy benches
+	$(VENV)/bin/mypy benches integrations
 
-# Scores the reference takes in $(SHARED), which are not part of this repository.
-acceptance: build $(VENV)/ready
-	MIMETIC=$(abspath $(MIMETIC)) SHARED=$(abspath $(SHARED)) $(PYTHON) -m pytest -q -s -p no:cacheprovider tests/acceptance
+# Opens the exports in other programs, and scores the reference takes in $(SHARED). Those are not part
+# of this repository, and the tests that need them are skipped without them.
+acceptance: build $(VENV)/ready target/node/ready
+	@sh .ci/packages blender python3-numpy chromium
+	MIMETIC=$(abspath $(MIMETIC)) SHARED=$(abspath $(SHARED)) $(PYTHON) -m pytest -q -s -p no:cacheprovider tests/acceptance tests/integrations
 
 acceptance-full: acceptance bench
 
-bench: bench-baseline bench-long bench-film bench-momentum bench-prior
+bench: bench-baseline bench-long bench-film bench-momentum bench-prior bench-export
 
 bench-baseline: build $(VENV)/ready
 	$(PYTHON) benches/against_baseline.py $(MIMETIC) $(SHARED)
@@ -49,6 +51,16 @@ bench-momentum: packages target/momentum/ready
 
 bench-prior: build $(VENV)/ready
 	$(PYTHON) benches/prior_study.py $(MIMETIC) $(SHARED)
+
+bench-export: build $(VENV)/ready
+	$(PYTHON) benches/export.py $(MIMETIC) $(SHARED)
+
+target/node/ready: .ci/package.json
+	@command -v npm >/dev/null || sh .ci/packages npm
+	mkdir -p $(@D)
+	cp $< $(@D)
+	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund --no-package-lock
+	touch $@
 
 target/momentum/ready:
 	$(PYTHON312) -m venv target/momentum

@@ -7,11 +7,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from outside import in_blender
 
 
 @pytest.fixture(scope="session")
 def shared():
-    return Path(os.environ["SHARED"])
+    folder = Path(os.environ["SHARED"])
+    if not folder.is_dir():
+        pytest.skip(f"the reference data is not in {folder}")
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -39,3 +43,26 @@ def score(shared, mimetic, tmp_path):
         return scores
 
     return run
+
+
+@pytest.fixture(scope="session")
+def demo(mimetic, tmp_path_factory):
+    """The demo's folder, with `capture/actor.glb` and the result `solved/demo`. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("demo")
+    mimetic("demo", "-o", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def rough(shared, mimetic, tmp_path_factory):
+    """A result at 29.97 drop-frame, with helmet slip and hidden points. Tests must not change it."""
+    out, session = tmp_path_factory.mktemp("rough"), shared / "captures/actor-a"
+    mimetic("solve", session / "rough", "--rig", session / "actor.glb", "-o", out)
+    return out / "rough"
+
+
+@pytest.fixture(scope="session")
+def jointed(tmp_path_factory):
+    """A folder with one character as Blender exports it in several ways, and Blender's own poses of it."""
+    folder = tmp_path_factory.mktemp("jointed")
+    return folder, in_blender("make_character", folder)

@@ -1,26 +1,15 @@
-"""Runs the `blender` on the PATH. The cases share one process, since each start takes a second."""
+"""The cases share one Blender, since each start takes a second."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 from curve_files import curve, rows, take
+from headless import blender
 
 CASES = Path(__file__).with_name("blender_cases.py")
 COMMAND = Path(__file__).parents[2] / "integrations/mimetic_blender.py"
-
-
-def blender(*arguments, folder=None):
-    # Blender ignores Python's own variables, and would leave bytecode in the repository.
-    quiet = ["--python-expr", "import sys; sys.dont_write_bytecode = True"]
-    # Debian's build takes the first Python on the PATH for its own.
-    environment = {**os.environ, "PATH": os.defpath}
-    command = [shutil.which("blender") or pytest.fail("Blender is not on the PATH"), "-b", "--factory-startup"]
-    return subprocess.run([*command, *quiet, *arguments], cwd=folder, env=environment, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
