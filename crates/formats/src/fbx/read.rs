@@ -104,7 +104,7 @@ fn add_part(scene: &mut Scene, node: &ufbx::Node, mesh: &ufbx::Mesh) -> Placemen
     placement.add_vertices(scene, &mesh.vertices.iter().map(|point| [point.x, point.y, point.z]).collect::<Vec<_>>());
     let mut corners = Vec::new();
     for (number, &face) in mesh.faces.iter().enumerate().filter(|(_, face)| face.num_indices >= 3) {
-        let material = mesh.face_material.get(number).and_then(|&slot| node.materials.iter().nth(slot as usize));
+        let material = mesh.face_material.get(number).and_then(|&slot| node.materials.get(slot as usize));
         let material = material.map(|material| material.element.typed_id as usize);
         let count = ufbx::triangulate_face_vec(&mut corners, mesh, face) as usize;
         for triangle in corners.as_chunks::<3>().0.iter().take(count) {
