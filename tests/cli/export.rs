@@ -75,6 +75,14 @@ fn a_session_exports_in_one_call_and_a_bad_take_stops_no_other() {
     shoot.run("export out -o all/{take}.face.anim").ok();
     assert!(shoot.path("all/day1/T1.face.anim").exists() && shoot.path("all/day2/T1.face.anim").exists());
 
+    shoot.write("mute.toml", "[[edit]]\ntakes = ['T2', 'T9']\nmuscles = 'jawOpen'\nset = [[0, 1]]");
+    let said = shoot.run("export out/day2 --edits mute.toml -o {take}.csv").ok().stderr;
+    assert!(said.contains("`T9` is none of these takes") && shoot.column("T2.csv", "mandible_depression")[0] == 1.0);
+
+    shoot.write("session/day1/T1/take.toml", "");
+    shoot.solve("session").fails(1, &[]);
+    assert!(shoot.run("export out/day1 -o old.csv").ok().stderr.contains("day1/T1 failed when it was last solved"));
+
     shoot.write("out/day2/T1/result.json", "{");
     shoot.run("export out -o rest --format CSV,json").fails(1, &["day2/T1", "damaged", "1 of 3 takes failed"]);
     assert_eq!(shoot.read("rest/day2/T2.csv"), shoot.read("out/day2/T2/curves.csv"));
@@ -114,6 +122,11 @@ fn curves_from_elsewhere_export_as_a_take_does() {
     shoot.run("export mine.csv --source-fps 25 -o a.csv").fails(1, &["mine.csv", "--percent"]);
     let export = |rest: &str| shoot.run(&format!("export mine.csv --source-fps 25 --percent {rest}"));
     export("-o mine.csv").fails(2, &["one of the inputs"]);
+    shoot.write_character("hero.glb", |name| Some(name.to_owned()));
+    export("--character rig.glb -o hero.glb").fails(2, &["not an earlier export", "--force"]);
+    for flags in ["hero.glb --force", "hero.glb", "hero.fbx", "hero.fbx"] {
+        export(&format!("--character rig.glb -o {flags}")).ok();
+    }
     export("-o a.glb").fails(1, &["add --character"]);
     export("-o a.csv --character rig.glb --correctives").ok();
     assert_eq!(shoot.column("a.csv", "mandible_depression"), [0.0, 0.5, 1.0]);

@@ -74,6 +74,16 @@ fn a_map_is_learned_from_examples_and_reads_back() {
     assert_near(&shoot.column("mapped.csv", "jaw.rotateX"), &[2.0, 12.0, 22.0, 2.0], 0.05);
     assert_near(&shoot.column("mapped.csv", "grin"), &[0.0, 0.75, 0.5, 0.0], 0.01);
     assert!(!shoot.read("map.toml").contains("browInnerUp"), "a muscle that does nothing gets no weight");
+
+    shoot.run("export poses.csv --fps 100 -o muscles.csv").ok();
+    shoot.edit("mapped.csv", "00:00:00:03", "00:00:01:00");
+    shoot
+        .run("retarget learn --muscles muscles.csv --controls mapped.csv -o again.toml")
+        .fails(2, &["mapped.csv", "another timecode"]);
+    shoot.run("export muscles.csv --source-fps 100 --map map.toml -o keyed.csv").ok();
+    shoot.run("retarget learn --muscles muscles.csv --controls keyed.csv -o again.toml").ok();
+    assert!(shoot.read("again.toml").contains("joint = \"jaw.rotateX\""));
+    shoot.run("export poses.csv --map again.toml --names arkit -o link.csv").fails(2, &["would not move"]);
 }
 
 #[test]
@@ -138,6 +148,13 @@ fn a_folder_of_shapes_solves_and_exports_in_its_own_units() {
         shoot.write(&format!("shapes/{}.obj", shape.name), &(obj + &faces));
     }
     shoot.write("shapes/rig.toml", "up = 'Z'");
+    shoot.write(
+        "shapes/moved.obj",
+        &(mesh.vertices.iter().map(|point| format!("v {} {} {}\n", point.x, point.y, point.z)).collect::<String>()
+            + &faces),
+    );
+    shoot.run("solve take --rig shapes -o out").fails(2, &["moved.obj", "another place, scale"]);
+    shoot.write("shapes/rig.toml", "up = 'Z'\nleave_out = ['moved']");
     shoot.run("solve take --rig shapes -o out").ok();
     assert!((shoot.curve("take", "mandible_depression")[9] - mimetic_sample::performance("jawOpen", 0.3)).abs() < 0.02);
     shoot.run("export out/take -o head.pc2").ok();

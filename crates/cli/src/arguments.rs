@@ -143,6 +143,9 @@ pub struct Export {
     /// A curve file's weights run to 100
     #[arg(long)]
     pub percent: bool,
+    /// Replace a .glb or .fbx that is not an earlier export
+    #[arg(long)]
+    pub force: bool,
     #[command(flatten)]
     pub drive: Drive,
 }
@@ -179,21 +182,21 @@ pub struct Learn {
     #[arg(long, value_name = "FILE", requires = "controls")]
     pub muscles: Option<PathBuf>,
     /// A table of the character's controls
-    #[arg(long, value_name = "FILE", requires = "muscles")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["examples", "rig"])]
     pub controls: Option<PathBuf>,
     /// A muscle rig of the same head as --character, in place of examples
     #[arg(long, requires = "character")]
     pub rig: Option<PathBuf>,
-    #[arg(long, value_name = "RIG", requires = "rig")]
+    #[arg(long, value_name = "RIG", conflicts_with_all = ["examples", "muscles"])]
     pub character: Option<PathBuf>,
     /// Measure the map on this take or curve file too
-    #[arg(long, value_name = "CURVES", requires = "rig")]
+    #[arg(long, value_name = "CURVES", conflicts_with_all = ["examples", "muscles"])]
     pub test: Option<PathBuf>,
     /// Draw unseen poses on both rigs into this PNG
-    #[arg(long, value_name = "FILE", requires = "rig")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["examples", "muscles"])]
     pub picture: Option<PathBuf>,
     /// With --rig, how far a control may go beyond either end of its range
-    #[arg(long, value_parser = fraction, default_value_t = 0.0, requires = "rig")]
+    #[arg(long, value_parser = fraction, default_value_t = 0.0, conflicts_with_all = ["examples", "muscles"])]
     pub overdrive: f64,
     /// Add squares and products of each control's strongest muscles
     #[arg(long)]

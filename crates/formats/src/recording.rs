@@ -54,7 +54,10 @@ fn rate_of(times: &[f64]) -> Result<Rate> {
     // Times are often rounded to milliseconds, so a usual rate wins if it fits that well.
     let misfit = |usual: &f64| (periods / usual - span).abs();
     let usual = [fps.round(), fps.round() / 1.001].into_iter().min_by(|a, b| misfit(a).total_cmp(&misfit(b)));
-    Rate::from_fps(usual.filter(|usual| misfit(usual) < 0.002 + 0.002 * span).unwrap_or(fps))
+    Rate::from_fps(usual.filter(|usual| misfit(usual) < 0.002 + 0.002 * span).unwrap_or(fps)).map_err(|_| {
+        Error::new(format!("its rows are {step} seconds apart"))
+            .remedy("give times in seconds, at 1 to 1000 rows a second")
+    })
 }
 
 fn by_seconds(mut times: Vec<f64>, rate: Option<Rate>) -> Result<Timing> {

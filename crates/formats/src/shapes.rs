@@ -12,6 +12,8 @@ use crate::{obj, ply};
 pub const EXTENSIONS: [&str; 2] = ["obj", "ply"];
 /// About how far it is across what moves on a head, in millimetres.
 const HEAD_SIZE: f64 = 200.0;
+/// Of the vertices' mean distance from the middle. No expression comes near it.
+const MOST_MEAN_MOVE: f32 = 0.8;
 
 fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
@@ -52,18 +54,23 @@ pub fn read(path: &Path, wanted: &(dyn Fn(&str) -> bool + Sync)) -> Result<Scene
     if let Some(twins) = files.windows(2).find(|pair| stem(&pair[0]) == stem(&pair[1])) {
         return Err(Error::in_file(&twins[1], "this shape is here twice").remedy("keep one of its files"));
     }
+    let middle = neutral.vertices.iter().sum::<Vec3>() / neutral.vertices.len() as f32;
+    let spread: f32 = neutral.vertices.iter().map(|vertex| (vertex - middle).norm()).sum();
     let shape = |file: &PathBuf| {
         if !wanted(&stem(file)) {
             return Ok(Shape { name: stem(file), offsets: Vec::new() });
         }
         let mesh = read_mesh(file)?;
+        let moves = || mesh.vertices.iter().zip(&neutral.vertices).map(|(a, b)| a - b);
         let counts = [mesh.vertices.len(), neutral.vertices.len()];
         let cause = if counts[0] != counts[1] {
             format!("it has {} vertices, and the neutral has {}", counts[0], counts[1])
         } else if is_renumbered(&mesh, &neutral) {
             "its vertices are in another order than the neutral's".to_owned()
+        } else if moves().map(|moved| moved.norm()).sum::<f32>() > MOST_MEAN_MOVE * spread {
+            "it lies far from the neutral: it has another place, scale or vertex order".to_owned()
         } else {
-            return Ok(Shape::from_dense(stem(file), mesh.vertices.iter().zip(&neutral.vertices).map(|(a, b)| a - b)));
+            return Ok(Shape::from_dense(stem(file), moves()));
         };
         Err(Error::in_file(file, cause)
             .remedy("export every shape from one mesh, keeping its vertex order, or list this under `leave_out`"))

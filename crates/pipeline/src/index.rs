@@ -37,6 +37,19 @@ pub fn write_index(folder: &Path, jobs: &[Job], failed: Vec<(String, String)>) -
     write_page(folder).map(Some)
 }
 
+/// A warning for each take in or below `folder` whose last solve failed.
+pub fn failed_takes(folder: &Path) -> Vec<String> {
+    let real = folder.canonicalize().unwrap_or_default();
+    let failures = real
+        .ancestors()
+        .flat_map(|session| failures_in(session).into_keys().map(move |name| (session.join(&name), name)));
+    let warning = |(result, name): (PathBuf, String)| match Solved::open(&result) {
+        Ok(_) => format!("{name} failed when it was last solved, so this is an earlier result"),
+        Err(_) => format!("{name} failed when it was last solved, and is left out"),
+    };
+    failures.filter(|(result, _)| result.starts_with(&real)).map(warning).collect()
+}
+
 /// Brings up to date the page that lists this result or session, if there is one.
 pub fn refresh_index(folder: &Path) -> Result<()> {
     let real = folder.canonicalize().reading(folder)?;

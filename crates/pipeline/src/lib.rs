@@ -34,7 +34,7 @@ pub use export::{
     ExportJob, ExportOptions, Exporter, Fault, Foreign, Format, Names, Performance, Space, check_writable,
     find_performances, plan_export,
 };
-pub use index::{refresh_index, write_index};
+pub use index::{failed_takes, refresh_index, write_index};
 pub use prior::{Trained, train_prior};
 pub use result::{REPORT, Solved};
 pub use review::review;

@@ -162,5 +162,5 @@ pub fn find_results(folder: &Path) -> Result<Vec<PathBuf>> {
 /// The error for a folder in which [`find_results`] found none.
 pub fn no_results(folder: &Path) -> Error {
     Error::in_file(folder, format!("this is not a solved take: there is no {MANIFEST} here or below"))
-        .remedy("give what `mimetic solve` wrote: OUT, or OUT/NAME for one take")
+        .remedy("give what `mimetic solve` wrote: OUT, or OUT/NAME for one take; give curve files by name, as in *.csv")
 }

@@ -13,7 +13,7 @@ use crate::footage::Footage;
 use crate::result::REPORT;
 use crate::session::take_folder;
 use crate::take::{TAKE_FILE, Take};
-use crate::{Exporter, Fault, Solved, write_file};
+use crate::{Exporter, Fault, Performance, Solved, write_file};
 
 const PANEL: [usize; 2] = [640, 768];
 const FRAMES_AT_ONCE: usize = 16;
@@ -21,14 +21,16 @@ const FRAMES_AT_ONCE: usize = 16;
 /// Writes the video and points the report at it. Gives its path, and what the user should know.
 /// Edits and maps show on the shaded panels; the lines on the footage are always the solve's own.
 pub fn review(
-    folder: &Path,
+    mut performance: Performance,
     footage: Option<&Path>,
     exporter: &Exporter,
     progress: &dyn Fn(usize, usize),
 ) -> Result<(PathBuf, Vec<String>), Fault> {
-    let solved = Solved::open(folder).map_err(Fault::Take)?;
+    let not_solved =
+        || Error::new(format!("`{}` is a curve file, with no footage", performance.name)).remedy("give a solved take");
+    let solved = performance.solved.clone().ok_or_else(not_solved).map_err(Fault::Take)?;
+    let folder = &solved.folder;
     let footage = find_footage(&solved, footage).map_err(Fault::Take)?;
-    let mut performance = exporter.open(folder).map_err(Fault::Take)?;
     let driven = exporter.drive(&mut performance).map_err(Fault::Setup)?;
     let edited = performance.activations;
     let controls = Curves { clock: edited.clock, frames: edited.frames, curves: driven.controls };

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use mimetic_core::document::Node;
 use mimetic_core::{Curves, Result, text, through};
-use mimetic_rig::{Muscle, Side, select};
+use mimetic_rig::{Atlas, Muscle, Side, select};
 use wildmatch::WildMatch;
 
 use crate::response::response;
@@ -41,18 +41,22 @@ impl Edits {
         root.tables("edit")?.iter().map(Edit::parse).collect::<Result<_>>().map(Self)
     }
 
-    /// Where the edits are that name none of these takes.
-    pub fn idle<'a>(&'a self, takes: &'a [&str]) -> impl Iterator<Item = &'a str> {
-        self.0.iter().filter(|edit| !takes.iter().any(|take| edit.is_for(take))).map(|edit| edit.table.place.as_str())
+    /// Each entry of a `takes` that fits none of these names, with its place.
+    pub fn idle(&self, names: &[String]) -> Vec<(&str, &str)> {
+        let entries = self
+            .0
+            .iter()
+            .flat_map(|edit| edit.takes.iter().flatten().map(|pattern| (edit.table.place.as_str(), pattern.as_str())));
+        entries.filter(|(_, pattern)| !fits_any(pattern, names)).collect()
     }
 
-    /// In the file's order. `curves` has one for each of `muscles`.
-    pub fn apply(&self, take: &str, muscles: &[Muscle], curves: &mut Curves) -> Result<()> {
+    /// In the file's order. `names` are the take's, and `curves` has one for each of `muscles`.
+    pub fn apply(&self, names: &[String], muscles: &[Muscle], curves: &mut Curves, atlas: &Atlas) -> Result<()> {
         // Held only at the end, so that a gain of 2 and then of 0.5 loses nothing.
         let mut limits: Vec<Option<[f64; 2]>> = vec![None; muscles.len()];
         let solved: Vec<Vec<f64>> = curves.curves.iter().map(|curve| curve.values.clone()).collect();
-        for edit in self.0.iter().filter(|edit| edit.is_for(take)) {
-            let chosen = edit.muscles(muscles)?;
+        for edit in self.0.iter().filter(|edit| edit.is_for(names)) {
+            let chosen = edit.muscles(muscles, atlas)?;
             edit.apply(&chosen, curves)?;
             for muscle in chosen {
                 let [least, most] = limits[muscle].unwrap_or([0.0, 1.0]);
@@ -96,14 +100,15 @@ impl Edit {
         })
     }
 
-    fn is_for(&self, take: &str) -> bool {
-        let fits = |pattern: &String| WildMatch::new_case_insensitive(&pattern.replace('\\', "/")).matches(take);
-        self.takes.as_ref().is_none_or(|patterns| patterns.iter().any(fits))
+    fn is_for(&self, names: &[String]) -> bool {
+        self.takes.as_ref().is_none_or(|patterns| patterns.iter().any(|pattern| fits_any(pattern, names)))
     }
 
-    fn muscles(&self, muscles: &[Muscle]) -> Result<Vec<usize>> {
+    fn muscles(&self, muscles: &[Muscle], atlas: &Atlas) -> Result<Vec<usize>> {
         let mut chosen: Vec<usize> = (0..muscles.len()).collect();
-        for (key, find) in [("muscles", select as fn(_, _) -> _), ("region", in_region)] {
+        for key in ["muscles", "region"] {
+            let find =
+                |muscles, name| if key == "region" { in_region(muscles, name) } else { named(muscles, name, atlas) };
             let Some(list) = self.table.get(key) else { continue };
             let found =
                 list.items().iter().map(|item| find(muscles, item.text()?).map_err(|error| error.at(&item.place)));
@@ -142,6 +147,12 @@ impl Edit {
         let (add, set) = (self.keys("add", curves)?, self.keys("set", curves)?);
         let keyed = || add.iter().chain(&set).flatten().map(|[frame, _]| *frame as usize);
         let stated = self.table.optional("range", |node| curves.clock.read_range(node, curves.frames))?;
+        if let Some(frame) = keyed().find(|frame| stated.as_ref().is_some_and(|range| !range.contains(frame))) {
+            return Err(self
+                .table
+                .error(format!("the key at frame {frame} is outside the edit's `range`"))
+                .remedy("count keys from the take's start, or leave `range` out"));
+        }
         let range = stated.unwrap_or(keyed().min().unwrap_or(0)..=keyed().max().unwrap_or(curves.frames - 1));
         let blend = self.blend.unwrap_or((DEFAULT_BLEND_SECONDS * curves.clock.rate.fps()).round() as usize);
         let frames = range.start().saturating_sub(blend)..curves.frames.min(range.end() + blend + 1);
@@ -160,6 +171,22 @@ impl Edit {
         }
         Ok(())
     }
+}
+
+fn fits_any(pattern: &str, names: &[String]) -> bool {
+    let matcher = WildMatch::new_case_insensitive(&pattern.replace('\\', "/"));
+    names.iter().any(|name| matcher.matches(name))
+}
+
+/// By a pattern, or else by any name that the atlas knows.
+fn named(muscles: &[Muscle], name: &str, atlas: &Atlas) -> Result<Vec<usize>> {
+    select(muscles, name).or_else(|error| {
+        let Some(known) = atlas.identify(name) else { return Err(error) };
+        let fits = |muscle: &Muscle| muscle.anatomy == known.anatomy && [muscle.side, Side::Both].contains(&known.side);
+        Some((0..muscles.len()).filter(|&muscle| fits(&muscles[muscle])).collect::<Vec<_>>())
+            .filter(|found| !found.is_empty())
+            .ok_or(error)
+    })
 }
 
 fn in_region(muscles: &[Muscle], name: &str) -> Result<Vec<usize>> {
@@ -211,9 +238,10 @@ mod tests {
         let mut curves =
             Curves { clock, frames: 9, curves: values.map(|values| Curve::new("", Control::Shape, values)).to_vec() };
         Edits::parse(&Node::parse(&format!("edit = [{edits}]"), "edits.toml")?)?.apply(
-            "day1/T1",
+            &["day1/T1".to_owned()],
             &muscles,
             &mut curves,
+            &Atlas::built_in(),
         )?;
         Ok([0, 1].map(|muscle| curves.curves[muscle].values.clone()))
     }
@@ -251,6 +279,13 @@ mod tests {
     }
 
     #[test]
+    fn any_name_that_the_atlas_knows_chooses_a_muscle() {
+        for name in ["eyeBlink", "eyeBlink_L", "AU45"] {
+            assert_eq!(edited(&format!("{{muscles = '{name}', gain = 0.5}}")).unwrap()[1][4], 0.5, "{name}");
+        }
+    }
+
+    #[test]
     fn mistakes_are_refused() {
         for (edits, said) in [
             ("{muscles = 'jawOpn', gain = 2}", "did you mean `jawOpen`"),
@@ -258,6 +293,8 @@ mod tests {
             ("{muscles = '*', range = '5..9', gain = 2}", "outside the take"),
             ("{muscles = 'jawOpen', region = 'lids', gain = 2}", "no muscle of this take"),
             ("{muscles = '*', add = [[5, 1], [2, 0]]}", "in order of time"),
+            ("{muscles = '*', range = '5..', add = [[1, 1], [2, 0]]}", "outside the edit's `range`"),
+            ("{muscles = 'AU45_R', gain = 2}", "unknown muscle"),
             ("{gain = 2}", "names no `muscles`"),
         ] {
             assert!(edited(edits).unwrap_err().to_string().contains(said), "{edits}");

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mimetic_core::{Control, Curve, Error, Result};
+use mimetic_core::{Control, Curve, Error, Result, joint_channel};
 use mimetic_formats::table::Table;
 
 use crate::map::target;
@@ -27,9 +27,17 @@ fn columns(table: &Table, path: &Path, plain: Option<&str>) -> Result<Examples> 
         table.column(heading)?;
         let stated = heading.split_once(':').map(|(kind, name)| (kind.trim().to_lowercase(), name.trim()));
         let stated = stated.filter(|(kind, _)| ["muscle", "shape", "joint", "attribute"].contains(&kind.as_str()));
+        let plain = match joint_channel(heading) {
+            // A translation may as well be a control's attribute, whose unit differs.
+            Some((_, channel)) if plain == Some("shape") => (channel < 3).then_some("joint"),
+            _ => plain,
+        };
         let Some((kind, name)) = stated.or(plain.map(|kind| (kind.to_owned(), heading))) else {
-            return Err(Error::in_file(path, format!("it is not clear whether `{heading}` is a muscle or a control"))
-                .remedy("start each heading with muscle:, shape:, joint: or attribute:, or give two files as --muscles and --controls"));
+            return Err(Error::in_file(
+                path,
+                format!("it is not clear whether `{heading}` is a muscle, a shape, a joint or an attribute"),
+            )
+            .remedy("start each heading with muscle:, shape:, joint: or attribute:"));
         };
         let values = (0..table.row_count()).map(|row| table.number(row, column)).collect::<Result<_>>()?;
         if kind == "muscle" {
@@ -73,6 +81,15 @@ impl Examples {
             };
             let rows: Vec<usize> =
                 frames(&tables[1], second)?.into_iter().enumerate().map(row_of).collect::<Result<_>>()?;
+            if let [Ok(solved), Ok(keyed)] = tables.each_ref().map(|table| table.column("timecode")) {
+                let label = |table: &Table, row: usize, column: usize| table.text(row, column).replace(';', ":");
+                if let Some(row) =
+                    (0..rows.len()).find(|&row| label(&tables[0], rows[row], solved) != label(&tables[1], row, keyed))
+                {
+                    let cause = format!("this frame has another timecode in {}", muscles.display());
+                    return Err(tables[1].error(row, cause).remedy("export the muscles at the same rate, with --fps"));
+                }
+            }
             examples
                 .muscles
                 .iter_mut()

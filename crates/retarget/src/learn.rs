@@ -60,12 +60,12 @@ pub fn learn(examples: &Examples, options: Options) -> Result<Learned> {
     Ok(Learned { map: Map { automatic: false, rules }, scores })
 }
 
-/// A shape stops at 0 and 1, or as far beyond as its examples go. Another control has a limit only where several examples rest on it.
+/// A shape stops at 0 and 1, or a little beyond if its examples do. Another control has a limit only where several examples rest on it.
 fn limits(control: &Curve, [least, most]: [f64; 2]) -> Option<[f64; 2]> {
     let rests_on =
         |end: f64| control.values.iter().filter(|value| **value == end).count() >= (control.values.len() / 20).max(3);
     match (rests_on(least), rests_on(most)) {
-        _ if control.control == Control::Shape => Some([least.min(0.0), most.max(1.0)]),
+        _ if control.control == Control::Shape && least.abs().max(most) <= 2.0 => Some([least.min(0.0), most.max(1.0)]),
         (false, false) => None,
         _ if least == most => None,
         (low, high) => {

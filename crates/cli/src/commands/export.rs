@@ -1,6 +1,6 @@
 use mimetic_core::{Error, Result};
 use mimetic_pipeline::{
-    ExportJob, ExportOptions, Exporter, Fault, Foreign, Names, Space, find_performances, plan_export,
+    ExportJob, ExportOptions, Exporter, Fault, Foreign, Names, Space, failed_takes, find_performances, plan_export,
 };
 
 use crate::arguments::{self, Drive, Export};
@@ -37,6 +37,7 @@ fn options(arguments: &Export) -> ExportOptions {
         correctives: arguments.correctives,
         animation_only: arguments.animation_only,
         foreign: Foreign { rate: arguments.source_fps, percent: arguments.percent },
+        force: arguments.force,
         ..arguments.drive.options()
     }
 }
@@ -54,8 +55,8 @@ pub fn run(arguments: &Export) -> Outcome {
     let bar = progress_bar("exporting", jobs.len());
     let (mut names, mut said, mut faults) = (Vec::new(), Vec::new(), Vec::new());
     for job in &jobs {
-        let outcome = exporter.open(&job.input).map_err(Fault::Take).and_then(|performance| {
-            names.push(performance.name.clone());
+        let outcome = exporter.open(&job.input, &job.name).map_err(Fault::Take).and_then(|performance| {
+            names.extend(performance.aliases.clone());
             exporter.export(performance, &job.outputs)
         });
         bar.suspend(|| match outcome {
@@ -74,10 +75,12 @@ pub fn run(arguments: &Export) -> Outcome {
         bar.inc(1);
     }
     drop(bar);
-    let names: Vec<&str> = names.iter().map(String::as_str).collect();
-    exporter
-        .idle_edits(&names)
-        .for_each(|place| note(format_args!("{place}: note: this edit is for none of these takes")));
+    exporter.idle_edits(&names).iter().for_each(note);
+    arguments
+        .inputs
+        .iter()
+        .flat_map(|input| failed_takes(input))
+        .for_each(|text| note(format_args!("warning: {text}")));
     conclude(faults, jobs.len())
 }
 

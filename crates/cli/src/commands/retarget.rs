@@ -5,7 +5,7 @@ use mimetic_pipeline::{RigFile, Trial, check_writable, learn_same_head, load_atl
 use mimetic_retarget::{Examples, Learned, Map, Options, learn};
 
 use crate::arguments::{Learn, Retarget};
-use crate::console::{show, show_table};
+use crate::console::{note, show, show_table};
 
 pub fn run(command: &Retarget) -> Result<()> {
     match command {
@@ -89,6 +89,15 @@ fn fit(arguments: &Learn) -> Result<()> {
     });
     show_table(&["control", "terms", "cross-validated RMS error", "if held still"], rows);
     summary.iter().for_each(show);
+    let unlearned =
+        map.rules.iter().zip(&scores).filter(|(_, score)| score.held_out > 0.9 * score.still && score.still > 0.0);
+    match &unlearned.map(|(rule, _)| rule.name.as_str()).collect::<Vec<_>>()[..] {
+        [] => {}
+        names => note(format_args!(
+            "warning: the muscles hardly explain these, so give more examples or check their frames: {}",
+            names.join(", ")
+        )),
+    }
     let notes: Vec<String> = scores
         .iter()
         .map(|score| format!("cross-validated error {:.4}; {:.4} if held still", score.held_out, score.still))

@@ -1,6 +1,6 @@
 //! Carries a performance to whatever it is to drive: the actor's rig, a character, a map or ARKit.
 
-use mimetic_core::{Control, Curve, Result};
+use mimetic_core::{Control, Curve, Error, Result};
 use mimetic_formats::live_link::{SHAPES, TURNS};
 use mimetic_retarget::{Map, Match};
 use mimetic_rig::{Atlas, Muscle, Puppet, name_muscles};
@@ -56,11 +56,17 @@ impl Driven {
         let (mut controls, mut notes) = (Puppet::controls(&muscles, &activations), Vec::new());
         if let Some(map) = map {
             let mapped = map.apply(own, curves, frames, atlas)?;
+            let mut driven = std::collections::HashSet::new();
             for (mut curve, rule) in mapped.controls.into_iter().zip(&map.rules) {
                 if let Some(character) = character {
                     let name =
                         character.control_name(&curve.name, curve.control).map_err(|error| error.at(&rule.place))?;
                     curve = Curve::new(&name, curve.control, curve.values);
+                }
+                if !driven.insert(curve.name.clone()) {
+                    return Err(Error::new(format!("`{}` is driven twice", curve.name))
+                        .at(&rule.place)
+                        .remedy("put all its weights in one table"));
                 }
                 match controls.iter_mut().find(|other| other.name == curve.name) {
                     Some(other) => *other = curve,
@@ -79,10 +85,9 @@ impl Driven {
             muscles = name_muscles(&controls.iter().map(|curve| &curve.name).collect::<Vec<_>>(), atlas);
         }
         if used.iter().all(|used| !used) {
-            return Err(mimetic_core::Error::new("no muscle of the take found a control, so the face would not move")
-                .remedy(
-                    "name the character's shapes with `mimetic rig inspect CHARACTER --starter`, or give a --map",
-                ));
+            return Err(Error::new("no muscle of the take found a control, so the face would not move").remedy(
+                "name the character's shapes with `mimetic rig inspect CHARACTER --starter`, or give a --map",
+            ));
         }
         notes.extend(unused_note(own, curves, |muscle| used[muscle], "control"));
         if map.is_none() && 2 * used.iter().filter(|used| **used).count() < used.len() {
@@ -92,6 +97,20 @@ impl Driven {
             );
         }
         Ok(Self { muscles, activations, controls, notes })
+    }
+
+    /// Leaves Live Link's eye angles to follow the gaze shapes, which may have been changed.
+    pub fn forget_turns(&mut self) {
+        let channels = std::mem::take(&mut self.muscles).into_iter().zip(std::mem::take(&mut self.activations));
+        (self.muscles, self.activations) = channels.filter(|(muscle, _)| !is_turn(muscle)).unzip();
+    }
+
+    pub fn check_arkit(&self) -> Result<()> {
+        if Match::new(&self.muscles, &name_muscles(&SHAPES, &Atlas::built_in())).0.iter().all(Vec::is_empty) {
+            return Err(Error::new("no curve stands for an ARKit shape, so the face would not move")
+                .remedy("leave --names arkit out, or give a --map onto ARKit's shapes"));
+        }
+        Ok(())
     }
 
     /// ARKit's 52 shapes, and any of Live Link's turns that were read. Also a note of what is lost.

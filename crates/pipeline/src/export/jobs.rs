@@ -112,3 +112,18 @@ pub fn check_writable(path: &Path, inputs: &[&Path]) -> Result<()> {
     };
     Err(Error::in_file(path, cause).remedy("write to another name"))
 }
+
+/// Forgetting `--character` in `--character hero.glb -o hero.glb` must not cost anyone their character.
+pub fn check_not_a_rig(path: &Path, format: Format) -> Result<()> {
+    let (start, ours): (&[&[u8]], &[u8]) = match format {
+        Format::Glb => (&[b"glTF"], b"\"start_timecode\""),
+        Format::Fbx => (&[b"Kaydara", b"; FBX"], b"Mimetic"),
+        _ => return Ok(()),
+    };
+    let bytes = std::fs::read(path).unwrap_or_default();
+    if start.iter().any(|start| bytes.starts_with(start)) && !bytes.windows(ours.len()).any(|window| window == ours) {
+        return Err(Error::in_file(path, "this exists, and is not an earlier export")
+            .remedy("write to another name, or replace it with --force"));
+    }
+    Ok(())
+}

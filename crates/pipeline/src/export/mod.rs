@@ -54,6 +54,8 @@ pub struct ExportOptions {
     pub correctives: bool,
     pub animation_only: bool,
     pub foreign: Foreign,
+    /// Whether a rig that is in the way may be replaced.
+    pub force: bool,
 }
 
 /// Whose fault it is that a take was not exported.
@@ -128,18 +130,26 @@ impl Exporter {
         self.options.edits.is_some()
     }
 
-    /// Where the edits are that name none of these takes.
-    pub fn idle_edits<'a>(&'a self, takes: &'a [&str]) -> impl Iterator<Item = &'a str> {
-        self.edits.idle(takes)
+    /// A note for each entry of an edit's `takes` that fits none of these names.
+    pub fn idle_edits(&self, names: &[String]) -> Vec<String> {
+        let example = names.first().map_or(String::new(), |name| format!(", such as `{name}`"));
+        self.edits
+            .idle(names)
+            .iter()
+            .map(|(place, pattern)| format!("{place}: note: `{pattern}` is none of these takes{example}"))
+            .collect()
     }
 
-    pub fn open(&self, input: &Path) -> Result<Performance> {
-        Performance::open(input, self.options.foreign, &self.atlas)
+    /// `name` is what this command calls it, which edits may use as well as the name that it was solved under.
+    pub fn open(&self, input: &Path, name: &str) -> Result<Performance> {
+        let mut performance = Performance::open(input, self.options.foreign, &self.atlas)?;
+        performance.aliases.push(name.to_owned());
+        Ok(performance)
     }
 
     /// Edits the performance, changes its rate, and carries it to the character.
     pub(crate) fn drive(&self, performance: &mut Performance) -> Result<Driven> {
-        self.edits.apply(&performance.name, &performance.muscles, &mut performance.activations)?;
+        self.edits.apply(&performance.aliases, &performance.muscles, &mut performance.activations, &self.atlas)?;
         if let Some(rate) = self.options.rate {
             let Curves { clock, frames, .. } = performance.activations;
             let length = mimetic_retarget::resampled_length(frames, clock.rate, rate);
@@ -165,7 +175,18 @@ impl Exporter {
     pub fn export(&self, mut performance: Performance, outputs: &[(PathBuf, Format)]) -> Result<Vec<String>, Fault> {
         let actor = performance.solved.as_ref().and_then(|solved| solved.manifest.rig_file.as_deref());
         outputs.iter().try_for_each(|(path, _)| check_writable(path, actor.as_slice())).map_err(Fault::Setup)?;
-        let driven = self.drive(&mut performance).map_err(Fault::Setup)?;
+        outputs
+            .iter()
+            .filter(|_| !self.options.force)
+            .try_for_each(|(path, format)| jobs::check_not_a_rig(path, *format))
+            .map_err(Fault::Setup)?;
+        let mut driven = self.drive(&mut performance).map_err(Fault::Setup)?;
+        if self.options.names == Names::Arkit {
+            driven.check_arkit().map_err(Fault::Setup)?;
+            if self.has_edits() {
+                driven.forget_turns();
+            }
+        }
         let mut notes = [performance.warnings.clone(), driven.notes.clone()].concat();
         if self.options.head_pose && performance.head.is_empty() {
             notes.push("it has no head pose to export".to_owned());

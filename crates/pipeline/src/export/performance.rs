@@ -24,6 +24,8 @@ pub struct Foreign {
 
 pub struct Performance {
     pub name: String,
+    /// Every name that an edit may know it by.
+    pub aliases: Vec<String>,
     pub muscles: Vec<Muscle>,
     /// One for each muscle.
     pub activations: Curves,
@@ -42,10 +44,17 @@ fn head_curves(channel: impl Fn(usize) -> Vec<f64>) -> Vec<Curve> {
 
 impl Performance {
     pub fn open(path: &Path, foreign: Foreign, atlas: &Atlas) -> Result<Self> {
-        match path.is_dir() {
-            true => Self::of_result(Solved::open(path)?),
-            false => Self::of_file(path, foreign, atlas).map_err(|error| error.at(path.display())),
+        let mut performance = match path.is_dir() {
+            true => Self::of_result(Solved::open(path)?)?,
+            false => Self::of_file(path, foreign, atlas).map_err(|error| error.at(path.display()))?,
+        };
+        let own = performance.activations.clock.rate;
+        if foreign.rate.is_some_and(|rate| rate != own) {
+            performance
+                .warnings
+                .push(format!("it states its own rate, {own}, so --source-fps is not used; --fps changes the rate"));
         }
+        Ok(performance)
     }
 
     fn of_result(solved: Solved) -> Result<Self> {
@@ -60,6 +69,7 @@ impl Performance {
         let head: Vec<[f64; 6]> = solved.slips()?.iter().map(values).collect();
         Ok(Self {
             name: solved.manifest.take.clone(),
+            aliases: vec![solved.manifest.take.clone()],
             activations: Curves {
                 clock: solved.tracking().clock,
                 frames: rows.len(),
@@ -108,7 +118,16 @@ impl Performance {
             curve.name.clone_from(&muscle.name);
         }
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, muscles, activations: curves, head, others, solved: None, warnings })
+        Ok(Self {
+            aliases: vec![name.clone()],
+            name,
+            muscles,
+            activations: curves,
+            head,
+            others,
+            solved: None,
+            warnings,
+        })
     }
 }
 
