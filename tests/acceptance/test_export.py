@@ -243,11 +243,11 @@ def test_the_apps_recording_comes_back(shared, export):
     recording = shared / "curves/range-of-motion.csv"
     tables = [read_table(path) for path in (recording, export(recording, "a.csv", "--names", "arkit"))]
     real, found = (np.array([row[0].split(":") for row in rows], float) @ [3600, 60, 1, 1 / 60] for rows, _ in tables)
-    # The phone drops rows and drifts against its timecode, so its curves come back sampled on whole frames.
-    assert abs(found[0] - real[0]) <= 1 / 60 and len(found) == round(np.ptp(real) * 30) + 1
-    assert np.allclose(np.diff(found), 1 / 30)
-    wanted = {name: np.interp(found - found[0], real - real[0], column) for name, column in tables[0][1].items()}
-    assert_same(tables[1][1], wanted)
+    # The phone drops rows, and drifts by half a frame against its timecode. Each row keeps a frame of its own.
+    frames = np.round(np.diff(real, prepend=real[0]) * 30).cumsum().astype(int)
+    assert len(found) == frames[-1] + 1 and np.allclose(np.diff(found), 1 / 30)
+    assert abs(found[0] - real[0]) <= 1 / 60 and np.abs(found[frames] - real).max() < 1 / 30
+    assert_same({name: np.asarray(column)[frames] for name, column in tables[1][1].items()}, tables[0][1])
 
 
 @pytest.mark.parametrize("file", ["a.csv", "a.json", "a.fbx", "a.fbx --animation-only", "a.csv --names arkit"])

@@ -131,19 +131,31 @@ fn timing(table: &Table, rate: Option<Rate>) -> Result<Timing> {
     }
 }
 
+/// A frame for each row, if their times only jitter, or drift by less than a frame as a phone's clock does.
+fn on_whole_frames(places: &[f64]) -> Option<Vec<f64>> {
+    let is_whole = |frames: f64| (frames - frames.round()).abs() < 0.3;
+    if places.iter().copied().all(is_whole) {
+        return Some(places.iter().map(|place| place.round()).collect());
+    }
+    let mut frames = vec![0.0];
+    for pair in places.windows(2) {
+        let frame = frames[frames.len() - 1] + (pair[1] - pair[0]).round();
+        frames.push((is_whole(pair[1] - pair[0]) && (frame - pair[1]).abs() < 1.0).then_some(frame)?);
+    }
+    Some(frames)
+}
+
 /// Rows that are missing are bridged, and rows at uneven times are put on whole frames.
 pub fn read(path: &Path, rate: Option<Rate>) -> Result<Recording> {
     let table = Table::read(path, &TIME_COLUMNS)?;
     if table.row_count() == 0 {
         return Err(Error::new("it has no rows under its header").remedy("give a row for each frame"));
     }
-    let Timing { mut places, clock, doubtful } = timing(&table, rate)?;
+    let Timing { places, clock, doubtful } = timing(&table, rate)?;
     if let Some(row) = places.windows(2).position(|pair| pair[1] < pair[0]) {
         return Err(table.error(row + 1, "this row is earlier than the one above").remedy("sort the rows by time"));
     }
-    if places.iter().all(|place| (place - place.round()).abs() < 0.3) {
-        places.iter_mut().for_each(|place| *place = place.round());
-    }
+    let places = on_whole_frames(&places).unwrap_or(places);
     let frames = checked_length(places[places.len() - 1].round())?;
     let mut warnings = Vec::new();
     if doubtful {
