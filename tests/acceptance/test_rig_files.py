@@ -72,9 +72,10 @@ def test_an_odd_mesh_serves_as_a_neutral(shared, pose, tmp_path, file):
     neutral = known_vertices(file)
     rig.mkdir()
     (rig / f"neutral{file.suffix}").write_bytes(file.read_bytes())
-    np.savetxt(rig / "jawOpen.obj", neutral * 1.2, "v %.7f %.7f %.7f")
+    swelling = 0.2 * (neutral - neutral.mean(axis=0))
+    np.savetxt(rig / "jawOpen.obj", neutral + swelling, "v %.7f %.7f %.7f")
     posed = pose(write_table(tmp_path / "a.csv", {"jawOpen": [0, 0.5, 1]}), rig)
-    assert np.allclose(posed, [neutral, neutral * 1.1, neutral * 1.2], 1e-6, 1e-6)
+    assert np.allclose(posed, [neutral, neutral + swelling / 2, neutral + swelling], 1e-6, 1e-6)
 
 
 def refusal(*arguments):

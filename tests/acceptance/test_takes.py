@@ -37,6 +37,7 @@ def test_another_takes_neutral(shared, score, tmp_path, take, other, shares, lim
     tracking = json.loads((tmp_path / "out" / take / "result.json").read_text())["tracking"]
     assert tracking["reference"].endswith(f"of {other}") == shares
     assert any("no longer matches" in warning for warning in tracking["warnings"]) != shares
+    assert not any("No iris" in warning for warning in tracking["warnings"])
 
 
 def test_the_prior_costs_a_clean_take_nothing(shared, mimetic, score, tmp_path):

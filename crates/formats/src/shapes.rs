@@ -172,6 +172,8 @@ mod tests {
         let cause = |files: &[(&str, &str)]| read_folder(files).unwrap_err().to_string();
         assert!(cause(&[("a.obj", NEUTRAL)]).contains("named as the neutral"));
         assert!(cause(&[("neutral.obj", NEUTRAL), ("a.obj", "v 0 0 0")]).contains("a.obj: it has 1 vertices"));
+        let in_millimetres = "v 0 0 0\nv 200 0 0\nv 50 50 0\nv 0 200 0";
+        assert!(cause(&[("neutral.obj", NEUTRAL), ("a.obj", in_millimetres)]).contains("a.obj: it lies far"));
         assert!(cause(&[("neutral.obj", "v 0 0 0\nf 1 2 3")]).contains("neutral.obj:2"));
     }
 }

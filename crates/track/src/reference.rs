@@ -24,6 +24,8 @@ pub(crate) struct Appearance {
     /// How far outside the rig each anchor's depth was measured at rest. That is the rig's and the
     /// calibration's error, not motion.
     pub surface_bias: Vec<f32>,
+    /// Judged where the pictures were taken, since another take's head is elsewhere.
+    eyes_are_open: bool,
 }
 
 impl Appearance {
@@ -73,7 +75,9 @@ impl<'a> Reference<'a> {
     pub(crate) fn new(stage: Stage<'a>, state: FrameState, pictures: &[Picture; 2]) -> Self {
         let (pictures, posed) = (pyramids(pictures, stage.level), stage.pose(&state));
         let paint = both(|view| paint(&stage, &posed, view, &pictures[view]));
-        Self { appearance: Appearance { pictures, paint, surface_bias: vec![0.0; posed.points.len()] }, stage, state }
+        let (surface_bias, eyes_are_open) =
+            (vec![0.0; posed.points.len()], eyes_are_open(&stage, &posed, &pictures[0]));
+        Self { appearance: Appearance { pictures, paint, surface_bias, eyes_are_open }, stage, state }
     }
 
     /// The median distance from the rig to the measured skin in a neutral frame, in millimetres.
@@ -85,7 +89,7 @@ impl<'a> Reference<'a> {
     }
 
     pub fn eyes_are_open(&self) -> bool {
-        eyes_are_open(&self.stage, &self.stage.pose(&self.state), &self.appearance.pictures[0])
+        self.appearance.eyes_are_open
     }
 
     pub fn head(&self) -> HeadFrame {
