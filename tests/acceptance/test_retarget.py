@@ -27,7 +27,7 @@ def test_every_muscle_of_the_actor_drives_the_arkit_character(shared, mimetic, r
         np.testing.assert_allclose(values, wanted, atol=2e-6, err_msg=name)
 
 
-def test_other_controls_on_the_same_head_halve_a_still_faces_error(shared, mimetic, tmp_path):
+def test_other_controls_on_the_same_head_halve_the_rms_error_of_the_front_skin(shared, mimetic, tmp_path):
     rig, character = shared / "rigs/makehuman-arkit.glb", shared / "rigs/makehuman-units.fbx"
     recording, mapping = shared / "curves/range-of-motion.csv", tmp_path / "map.toml"
     said = mimetic("retarget", "learn", "--rig", rig, "--character", character, "--test", recording, "-o", mapping)
@@ -48,4 +48,5 @@ def test_other_controls_on_the_same_head_halve_a_still_faces_error(shared, mimet
     front = np.array([own_rest[near, 2].max() for near in around]) - own_rest[:, 2] < 8
     shares = [np.linalg.norm(misses[:, chosen]) / np.linalg.norm(wanted[:, chosen]) for chosen in (front, slice(None))]
     print("of a still face's RMS error: front {:.0%}, every vertex {:.0%}".format(*shares))
-    assert shares[0] < 0.5
+    # Over every vertex the goal of a half is not reached: see docs/figures.md.
+    assert shares[0] < 0.5 and shares[1] < 0.65
