@@ -107,9 +107,11 @@ impl Study {
             .collect();
         let (Actor { rig, anatomy, .. }, tracking) = (&self.actor, self.solved.tracking());
         let anchors: Vec<Anchor> = points.iter().map(|&point| tracking.anchors[point]).collect();
-        let objective =
-            Objective::new(&specs, Subject { rig, anatomy, anchors: &anchors, frame_rate: tracking.clock.rate.fps() })
-                .unwrap();
+        let objective = Objective::new(
+            &specs,
+            Subject { rig, anatomy, anchors: &anchors, landmarks: 0, frame_rate: tracking.clock.rate.fps() },
+        )
+        .unwrap();
         let only_these = |frame: &Measured| Measured {
             start: FrameState::neutral(rig.muscles().len()),
             observations: points.iter().map(|&point| frame.observations[point]).collect(),

@@ -116,9 +116,11 @@ fn film_sized() {
 
     let (config, anatomy) =
         (Config::load(None, &[], &Registry::built_in()).unwrap(), Anatomy::new(&rig, &Atlas::built_in()));
-    let objective =
-        Objective::new(&config.losses, Subject { rig: &rig, anatomy: &anatomy, anchors: &anchors, frame_rate: 60.0 })
-            .unwrap();
+    let objective = Objective::new(
+        &config.losses,
+        Subject { rig: &rig, anatomy: &anatomy, anchors: &anchors, landmarks: 0, frame_rate: 60.0 },
+    )
+    .unwrap();
     let (mut miss, started) = (0.0, Instant::now());
     solve_take(
         &model,

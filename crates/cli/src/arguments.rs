@@ -4,6 +4,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use mimetic_core::{FileSpace, Rate, text};
 use mimetic_pipeline::Format;
 
+use crate::rig_arguments::Rig;
+
 /// Solves stereo helmet-camera footage into muscle curves on any facial rig.
 #[derive(Parser)]
 #[command(name = "mimetic", version)]
@@ -31,9 +33,9 @@ pub enum Command {
     Retarget(Retarget),
     /// Write a take's dense stereo as a PLY point cloud for each frame
     Points(Points),
-    /// Work with rigs
+    /// Make, inspect and change rigs
     #[command(subcommand)]
-    Rig(Rig),
+    Rig(Box<Rig>),
     /// Work with neural priors
     #[command(subcommand)]
     Prior(Prior),
@@ -41,7 +43,7 @@ pub enum Command {
     Losses,
     /// Print a built-in configuration or the atlas, to start your own from
     Preset {
-        /// A preset's name, or `atlas`
+        /// default, smooth or raw for `solve`; fit, align or tissue for `rig`; or atlas
         #[arg(default_value = "default")]
         name: String,
     },
@@ -134,6 +136,12 @@ pub struct Export {
     /// Add a curve for each corrective, as wrinkle maps need
     #[arg(long)]
     pub correctives: bool,
+    /// Add a curve for each muscle fibre's strain: (length - rest) / rest
+    #[arg(long)]
+    pub strain: bool,
+    /// The rig's 68 Multi-PIE landmarks, which place the fibres [default: found from its form]
+    #[arg(long, value_name = "FILE", requires = "strain")]
+    pub landmarks: Option<PathBuf>,
     /// Write .fbx or .usda with no mesh; the .fbx has its curves on a root joint, for Unreal
     #[arg(long)]
     pub animation_only: bool,
@@ -249,29 +257,6 @@ pub struct Points {
 }
 
 #[derive(Subcommand)]
-pub enum Rig {
-    /// Show how a rig's shapes are read
-    Inspect(Inspect),
-}
-
-#[derive(Args)]
-pub struct Inspect {
-    pub rig: PathBuf,
-    /// The rig's unit, in place of what its file says: mm, cm, dm, m, in or ft
-    #[arg(long, value_name = "UNIT", value_parser = millimetres)]
-    pub units: Option<f64>,
-    /// An atlas in place of the built-in one
-    #[arg(long, value_name = "FILE")]
-    pub atlas: Option<PathBuf>,
-    /// Print JSON instead of tables
-    #[arg(long)]
-    pub json: bool,
-    /// Write a first TOML for the rig, with muscles suggested from its shapes [default: NAME.rig.toml beside it]
-    #[arg(long, value_name = "FILE")]
-    pub starter: Option<Option<PathBuf>>,
-}
-
-#[derive(Subcommand)]
 pub enum Prior {
     /// Learn which activations are plausible, for the `prior` loss
     Train(TrainPrior),
@@ -306,7 +291,7 @@ fn frame_range(text: &str) -> Result<(usize, Option<usize>), &'static str> {
     }
 }
 
-fn millimetres(unit: &str) -> mimetic_core::Result<f64> {
+pub fn millimetres(unit: &str) -> mimetic_core::Result<f64> {
     Ok(FileSpace::UNITS[text::choose("unit", unit, &FileSpace::UNITS.map(|(name, _)| name))?].1)
 }
 

@@ -14,6 +14,7 @@ mod arguments;
 mod commands;
 mod console;
 mod failure;
+mod rig_arguments;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

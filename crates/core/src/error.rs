@@ -32,6 +32,11 @@ impl Error {
         self
     }
 
+    /// With `to` in place of `from` in the remedy.
+    pub fn reworded(self, from: &str, to: &str) -> Self {
+        Self { remedy: self.remedy.map(|remedy| remedy.replace(from, to)), ..self }
+    }
+
     pub fn cause(&self) -> &str {
         &self.cause
     }

@@ -12,6 +12,7 @@ pub mod document;
 mod error;
 pub mod filter;
 mod image;
+mod laplacian;
 mod mesh;
 mod observation;
 mod playback;
@@ -29,6 +30,7 @@ pub use curves::{
 };
 pub use error::{Error, IoContext, Result};
 pub use image::{Image, Picture, from_level, to_level};
+pub use laplacian::Laplacian;
 pub use mesh::{MorphMesh, Shape, Topology, sculpt_weights, vertex_normals};
 pub use observation::{Anchor, Observation, PixelMatch, SurfacePoint};
 pub use playback::{Bone, Motion, Playback, Skeleton};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mimetic_core::{Error, Result, text};
+use mimetic_core::{Error, Result, Scene, text};
 
 use crate::polygons::Polygons;
 
@@ -17,7 +17,7 @@ fn index(word: &str, so_far: usize) -> Option<usize> {
     usize::try_from(if number < 0 { so_far as i64 + number } else { number - 1 }).ok().filter(|index| *index < so_far)
 }
 
-pub fn read(path: &Path) -> Result<Polygons> {
+pub(crate) fn read(path: &Path) -> Result<Polygons> {
     let (mut mesh, mut uvs) = (Polygons::default(), Vec::new());
     let source = text::read(path)?.replace("\\\r\n", " ").replace("\\\n", " ");
     for (number, line) in source.lines().enumerate() {
@@ -48,4 +48,23 @@ pub fn read(path: &Path) -> Result<Polygons> {
         mesh.uvs.clear();
     }
     Ok(mesh)
+}
+
+/// The neutral, in the units and axes of the file that the scene came from.
+pub fn write(out: &mut dyn std::io::Write, scene: &Scene) -> std::io::Result<()> {
+    for vertex in scene.mesh.vertices.iter().map(|vertex| scene.space.to_file(*vertex)) {
+        writeln!(out, "v {} {} {}", vertex.x, vertex.y, vertex.z)?;
+    }
+    let mut uvs = 0;
+    for (triangle, paint) in scene.mesh.triangles.iter().zip(&scene.paint) {
+        let [a, b, c] = triangle.map(|vertex| vertex + 1);
+        let Some(corners) = paint.uvs else {
+            writeln!(out, "f {a} {b} {c}")?;
+            continue;
+        };
+        corners.iter().try_for_each(|[u, v]| writeln!(out, "vt {u} {v}"))?;
+        writeln!(out, "f {a}/{} {b}/{} {c}/{}", uvs + 1, uvs + 2, uvs + 3)?;
+        uvs += 3;
+    }
+    Ok(())
 }

@@ -15,7 +15,7 @@ const HEAD_SIZE: f64 = 200.0;
 /// Of the vertices' mean distance from the middle. No expression comes near it.
 const MOST_MEAN_MOVE: f32 = 0.8;
 
-fn stem(path: &Path) -> String {
+pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
@@ -23,7 +23,7 @@ fn read_mesh(path: &Path) -> Result<Polygons> {
     if text::extension(path) == "ply" { ply::read(path) } else { obj::read(path) }
 }
 
-fn find_neutral(folder: &Path, files: &[PathBuf]) -> Result<PathBuf> {
+pub fn find_neutral(folder: &Path, files: &[PathBuf]) -> Result<PathBuf> {
     let named = |fits: &dyn Fn(&str) -> bool| -> Vec<&PathBuf> {
         files.iter().filter(|file| fits(&stem(file).to_lowercase())).collect()
     };
@@ -40,14 +40,25 @@ fn find_neutral(folder: &Path, files: &[PathBuf]) -> Result<PathBuf> {
     Err(Error::in_file(folder, cause).remedy("give the neutral's own file as the rig, or call it `neutral`"))
 }
 
-/// `path` is the folder, or the neutral within it. Shapes that are not `wanted` are not opened, and stay empty.
-pub fn read(path: &Path, wanted: &(dyn Fn(&str) -> bool + Sync)) -> Result<Scene> {
-    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let folder = if path.is_dir() { path } else { parent };
+/// A folder's meshes, in order of name.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = entries.reading(folder)?;
     files.retain(|file| EXTENSIONS.contains(&text::extension(file).as_str()) && !stem(file).starts_with('.'));
     files.sort();
+    Ok(files)
+}
+
+/// One file by itself, which may be points with no faces.
+pub fn read_one(path: &Path) -> Result<Scene> {
+    Ok(scene(read_mesh(path)?, Vec::new()))
+}
+
+/// `path` is the folder, or the neutral within it. Shapes that are not `wanted` are not opened, and stay empty.
+pub fn read(path: &Path, wanted: &(dyn Fn(&str) -> bool + Sync)) -> Result<Scene> {
+    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = if path.is_dir() { path } else { parent };
+    let mut files = files_in(folder)?;
     let neutral_file = if path.is_dir() { find_neutral(folder, &files)? } else { path.to_owned() };
     let neutral = read_mesh(&neutral_file)?;
     files.retain(|file| stem(file) != stem(&neutral_file));
@@ -129,7 +140,8 @@ fn guess_units(mesh: &MorphMesh) -> f64 {
             .collect::<Vec<_>>()
     };
     // A few small shapes, such as blinks alone, must not make a head seem tiny.
-    let size = across(&mut mesh.shapes.iter().flat_map(moved)).max(across(&mut mesh.vertices.iter().copied()) / 3.5);
+    let whole = across(&mut mesh.vertices.iter().copied()) / if mesh.shapes.is_empty() { 1.4 } else { 3.5 };
+    let size = across(&mut mesh.shapes.iter().flat_map(moved)).max(whole);
     let misfit = |unit: &f64| (size * unit / HEAD_SIZE).ln().abs();
     [1000.0, 10.0, 1.0].into_iter().min_by(|a, b| misfit(a).total_cmp(&misfit(b))).expect("there are three")
 }

@@ -32,6 +32,34 @@ fn same_heading(a: &str, b: &str) -> bool {
     plain(a) == plain(b)
 }
 
+pub fn write(out: &mut dyn std::io::Write, header: &[&str], rows: &[Vec<String>]) -> std::io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    writer.write_record(header)?;
+    rows.iter().try_for_each(|row| writer.write_record(row))?;
+    writer.flush()
+}
+
+/// The rows of a file that has no header. Titles above them, brackets and `#` comments make no difference.
+pub fn rows_of_numbers(path: &Path) -> Result<Vec<Vec<f64>>> {
+    let mut rows = Vec::new();
+    for (at, line) in text::read(path)?.lines().enumerate() {
+        let line = line.split('#').next().unwrap_or_default();
+        // Beside these separators, a comma is a decimal point.
+        let splits_at_commas = !line.contains([';', '\t', '|']);
+        let cells = line.split(|c: char| c.is_whitespace() || ";|[]()\"".contains(c) || (c == ',' && splits_at_commas));
+        match cells.filter(|cell| !cell.is_empty()).map(number).collect::<Option<Vec<f64>>>() {
+            Some(row) => rows.extend((!row.is_empty()).then_some(row)),
+            None if rows.is_empty() => {}
+            None => {
+                return Err(Error::new("this row is not all numbers")
+                    .at(format!("{}:{}", path.display(), at + 1))
+                    .remedy("correct it, or start a comment with #"));
+            }
+        }
+    }
+    Ok(rows)
+}
+
 impl Table {
     /// Reads the table whose header holds one of the columns `keys`. With no keys, the header is the row
     /// above the first numbers.

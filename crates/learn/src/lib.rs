@@ -1,13 +1,17 @@
 //! Small learned models. A [`Network`] is a stack of dense layers with exact derivatives, a
 //! [`Prior`] is one that knows plausible activations, and [`Pca`] is its linear yardstick.
-//! [`ElasticNet`] is sparse linear regression.
+//! [`ElasticNet`] is sparse linear regression, [`k_means`] clusters, and [`sparse`] solves large
+//! least-squares problems.
 
 mod elastic_net;
+mod k_means;
 mod network;
 mod pca;
 mod prior;
+pub mod sparse;
 
 pub use elastic_net::{ElasticNet, Linear, descend};
+pub use k_means::k_means;
 pub use network::{Layer, Network};
 pub use pca::Pca;
 pub use prior::Prior;

@@ -1,6 +1,7 @@
 //! How far each frame and region can be trusted, and what to warn of.
 
 use mimetic_review::{Flag, Verdict};
+use mimetic_rig::Cluster;
 use mimetic_solve::SolvedFrame;
 use mimetic_track::Status;
 
@@ -16,6 +17,7 @@ const LISTED_RANGES: usize = 8;
 /// A row for each frame: `confidence.csv`.
 pub struct Confidence<'a> {
     regions: Vec<&'a str>,
+    clusters: &'a [Cluster],
     statuses: &'a [Status],
     /// For each region, then each frame.
     levels: Vec<Vec<f64>>,
@@ -23,7 +25,12 @@ pub struct Confidence<'a> {
 
 impl<'a> Confidence<'a> {
     /// `regions` holds each one's name and anchors.
-    pub fn new(regions: &'a [(String, Vec<usize>)], statuses: &'a [Status], solved: &[SolvedFrame]) -> Self {
+    pub fn new(
+        regions: &'a [(String, Vec<usize>)],
+        clusters: &'a [Cluster],
+        statuses: &'a [Status],
+        solved: &[SolvedFrame],
+    ) -> Self {
         let level = |region: usize| {
             let mut sorted: Vec<f64> = solved.iter().map(|frame| frame.support[region]).collect();
             sorted.sort_by(f64::total_cmp);
@@ -33,6 +40,7 @@ impl<'a> Confidence<'a> {
         };
         Self {
             regions: regions.iter().map(|(name, _)| name.as_str()).collect(),
+            clusters,
             statuses,
             levels: (0..regions.len()).map(level).collect(),
         }
@@ -42,9 +50,12 @@ impl<'a> Confidence<'a> {
         [&["cameras", "bridged", "guessed"][..], &self.regions].concat()
     }
 
-    /// Eyes go unseen in every blink, which is no fault.
+    /// Eyes go unseen in every blink, which is no fault. Nor is it one that a cluster lies at the face's edge.
     fn guessed(&self, frame: usize, region: usize) -> bool {
-        self.regions[region] != "eyes" && self.levels[region][frame] < GUESSED_BELOW
+        let name = self.regions[region];
+        name != "eyes"
+            && self.clusters.iter().all(|cluster| cluster.name != name)
+            && self.levels[region][frame] < GUESSED_BELOW
     }
 
     pub fn row(&self, frame: usize) -> Vec<f64> {

@@ -1,8 +1,9 @@
 use std::path::Path;
 
-use mimetic_core::document::Node;
-use mimetic_core::{Error, Result, text};
+use mimetic_core::{Error, Result};
 use mimetic_solve::{LossSpec, Registry};
+
+use crate::layers::Layers;
 
 /// The shipped configurations by name. The first is the default.
 pub const PRESETS: [(&str, &str); 3] = [
@@ -19,101 +20,19 @@ pub struct Config {
     pub losses: Vec<LossSpec>,
 }
 
-/// The tables of a configuration, while `--set` may still change them.
-struct Tables {
-    tracking: Node,
-    solver: Node,
-    losses: Vec<Node>,
-}
-
-impl Tables {
-    /// Keys replace their namesakes; a list of losses replaces the whole list.
-    fn overlay(&mut self, root: &Node) -> Result<()> {
-        root.allow(&["tracking", "solver", "loss"])?;
-        for table in [&mut self.tracking, &mut self.solver] {
-            let entries = root.optional(&table.key, Node::entries)?.unwrap_or_default();
-            entries.iter().for_each(|entry| table.set(entry.clone()));
-        }
-        if root.get("loss").is_some() {
-            self.losses = root.tables("loss")?.to_vec();
-        }
-        Ok(())
-    }
-
-    fn set(&mut self, assignment: &str, registry: &Registry) -> Result<()> {
-        let place = format!("--set {assignment}");
-        let malformed =
-            || Error::new("this is not a setting").remedy("write it like loss.NAME.weight=2 or tracking.points=3000");
-        let mut apply = || {
-            let (path, value) = assignment.split_once('=').ok_or_else(malformed)?;
-            let (section, rest) = path.trim().split_once('.').ok_or_else(malformed)?;
-            let (table, key) = match text::choose("section", section, &["tracking", "solver", "loss"])? {
-                0 => (&mut self.tracking, rest),
-                1 => (&mut self.solver, rest),
-                _ => {
-                    let (name, key) = rest.rsplit_once('.').ok_or_else(malformed)?;
-                    (self.loss_named(name, registry, &place)?, key)
-                }
-            };
-            table.set(Node::from_argument(key, value.trim(), &place));
-            Ok(())
-        };
-        apply().map_err(|error: Error| error.at(&place))
-    }
-
-    /// The loss with this name. A type that is not in use is added.
-    fn loss_named(&mut self, name: &str, registry: &Registry, place: &str) -> Result<&mut Node> {
-        let name_of = |table: &Node| {
-            table.get("name").or(table.get("type")).and_then(|node| node.text().ok()).unwrap_or_default().to_owned()
-        };
-        let mut names: Vec<String> = self.losses.iter().map(name_of).collect();
-        if names.iter().filter(|other| other.eq_ignore_ascii_case(name)).count() > 1 {
-            return Err(Error::new(format!("several losses are named `{name}`")).remedy("give each its own `name`"));
-        }
-        let unused = registry
-            .types()
-            .iter()
-            .map(|kind| kind.name().to_owned())
-            .filter(|kind| !names.iter().any(|used| used.eq_ignore_ascii_case(kind)));
-        names.extend(unused.collect::<Vec<_>>());
-        let index = text::choose("loss", name, &names)?;
-        if index >= self.losses.len() {
-            let mut table = Node::empty_table("loss", place);
-            table.set(Node::from_argument("type", &names[index], place));
-            self.losses.push(table);
-        }
-        let index = index.min(self.losses.len() - 1);
-        Ok(&mut self.losses[index])
-    }
-}
-
 impl Config {
     /// The default, then `file`, then each `KEY=VALUE` in `sets`.
     pub fn load(file: Option<&Path>, sets: &[String], registry: &Registry) -> Result<Self> {
-        let mut tables = Tables {
-            tracking: Node::empty_table("tracking", ""),
-            solver: Node::empty_table("solver", ""),
-            losses: Vec::new(),
-        };
-        tables.overlay(&Node::parse(PRESETS[0].1, "the default configuration")?)?;
-        if let Some(file) = file {
-            tables.overlay(&Node::read(file)?)?;
-            for loss in &mut tables.losses {
-                let Some(named) = loss.get("file") else { continue };
-                loss.set(named.with_text(&named.path(file.parent().unwrap_or(file))?.to_string_lossy()));
-            }
-        }
-        sets.iter().try_for_each(|assignment| tables.set(assignment, registry))?;
-        tables.solver.allow(&["iterations"])?;
-        let losses: Vec<LossSpec> =
-            tables.losses.iter().map(|table| LossSpec::parse(table, registry)).collect::<Result<_>>()?;
-        let tracking = mimetic_track::Settings::parse(&tables.tracking)?;
-        if !losses.iter().any(|loss| loss.follows_the_face(tracking.depth)) {
+        let layers = Layers::load(PRESETS[0].1, file, sets, registry)?;
+        let (solver, losses) = (layers.section("solver"), layers.losses(registry)?);
+        solver.allow(&["iterations"])?;
+        let tracking = mimetic_track::Settings::parse(layers.section("tracking"))?;
+        if !losses.iter().any(|loss| loss.follows_the_face(tracking.depth, true)) {
             return Err(Error::new("no loss looks at the face, so the curves would mean nothing")
                 .at(file.map_or("--set".into(), Path::to_string_lossy))
                 .remedy("a file's [[loss]] tables replace the default's; add one with type = \"tracked_point\" and a weight above 0"));
         }
-        Ok(Self { tracking, iterations: tables.solver.require("iterations")?.whole_within(1, 1000)?, losses })
+        Ok(Self { tracking, iterations: solver.require("iterations")?.whole_within(1, 1000)?, losses })
     }
 
     /// A file for `--config` that gives this configuration again.

@@ -16,7 +16,7 @@ pub struct Footage {
     pub warnings: Vec<String>,
     clips: [Clip; 2],
     /// Where frame 0 is in each recording.
-    starts: [usize; 2],
+    pub starts: [usize; 2],
 }
 
 impl Footage {

@@ -50,6 +50,9 @@ pub struct Manifest {
 pub struct Tracking {
     pub fingerprint: String,
     pub clock: Clock,
+    /// Where frame 0 is in each recording.
+    #[serde(default)]
+    pub starts: [usize; 2],
     pub cameras: [Camera; 2],
     pub head: HeadFrame,
     /// The frame that the others were matched against, in words.

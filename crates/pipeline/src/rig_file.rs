@@ -1,12 +1,14 @@
-//! Opens a rig in any format, with the TOML that goes with it.
+//! A mesh file, read as a rig.
 
 use std::path::{Path, PathBuf};
 
-use mimetic_core::{Error, FileSpace, IoContext, Result, text};
-use mimetic_formats::{fbx, gltf::Document, shapes};
-use mimetic_rig::{Anatomy, Atlas, Declared, Puppet, Rig, starter};
+use mimetic_core::{Error, FileSpace, Result};
+use mimetic_formats::gltf::Document;
+use mimetic_rig::{Anatomy, Atlas, Puppet, Rig, starter};
+use mimetic_rigging::Head;
 
-use crate::write_file;
+use crate::mesh_file::{find_head, sidecar};
+use crate::{MeshFile, write_file};
 
 /// The built-in atlas, unless a file is given.
 pub fn load_atlas(file: Option<&Path>) -> Result<Atlas> {
@@ -26,41 +28,16 @@ pub struct RigFile {
 impl RigFile {
     /// `millimetres`, in one of the file's units, overrides what the file and its TOML say.
     pub fn open(given: &Path, atlas: &Atlas, millimetres: Option<f64>) -> Result<Self> {
-        given.metadata().reading(given)?;
-        let is_toml = text::extension(given) == "toml" && !given.is_dir();
-        let declared_in =
-            if is_toml { Some(given.to_owned()) } else { Some(sidecar(given)).filter(|toml| toml.exists()) };
-        let declared = declared_in.as_deref().map_or_else(|| Ok(Declared::default()), Declared::read)?;
-        let path = match &declared.rig {
-            _ if !is_toml => given.to_owned(),
-            Some(path) => path.clone(),
-            None => {
-                return Err(Error::in_file(given, "it does not name its mesh")
-                    .remedy("add a line such as rig = \"actor.fbx\" at the top"));
-            }
-        };
-        let read = || {
-            let extension = text::extension(&path);
-            let (mut scene, original) = match extension.as_str() {
-                _ if path.is_dir() || shapes::EXTENSIONS.contains(&extension.as_str()) => {
-                    (shapes::read(&path, &|shape| !declared.leaves_out(shape))?, None)
-                }
-                "fbx" => (fbx::read_scene(&path)?, None),
-                "glb" | "gltf" | "vrm" => {
-                    Document::read(&path).and_then(|document| Ok((document.scene()?, Some(document))))?
-                }
-                _ => {
-                    return Err(Error::new("this is no kind of rig that Mimetic reads")
-                        .remedy("give .glb, .gltf or .fbx, a folder of .obj or .ply shapes, or a rig's .toml"));
-                }
-            };
-            let (stated, space) = (scene.space, declared.space(scene.space));
-            scene.reinterpret(FileSpace { millimetres: millimetres.unwrap_or(space.millimetres), ..space });
-            let original = original.filter(|_| scene.space == stated);
-            Ok((Puppet::new(scene, &declared, atlas)?, original))
-        };
-        let (puppet, original) = read().map_err(|error| error.at(path.display()))?;
+        let MeshFile { path, declared_in, declared, scene, original, .. } = MeshFile::open(given, millimetres)?;
+        let puppet = Puppet::new(scene, &declared, atlas).map_err(|error| error.at(path.display()))?;
         Ok(Self { anatomy: Anatomy::new(&puppet.rig, atlas), path, declared_in, puppet, original })
+    }
+
+    /// Understands the neutral as a head. `flag` is how the user gives its `landmarks`.
+    pub fn head(&self, landmarks: Option<&Path>, flag: &str) -> Result<Head> {
+        let (rig, space) = (&self.puppet.rig, self.puppet.scene.space);
+        find_head(&rig.mesh, space, landmarks, &rig.reading.landmarks)
+            .map_err(|error| error.reworded("--landmarks", flag).at(self.path.display()))
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {
@@ -86,10 +63,6 @@ impl RigFile {
         write_file(&output, |out| out.write_all(text.as_bytes()))?;
         Ok(output)
     }
-}
-
-fn sidecar(rig: &Path) -> PathBuf {
-    if rig.is_dir() { rig.join("rig.toml") } else { rig.with_extension("rig.toml") }
 }
 
 /// The rig that takes are solved on.

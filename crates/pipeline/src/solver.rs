@@ -11,6 +11,7 @@ use crate::confidence::{Confidence, warning};
 use crate::coverage::Coverage;
 use crate::fingerprint::Fingerprint;
 use crate::footage::Footage;
+use crate::landmarks::{self, Landmarks};
 use crate::points::PointReader;
 use crate::result::{self, Manifest, Tracking};
 use crate::take::Take;
@@ -58,11 +59,17 @@ impl<'a> Solver<'a> {
 
     fn subject(&self, frame_rate: f64) -> Subject<'_> {
         let Skin { rig, anatomy, anchors, .. } = &self.skin;
-        Subject { rig, anatomy, anchors, frame_rate }
+        Subject { rig, anatomy, anchors, landmarks: 0, frame_rate }
     }
 
     pub fn solve(&self, job: &Job, progress: &(dyn Fn(Progress) + Sync)) -> Result<Summary> {
         let take = Take::read(&job.folder)?;
+        let sightings = landmarks::read(&take)?;
+        let has_landmarks = take.cameras.iter().any(|camera| camera.landmarks.is_some());
+        if !self.config.losses.iter().any(|loss| loss.follows_the_face(self.config.tracking.depth, has_landmarks)) {
+            return Err(Error::in_file(&take.file, "the losses follow only landmarks, and no camera has any")
+                .remedy("give a [[camera]] its `landmarks`, or add a `tracked_point` loss"));
+        }
         check_replaceable(&job.result)?;
         let draft = DraftFolder::new(&job.result)?;
         let (fingerprint, points) = (self.fingerprint.of(&take)?, draft.path().join(result::POINTS));
@@ -86,19 +93,31 @@ impl<'a> Solver<'a> {
 
         let (rig, frames) = (self.skin.rig, tracking.frames.len());
         let points = PointReader::open(&points, &tracking.cameras, rig.muscles().len(), tracking.anchors.len())?;
-        let (model, subject) = (
-            Model::new(rig, &tracking.anchors, tracking.head, &tracking.cameras),
-            self.subject(tracking.clock.rate.fps()),
-        );
+        let landmarks = Landmarks::bind(&take, sightings, rig, &tracking, &|range| points.read(range))?;
+        let anchors = [&tracking.anchors[..], &landmarks.anchors].concat();
+        let model = Model::new(rig, &anchors, tracking.head, &tracking.cameras);
+        let subject = Subject {
+            anchors: &anchors,
+            landmarks: landmarks.anchors.len(),
+            ..self.subject(tracking.clock.rate.fps())
+        };
+        let read = |range: std::ops::Range<usize>| {
+            let mut measured = points.read(range.clone())?;
+            measured
+                .iter_mut()
+                .zip(range)
+                .for_each(|(measured, frame)| measured.observations.extend(landmarks.observe(frame)));
+            Ok(measured)
+        };
         let (objective, iterations) = (Objective::new(&self.config.losses, subject)?, self.config.iterations);
-        let (regions, read) = (objective.regions.clone(), |range| points.read(range));
+        let regions = objective.regions.clone();
         let mut solved = Vec::with_capacity(frames);
         solve_take(&model, &objective, 0..frames, iterations, &read, &mut |frame, result| {
             solved.push(result);
             progress(Progress { stage: "solving", done: frame + 1, frames });
         })?;
         // Judged before the constraints, which depart from the points on purpose.
-        let confidence = Confidence::new(&regions, &tracking.frames, &solved);
+        let confidence = Confidence::new(&regions, &rig.reading.clusters, &tracking.frames, &solved);
         let flags = confidence.flags(&solved, subject.frame_rate);
         let troubles = flags.iter().filter(|flag| flag.verdict > Verdict::Good).map(warning);
         let warnings = tracking.warnings.iter().cloned().chain(troubles).collect();

@@ -26,6 +26,8 @@ pub struct TakeCamera {
     pub media: PathBuf,
     /// How many frames into this recording the cameras' shared moment is.
     pub offset: Option<i64>,
+    /// A table of where another tracker saw the face in this recording.
+    pub landmarks: Option<PathBuf>,
 }
 
 impl Take {
@@ -48,7 +50,7 @@ impl Take {
         root.allow(&["calibration", "neutral_frame", "neutral_take", "fps", "camera", "constraint"])?;
         let path = |node: &Node| node.path(folder);
         let camera = |table: &Node| {
-            table.allow(&["name", "media", "offset"])?;
+            table.allow(&["name", "media", "offset", "landmarks"])?;
             let offset = table.optional("offset", |node| match node.number_within(-1e6, 1e6)? {
                 frames if frames.fract() == 0.0 => Ok(frames as i64),
                 _ => Err(node
@@ -56,7 +58,11 @@ impl Take {
                     .remedy("the cameras must expose together; round it")),
             })?;
             table.optional("name", Node::text)?;
-            Ok(TakeCamera { media: path(table.require("media")?)?, offset })
+            Ok(TakeCamera {
+                media: path(table.require("media")?)?,
+                offset,
+                landmarks: table.optional("landmarks", path)?,
+            })
         };
         let cameras: Vec<TakeCamera> = root.tables("camera")?.iter().map(camera).collect::<Result<_>>()?;
         let cameras: [TakeCamera; 2] = cameras.try_into().map_err(|cameras: Vec<_>| {

@@ -69,6 +69,7 @@ pub fn track(
     Ok(Tracking {
         fingerprint,
         clock: footage.clock,
+        starts: footage.starts,
         cameras: reference.cameras().clone(),
         head: reference.head(),
         reference: source,

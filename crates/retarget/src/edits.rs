@@ -192,7 +192,11 @@ fn named(muscles: &[Muscle], name: &str, atlas: &Atlas) -> Result<Vec<usize>> {
 fn in_region(muscles: &[Muscle], name: &str) -> Result<Vec<usize>> {
     let mut valid = vec!["left", "right", "upper_face", "lower_face"];
     valid.extend(
-        muscles.iter().filter_map(|muscle| muscle.region.as_deref()).collect::<std::collections::BTreeSet<_>>(),
+        muscles
+            .iter()
+            .flat_map(|muscle| muscle.region.iter().chain(&muscle.clusters))
+            .map(String::as_str)
+            .collect::<std::collections::BTreeSet<_>>(),
     );
     let name = valid[text::choose("region", name, &valid)?];
     let holds = |muscle: &Muscle| match (name, muscle.region.as_deref()) {
@@ -200,7 +204,7 @@ fn in_region(muscles: &[Muscle], name: &str) -> Result<Vec<usize>> {
         ("right", _) => muscle.side == Side::Right,
         ("upper_face", Some(region)) => UPPER_FACE.contains(&region),
         ("lower_face", Some(region)) => !UPPER_FACE.contains(&region),
-        (_, region) => region == Some(name),
+        (_, region) => region == Some(name) || muscle.clusters.iter().any(|cluster| cluster == name),
     };
     Ok((0..muscles.len()).filter(|&muscle| holds(&muscles[muscle])).collect())
 }

@@ -27,6 +27,30 @@ pub fn stacked(panels: &[Canvas]) -> Canvas {
     Image { width: panels[0].width, height: panels.iter().map(|panel| panel.height).sum(), pixels: pixels.concat() }
 }
 
+/// Half the size, which smooths its edges.
+pub(crate) fn halved(canvas: &Canvas) -> Canvas {
+    Image::from_fn(canvas.width / 2, canvas.height / 2, |x, y| {
+        let block = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(dx, dy)| canvas.at(2 * x + dx, 2 * y + dy));
+        [0, 1, 2].map(|channel| (block.iter().map(|pixel| u16::from(pixel[channel])).sum::<u16>() / 4) as u8)
+    })
+}
+
+/// A line with round ends.
+pub(crate) fn stroke(canvas: &mut Canvas, from: [f32; 2], to: [f32; 2], radius: f32, colour: [u8; 3]) {
+    let steps = (to[0] - from[0]).hypot(to[1] - from[1]) as usize + 1;
+    for step in 0..=steps {
+        let centre = [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * step as f32 / steps as f32);
+        let span = |axis: usize, length: usize| {
+            (centre[axis] - radius) as usize..((centre[axis] + radius) as usize + 1).min(length)
+        };
+        for y in span(1, canvas.height) {
+            for x in span(0, canvas.width).filter(|&x| (x as f32 - centre[0]).hypot(y as f32 - centre[1]) <= radius) {
+                canvas.row_mut(y)[x] = colour;
+            }
+        }
+    }
+}
+
 fn glyphs(text: &str) -> impl DoubleEndedIterator<Item = &'static unifont::Glyph> {
     text.chars()
         .filter_map(|letter| unifont::get_glyph(letter).filter(|_| !letter.is_control()).or(unifont::get_glyph('?')))
@@ -36,7 +60,7 @@ fn text_width(text: &str, scale: usize) -> usize {
     glyphs(text).map(|glyph| glyph.get_width() * scale).sum()
 }
 
-fn write(canvas: &mut Canvas, text: &str, [mut left, top]: [usize; 2], scale: usize, colour: [u8; 3]) {
+pub(crate) fn write(canvas: &mut Canvas, text: &str, [mut left, top]: [usize; 2], scale: usize, colour: [u8; 3]) {
     for glyph in glyphs(text) {
         for y in 0..(GLYPH_HEIGHT * scale).min(canvas.height.saturating_sub(top)) {
             for x in 0..(glyph.get_width() * scale).min(canvas.width.saturating_sub(left)) {

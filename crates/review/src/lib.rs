@@ -2,12 +2,14 @@
 //!
 //! A [`Report`] becomes one HTML file that works offline, and opens with the take's [`Quality`];
 //! [`index_page`] ranks a session's. For the video, an [`Overlay`] draws the solved skin on the
-//! footage, a [`Portrait`] shades a rig, and [`titled`] sets such panels side by side.
+//! footage, a [`Portrait`] shades a rig, and [`titled`] sets such panels side by side. A [`Plate`]
+//! and a [`contact_sheet`] show a rig by itself.
 
 mod canvas;
 mod index;
 mod overlay;
 mod page;
+mod plates;
 mod portrait;
 mod quality;
 mod report;
@@ -15,6 +17,7 @@ mod report;
 pub use canvas::{Canvas, side_by_side, stacked, titled, write_label};
 pub use index::{Entry, INDEX_MARK, index_page};
 pub use overlay::Overlay;
+pub use plates::{Plate, Tracing, colour, contact_sheet};
 pub use portrait::Portrait;
 pub use quality::{Flag, Quality, Verdict};
 pub use report::{Frame, Report, VIDEO, with_video};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use mimetic_core::{Camera, Image, Lens, Pose, Vec3, Vec3d, filter::box_mean, vertex_normals};
+use mimetic_core::{Camera, Image, Lens, MorphMesh, Pose, Vec3, Vec3d, filter::box_mean, vertex_normals};
 use mimetic_render::{Raster, project};
 use mimetic_rig::{Anatomy, Rig, eyeballs};
 use nalgebra::{Matrix3, Rotation3};
@@ -20,7 +20,7 @@ const PUPIL: f32 = 0.985;
 const SHADES: usize = 256;
 
 pub struct Portrait<'a> {
-    rig: &'a Rig,
+    mesh: &'a MorphMesh,
     camera: Camera,
     /// For each vertex, the first one at its place, so that a UV seam leaves no crease.
     welded: Vec<usize>,
@@ -48,12 +48,17 @@ pub(crate) fn framing(anatomy: &Anatomy, position: Vec3d, size: [usize; 2]) -> C
 
 impl<'a> Portrait<'a> {
     pub fn new(rig: &'a Rig, anatomy: &Anatomy, size: [usize; 2]) -> Self {
-        let (vertices, mut first_at) = (&rig.mesh.vertices, HashMap::new());
+        Self::turned(&rig.mesh, anatomy, size, 0.0)
+    }
+
+    /// Seen from this many radians to the head's left.
+    pub fn turned(mesh: &'a MorphMesh, anatomy: &Anatomy, size: [usize; 2], yaw: f64) -> Self {
+        let (vertices, mut first_at) = (&mesh.vertices, HashMap::new());
         let weld = |(vertex, position): (usize, &Vec3)| {
             *first_at.entry(position.map(|mm| (mm * 1000.0).round() as i64)).or_insert(vertex)
         };
         let mut eyes = vec![[0.0; 3]; vertices.len()];
-        for ball in eyeballs(rig, anatomy) {
+        for ball in eyeballs(mesh, anatomy) {
             let points = || ball.iter().map(|&vertex| anatomy.local(&vertices[vertex]));
             let [least, most] =
                 [Vec3::inf, Vec3::sup].map(|pick| points().reduce(|a, b| pick(&a, &b)).unwrap_or_default());
@@ -62,9 +67,11 @@ impl<'a> Portrait<'a> {
                 eyes[vertex] = [1.0, across.x, across.y];
             }
         }
-        let position = anatomy.centre.cast() + anatomy.axes[2].cast() * (DISTANCE * f64::from(anatomy.size.y));
+        let position = anatomy.centre.cast()
+            + (anatomy.axes[2].cast() * yaw.cos() + anatomy.axes[0].cast() * yaw.sin())
+                * (DISTANCE * f64::from(anatomy.size.y));
         Self {
-            rig,
+            mesh,
             camera: framing(anatomy, position, size),
             welded: vertices.iter().enumerate().map(weld).collect(),
             eyes,
@@ -75,8 +82,21 @@ impl<'a> Portrait<'a> {
         }
     }
 
+    /// Gives the pixel of a point on the neutral's skin, unless it is hidden.
+    pub fn pixels(&self) -> impl Fn(&Vec3) -> Option<[f32; 2]> + '_ {
+        let ([width, height], place) =
+            (self.camera.size, |points: &[Vec3]| project(points, &Pose::identity(), &self.camera, 0));
+        let raster = Raster::depth_only(&place(&self.mesh.vertices), &self.mesh.triangles, width, height);
+        move |point| place(&[*point]).into_iter().find(|at| raster.shows(at, 4.0)).map(|at| at.xy().into())
+    }
+
     pub fn draw(&self, vertices: &[Vec3]) -> Canvas {
-        let mut normals = vertex_normals(vertices, &self.rig.mesh.triangles);
+        self.tinted(vertices, &[])
+    }
+
+    /// `tints` multiply each vertex's colour, if there are any.
+    pub fn tinted(&self, vertices: &[Vec3], tints: &[Vec3]) -> Canvas {
+        let mut normals = vertex_normals(vertices, &self.mesh.triangles);
         for (vertex, &first) in self.welded.iter().enumerate().filter(|(vertex, first)| vertex != *first) {
             normals[first] = normals[first] + normals[vertex];
         }
@@ -90,10 +110,12 @@ impl<'a> Portrait<'a> {
         let raster = Raster::draw(
             &screen,
             &(0..vertices.len()).map(value).collect::<Vec<_>>(),
-            &self.rig.mesh.triangles,
+            &self.mesh.triangles,
             width,
             height,
         );
+        let tints: Vec<[f32; 3]> = tints.iter().map(|tint| (*tint).into()).collect();
+        let tints = (!tints.is_empty()).then(|| Raster::draw(&screen, &tints, &self.mesh.triangles, width, height));
 
         // Whatever lies behind its surroundings, as a mouth's inside does, gets less light.
         let distance = self.camera.lens.focal[0] as f32;
@@ -108,6 +130,10 @@ impl<'a> Portrait<'a> {
             let [across, down] =
                 [values[0], values[1]].map(|part| (((part + 1.0) * SHADES as f32 / 2.0) as usize).min(SHADES - 1));
             let colour = if values[3] < 0.5 { self.clay.at(across, down) } else { shade(values) };
+            let colour = tints
+                .as_ref()
+                .and_then(|tints| tints.values(x, y))
+                .map_or(colour, |tint| colour.component_mul(&Vec3::from(tint)));
             // At the picture's edge the surroundings are not known.
             let inset = (y.min(height - 1 - y) as f32 / 40.0).min(1.0);
             to_bytes(colour * (1.0 / (1.0 + 0.11 * inset * behind.max(0.0))))

@@ -1,7 +1,7 @@
 use mimetic_core::{Anchor, Result, Shape, Vec3, text, vertex_normals};
 
 use crate::seam::find_seams;
-use crate::{Atlas, Rig, Seam, Side};
+use crate::{Atlas, Cluster, Rig, Seam, Side};
 
 /// A named part of the face: its skin and its muscles.
 #[derive(Debug, Clone)]
@@ -33,7 +33,7 @@ pub struct Anatomy {
 }
 
 /// The vertices that a shape moves by more than `reach` of its furthest.
-fn moved(shape: &Shape, reach: f32) -> impl Iterator<Item = usize> + '_ {
+pub(crate) fn moved(shape: &Shape, reach: f32) -> impl Iterator<Item = usize> + '_ {
     let least = shape.peak() * reach;
     shape.offsets.iter().filter(move |(_, offset)| offset.norm() > least).map(|(vertex, _)| *vertex as usize)
 }
@@ -80,6 +80,15 @@ impl Anatomy {
                 |shape: &Shape| 2 * moved(shape, 0.6).filter(|&v| skin[v]).count() > moved(shape, 0.6).count();
             let muscles = rig.primaries().filter(|(_, shape)| mostly_here(shape)).map(|(muscle, _)| muscle).collect();
             regions.push(Region { name: name.to_owned(), skin, muscles });
+        }
+        let assigned = Cluster::assign(&rig.reading.clusters, &rig.mesh);
+        for (index, Cluster { name, .. }) in rig.reading.clusters.iter().enumerate() {
+            let muscles = muscles_where(&|muscle| rig.muscles()[muscle].clusters.contains(name));
+            regions.push(Region {
+                name: name.clone(),
+                skin: assigned.iter().map(|at| *at == index).collect(),
+                muscles,
+            });
         }
         let centre = (0..3).map(|axis| axes[axis] * middle[axis]).sum();
         Self { centre, axes, size: most - least, regions, seams: find_seams(rig, axes, centre) }

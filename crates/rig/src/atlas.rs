@@ -4,22 +4,26 @@ use std::path::Path;
 use mimetic_core::document::Node;
 use mimetic_core::{Error, Result, text};
 
-use crate::{Muscle, Side};
+use crate::fibres::MUSCLE_KEYS;
+use crate::{Muscle, Physique, Side};
 
 pub const BUILT_IN_ATLAS: &str = include_str!("../../../configs/atlas.toml");
 
 /// Names the muscles, and ties them to FACS units and to the shape names that rigs use.
 #[derive(Debug, Clone)]
 pub struct Atlas {
-    pub(crate) entries: Vec<Entry>,
+    pub entries: Vec<Entry>,
     pub(crate) regions: Vec<RegionRule>,
     by_spelling: HashMap<String, (usize, Option<Side>)>,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Entry {
+pub struct Entry {
     /// With no side of its own where it is paired.
     pub muscle: Muscle,
+    /// The first of the names that rigs use for it.
+    pub shape: String,
+    pub physique: Physique,
     antagonists: Vec<String>,
     /// Where it moves the skin most, and which way.
     pub action: Option<([f64; 2], [f64; 3])>,
@@ -55,19 +59,9 @@ impl Atlas {
         if muscles.is_empty() {
             return Err(root.error("the atlas has no [[muscle]]").remedy("start from `mimetic preset atlas`"));
         }
+        let keys = ["name", "side", "facs", "region", "shapes", "antagonists", "muscles", "joint", "place", "pull"];
         for table in muscles {
-            table.allow(&[
-                "name",
-                "side",
-                "facs",
-                "region",
-                "shapes",
-                "antagonists",
-                "muscles",
-                "joint",
-                "place",
-                "pull",
-            ])?;
+            table.allow(&[&keys[..], &MUSCLE_KEYS].concat())?;
         }
         for table in regions {
             table.allow(&["name", "marked_by", "reach"])?;
@@ -101,7 +95,14 @@ impl Atlas {
             };
             let antagonists = table.optional("antagonists", known_muscles)?.unwrap_or_default();
             let action = table.optional("place", |place| Ok((place.numbers()?, table.require("pull")?.numbers()?)))?;
-            atlas.entries.push(Entry { muscle, antagonists, action });
+            let shape = table.optional("shapes", Node::texts)?.into_iter().flatten().next().unwrap_or(name.clone());
+            atlas.entries.push(Entry {
+                muscle,
+                shape,
+                physique: Physique::parse(table, &muscle_names)?,
+                antagonists,
+                action,
+            });
             for node in table.get("shapes").map_or(&[][..], Node::items).iter().chain(table.get("name")) {
                 atlas.claim(node)?;
             }
@@ -155,6 +156,10 @@ impl Atlas {
             muscle.side = side;
         }
         Some(muscle)
+    }
+
+    pub fn physique(&self, muscle: &Muscle) -> Option<&Physique> {
+        self.entries.iter().find(|entry| entry.muscle.anatomy == muscle.anatomy).map(|entry| &entry.physique)
     }
 
     /// The error for a name that is no muscle's.

@@ -43,7 +43,7 @@ pub fn bake(scene: &Scene, plan: &Plan, atlas: &Atlas) -> Result<(Rig, Vec<(usiz
     let links = plan.correctives.iter().filter_map(link).collect();
     let (shapes, roles) = baked.into_iter().map(|baked| (baked.shape, baked.role)).unzip();
     let mesh = MorphMesh { vertices: scene.mesh.vertices.clone(), triangles: scene.mesh.triangles.clone(), shapes };
-    Ok((Rig::with_reading(mesh, Reading { muscles, roles })?, links))
+    Ok((Rig::with_reading(mesh, Reading { muscles, roles, ..Reading::default() })?, links))
 }
 
 impl Oven<'_> {

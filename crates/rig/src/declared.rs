@@ -3,9 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use mimetic_core::document::Node;
+use mimetic_core::text::toml_string;
 use mimetic_core::{FileSpace, Result};
 use nalgebra::Matrix3;
 use wildmatch::WildMatch;
+
+use crate::anatomy::moved;
+use crate::{Atlas, Cluster, Rig, Role};
+
+/// The regions that every rig has, and the columns that stand beside regions in a table.
+const RESERVED: [&str; 9] =
+    ["left", "right", "upper_face", "lower_face", "frame", "timecode", "cameras", "bridged", "guessed"];
 
 #[derive(Debug, Clone, Default)]
 pub struct Declared {
@@ -19,6 +27,8 @@ pub struct Declared {
     pub(crate) in_betweens: Vec<Node>,
     pub(crate) correctives: Vec<Node>,
     pub(crate) joints: Vec<Node>,
+    regions: Vec<Node>,
+    landmarks: Option<Node>,
 }
 
 impl Declared {
@@ -26,8 +36,19 @@ impl Declared {
         Self::parse(&Node::read(path)?, path.parent().unwrap_or(Path::new("")))
     }
 
-    pub(crate) fn parse(root: &Node, folder: &Path) -> Result<Self> {
-        root.allow(&["rig", "units", "up", "leave_out", "shape", "in_between", "corrective", "joint"])?;
+    pub fn parse(root: &Node, folder: &Path) -> Result<Self> {
+        root.allow(&[
+            "rig",
+            "units",
+            "up",
+            "leave_out",
+            "shape",
+            "in_between",
+            "corrective",
+            "joint",
+            "region",
+            "landmarks",
+        ])?;
         let tables = |key: &str, keys: &[&str]| -> Result<Vec<Node>> {
             root.tables(key)?.iter().try_for_each(|table| table.allow(keys))?;
             Ok(root.tables(key)?.to_vec())
@@ -44,7 +65,80 @@ impl Declared {
             in_betweens: tables("in_between", &["name", "of", "at"])?,
             correctives: tables("corrective", &["name", "of", "at"])?,
             joints: tables("joint", &["name", "muscle", "rotate", "translate"])?,
+            regions: tables("region", &["name", "centre", "normal"])?,
+            landmarks: root.get("landmarks").cloned(),
         })
+    }
+
+    /// Takes whatever this says nothing of from what the mesh file declares for itself.
+    pub fn or(mut self, own: Self) -> Self {
+        if self.shapes.is_empty() && self.in_betweens.is_empty() && self.correctives.is_empty() {
+            (self.shapes, self.in_betweens, self.correctives) = (own.shapes, own.in_betweens, own.correctives);
+        }
+        if self.regions.is_empty() {
+            self.regions = own.regions;
+        }
+        Self { landmarks: self.landmarks.or(own.landmarks), ..self }
+    }
+
+    /// The stated landmarks, on a mesh of this many vertices.
+    pub fn landmarks(&self, vertices: usize) -> Result<Vec<u32>> {
+        let Some(list) = &self.landmarks else { return Ok(Vec::new()) };
+        list.numbers::<68>()?;
+        list.items().iter().map(|item| Ok(item.whole_within(0, vertices.saturating_sub(1))? as u32)).collect()
+    }
+
+    /// Gives a rig its landmarks and its own regions.
+    pub(crate) fn mark(&self, rig: &mut Rig, atlas: &Atlas) -> Result<()> {
+        let mut taken: Vec<String> =
+            atlas.regions.iter().map(|rule| rule.name.clone()).chain(RESERVED.map(String::from)).collect();
+        let clusters: Vec<Cluster> =
+            self.regions.iter().map(|table| Cluster::parse(table, &mut taken)).collect::<Result<_>>()?;
+        let (assigned, mut worked) = (Cluster::assign(&clusters, &rig.mesh), Vec::new());
+        for (muscle, shape) in rig.primaries().filter(|_| !clusters.is_empty()) {
+            let mut counts = vec![0; clusters.len()];
+            moved(shape, 0.5).for_each(|vertex| counts[assigned[vertex]] += 1);
+            let most = counts.iter().copied().max().unwrap_or(0);
+            worked.extend((0..clusters.len()).filter(|&at| 2 * counts[at] > most).map(|at| (muscle, at)));
+        }
+        worked
+            .into_iter()
+            .for_each(|(muscle, at)| rig.reading.muscles[muscle].clusters.push(clusters[at].name.clone()));
+        (rig.reading.clusters, rig.reading.landmarks) = (clusters, self.landmarks(rig.mesh.vertices.len())?);
+        Ok(())
+    }
+
+    /// A TOML under which a rig's mesh is read as that rig again.
+    pub fn text_for(rig: &Rig, atlas: &Atlas) -> String {
+        let reading = &rig.reading;
+        let mut text =
+            if reading.landmarks.is_empty() { String::new() } else { format!("landmarks = {:?}\n", reading.landmarks) };
+        text.extend(reading.clusters.iter().map(Cluster::to_toml));
+        let names = |rig: &Rig| rig.muscles().iter().map(|muscle| muscle.name.clone()).collect::<Vec<_>>();
+        if Rig::new(rig.mesh.clone(), atlas)
+            .is_ok_and(|named| named.reading.roles == reading.roles && names(&named) == names(rig))
+        {
+            return text;
+        }
+        let source = |muscle: usize| toml_string(&reading.muscles[muscle].source);
+        for (shape, role) in rig.mesh.shapes.iter().zip(&reading.roles) {
+            let name = toml_string(&shape.name);
+            text += &match role {
+                Role::Primary(muscle) if reading.muscles[*muscle].anatomy.is_some() => {
+                    format!("[[shape]]\nname = {name}\nmuscle = {}\n", toml_string(&reading.muscles[*muscle].name))
+                }
+                Role::Primary(_) => format!("[[shape]]\nname = {name}\n"),
+                Role::InBetween(factor) => {
+                    format!("[[in_between]]\nname = {name}\nof = {}\nat = {}\n", source(factor.muscle), factor.at)
+                }
+                Role::Corrective(factors) => {
+                    let (of, at): (Vec<String>, Vec<f64>) =
+                        factors.iter().map(|factor| (source(factor.muscle), factor.at)).unzip();
+                    format!("[[corrective]]\nname = {name}\nof = [{}]\nat = {at:?}\n", of.join(", "))
+                }
+            };
+        }
+        text
     }
 
     pub fn leaves_out(&self, shape: &str) -> bool {

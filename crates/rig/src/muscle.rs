@@ -27,6 +27,9 @@ pub struct Muscle {
     pub side: Side,
     pub facs: Option<String>,
     pub region: Option<String>,
+    /// The rig's own regions that it works in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clusters: Vec<String>,
     /// The muscles behind a channel that is not simply one.
     pub muscles: Vec<String>,
     pub joint: Option<String>,

@@ -24,7 +24,8 @@ impl Puppet {
         let mut taken = std::collections::HashSet::new();
         scene.mesh.shapes.iter_mut().for_each(|shape| shape.name = text::unique(&shape.name, &mut taken));
         let plan = Plan::new(&scene, declared, atlas)?;
-        let (rig, correctives) = bake(&scene, &plan, atlas)?;
+        let (mut rig, correctives) = bake(&scene, &plan, atlas)?;
+        declared.mark(&mut rig, atlas)?;
         let left_out = scene.mesh.shapes.iter().zip(&plan.kinds).filter(|(_, kind)| **kind == Kind::LeftOut);
         let left_out = left_out.map(|(shape, _)| shape.name.clone()).collect();
         Ok(Self { in_betweens: plan.in_betweens(), left_out, scene, rig, correctives })

@@ -1,7 +1,7 @@
 use mimetic_core::{Error, MorphMesh, Result, Shape, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Atlas, Declared, Muscle, Puppet};
+use crate::{Atlas, Cluster, Declared, Muscle, Puppet};
 
 /// A muscle's part in a shape's weight, which is greatest when the muscle is `at` this activation.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -22,11 +22,16 @@ pub enum Role {
 }
 
 /// How a rig's shapes were understood. Results store it, so they outlive changes to the atlas.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
     pub muscles: Vec<Muscle>,
     /// One for each shape.
     pub roles: Vec<Role>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clusters: Vec<Cluster>,
+    /// The vertices of the 68 Multi-PIE landmarks, if the rig states them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub landmarks: Vec<u32>,
 }
 
 /// A neutral head whose muscles are shape functions.

@@ -1,6 +1,6 @@
 //! Guesses the muscle behind a shape from where it moves the skin, and which way.
 
-use mimetic_core::{Topology, Vec3, vertex_normals};
+use mimetic_core::{MorphMesh, Topology, Vec3, vertex_normals};
 
 use crate::{Anatomy, Atlas, Rig, Side};
 
@@ -58,12 +58,12 @@ fn is_gaze(moves: &[Vec3], eyeballs: &[Vec<usize>], peak: f32) -> bool {
 }
 
 /// The vertices of each separate piece that is as big and as round as an eyeball, and lies where one would.
-pub fn eyeballs(rig: &Rig, anatomy: &Anatomy) -> Vec<Vec<usize>> {
+pub fn eyeballs(mesh: &MorphMesh, anatomy: &Anatomy) -> Vec<Vec<usize>> {
     let mut pieces: std::collections::BTreeMap<u32, Vec<usize>> = Default::default();
-    let topology = Topology::new(&rig.mesh.vertices, &rig.mesh.triangles);
+    let topology = Topology::new(&mesh.vertices, &mesh.triangles);
     topology.part.iter().enumerate().for_each(|(vertex, part)| pieces.entry(*part).or_default().push(vertex));
     let is_eyeball = |piece: &Vec<usize>| {
-        let points = || piece.iter().map(|&vertex| anatomy.local(&rig.mesh.vertices[vertex]));
+        let points = || piece.iter().map(|&vertex| anatomy.local(&mesh.vertices[vertex]));
         let (least, most) = (
             points().reduce(|a, b| a.inf(&b)).unwrap_or_default(),
             points().reduce(|a, b| a.sup(&b)).unwrap_or_default(),
@@ -103,7 +103,7 @@ fn action(patches: &[Patch], anatomy: &Anatomy, moves: &[Vec3]) -> Action {
 
 /// For each channel, the atlas's muscles from the likeliest down.
 pub fn suggestions(rig: &Rig, anatomy: &Anatomy, atlas: &Atlas) -> Vec<Vec<Suggestion>> {
-    let (patches, eyeballs) = (front(rig, anatomy), eyeballs(rig, anatomy));
+    let (patches, eyeballs) = (front(rig, anatomy), eyeballs(&rig.mesh, anatomy));
     let turns_eyes =
         rig.primaries().any(|(_, shape)| is_gaze(&shape.to_dense(rig.mesh.vertices.len()), &eyeballs, shape.peak()));
     let mut all: Vec<Vec<Suggestion>> = rig.muscles().iter().map(|_| Vec::new()).collect();

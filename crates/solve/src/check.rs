@@ -41,7 +41,9 @@ impl Fixture {
             (0..points).map(|_| Vec3::from_fn(|_, _| random.random_range(-size..size))).collect()
         };
         let shapes = SHAPES.map(|name| Shape::from_dense(name, cloud(4.0))).to_vec();
-        let mesh = MorphMesh { vertices: cloud(20.0), triangles: Vec::new(), shapes };
+        let torus =
+            (0..points).flat_map(|at| [[0, 1, 7], [1, 8, 7]].map(|steps| steps.map(|step| (at + step) % points)));
+        let mesh = MorphMesh { vertices: cloud(20.0), triangles: torus.collect(), shapes };
         let atlas = Atlas::built_in();
         let rig = Rig::new(mesh, &atlas).expect("the fixture has shapes");
         let gaps = [-0.4, -0.1, 0.1].map(|rest| Gap { rest, by_shape: vec![(0, -0.2), (4, 0.5), (6, 0.3), (7, -0.2)] });
@@ -75,7 +77,10 @@ impl Fixture {
             let network = Network::random(&[muscles.len(), 9, 3, 9, muscles.len()], &mut self.random.clone());
             spec.prior = Some(Arc::new(Prior { muscles, unlearned: Vec::new(), network }));
         }
-        Objective::new(&specs, Subject { rig: &self.rig, anatomy: &self.anatomy, anchors: &self.anchors, frame_rate })
+        Objective::new(
+            &specs,
+            Subject { rig: &self.rig, anatomy: &self.anatomy, anchors: &self.anchors, landmarks: 6, frame_rate },
+        )
     }
 
     /// Activations keep clear of the in-between at 0.5, where a shape function has a corner.

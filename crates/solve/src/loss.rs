@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use mimetic_core::{Camera, FrameState, Observation, Vec3d};
 use mimetic_learn::Prior;
-use mimetic_rig::{Mix, Muscle, Seam};
+use mimetic_rig::{Mix, Muscle, Rig, Seam};
 
 use crate::Residuals;
 
@@ -55,7 +55,7 @@ impl Frame<'_> {
 
 /// What a loss is built from: its table in the configuration, applied to a rig and a take.
 pub struct Setup<'a> {
-    pub(crate) all_muscles: &'a [Muscle],
+    pub(crate) rig: &'a Rig,
     pub(crate) seams: &'a [Seam],
     pub(crate) prior: Option<&'a Arc<Prior>>,
     pub(crate) muscles: Vec<usize>,
@@ -72,7 +72,7 @@ impl Setup<'_> {
 
     /// A muscle's column in `curves.csv`.
     pub fn muscle_name(&self, muscle: usize) -> &str {
-        &self.all_muscles[muscle].name
+        &self.rig.muscles()[muscle].name
     }
 
     /// The skin points that `region` chose, or all of them.
@@ -104,7 +104,7 @@ impl Setup<'_> {
         &self,
         related: impl Fn(&Muscle) -> Others,
     ) -> Vec<[usize; 2]> {
-        pairs(self.all_muscles, related)
+        pairs(self.rig.muscles(), related)
             .filter(|pair| pair.iter().any(|muscle| self.muscles.contains(muscle)))
             .collect()
     }

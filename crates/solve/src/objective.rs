@@ -20,6 +20,8 @@ pub(crate) struct Term {
     pub kernel: Kernel,
     pub scale: f64,
     pub points: usize,
+    /// Whether it ties the rig to what was measured.
+    on_points: bool,
 }
 
 /// What the names in a configuration refer to.
@@ -28,18 +30,25 @@ pub struct Subject<'a> {
     pub rig: &'a Rig,
     pub anatomy: &'a Anatomy,
     pub anchors: &'a [Anchor],
+    /// How many of the last anchors are landmarks.
+    pub landmarks: usize,
     pub frame_rate: f64,
 }
 
 impl Objective {
     pub fn new(specs: &[LossSpec], subject: Subject) -> Result<Self> {
-        let mut terms = specs.iter().map(|spec| subject.term(spec)).collect::<Result<Vec<_>>>()?;
-        terms.retain(|term| term.weight > 0.0);
+        let (mut terms, mut names) = (Vec::new(), Vec::new());
+        for spec in specs {
+            let term = subject.term(spec)?;
+            if term.weight > 0.0 && (term.points > 0 || !spec.kind.on_landmarks) {
+                terms.push(term);
+                names.push(spec.name.clone());
+            }
+        }
         let points = |region: &Region| {
-            (0..subject.anchors.len()).filter(|&point| region.holds(&subject.anchors[point])).collect::<Vec<_>>()
+            subject.skin_points().filter(|&point| region.holds(&subject.anchors[point])).collect::<Vec<_>>()
         };
         let regions = subject.anatomy.regions.iter().map(|region| (region.name.clone(), points(region)));
-        let names = specs.iter().filter(|spec| spec.weight > 0.0).map(|spec| spec.name.clone()).collect();
         Ok(Self { terms, names, regions: regions.filter(|(_, points)| !points.is_empty()).collect() })
     }
 
@@ -51,12 +60,23 @@ impl Objective {
         (kernel, scale): (Kernel, f64),
         points: usize,
     ) -> Self {
-        self.terms.push(Term { loss: Box::new(loss), weight, kernel, scale, points });
+        self.terms.push(Term { loss: Box::new(loss), weight, kernel, scale, points, on_points: false });
         self
+    }
+
+    /// Widens the point losses' kernels by a factor, and makes the other losses heavier to match.
+    pub fn coarsen(&mut self, factor: f64) {
+        for term in &mut self.terms {
+            if term.on_points { term.scale *= factor } else { term.weight *= factor * factor }
+        }
     }
 }
 
 impl Subject<'_> {
+    fn skin_points(&self) -> std::ops::Range<usize> {
+        0..self.anchors.len() - self.landmarks
+    }
+
     pub fn muscles_named(&self, patterns: &Node) -> Result<Vec<usize>> {
         Ok(each(patterns, |pattern| select(self.rig.muscles(), pattern))?.concat())
     }
@@ -90,8 +110,9 @@ impl Subject<'_> {
                     .remedy("remove one of the two keys"));
             }
         }
+        points.retain(|point| self.skin_points().contains(point) != spec.kind.on_landmarks);
         let setup = Setup {
-            all_muscles: self.rig.muscles(),
+            rig: self.rig,
             seams: &self.anatomy.seams,
             prior: spec.prior.as_ref(),
             muscles,
@@ -100,7 +121,14 @@ impl Subject<'_> {
             numbers: &spec.numbers,
         };
         let loss = (spec.kind.build)(&setup).map_err(|why| spec.table.error(format!("loss `{}`: {why}", spec.name)))?;
-        Ok(Term { loss, weight: spec.weight, kernel: spec.kernel, scale: spec.scale, points: setup.points.len() })
+        Ok(Term {
+            loss,
+            weight: spec.weight,
+            kernel: spec.kernel,
+            scale: spec.scale,
+            points: setup.points.len(),
+            on_points: spec.kind.on_points,
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Damped Gauss-Newton with activations held in [0, 1].
+//! Damped Gauss-Newton with activations held within the model's limits.
 
 use argmin::core::{self, Executor, IterState, KV, Solver, TerminationReason, TerminationStatus};
 use mimetic_core::FrameState;
@@ -39,9 +39,9 @@ impl<'a> Solver<Problem<'a>, Iterate> for BoundedGaussNewton {
         let problem = problem.problem.expect("the executor holds the problem");
         let states = iterate.take_param().expect("the start is set");
         let (cost, normal) = problem.linearise(&states);
-        let mut bounds = Vec::new();
+        let (mut bounds, [least, most]) = (Vec::new(), problem.model.limits);
         for state in &states {
-            bounds.extend(state.activations.iter().map(|activation| [-activation, 1.0 - activation]));
+            bounds.extend(state.activations.iter().map(|activation| [least - activation, most - activation]));
             bounds.extend([[f64::NEG_INFINITY, f64::INFINITY]; 6]);
         }
         while cost.is_finite() && self.damping < MOST_DAMPING {
@@ -51,7 +51,7 @@ impl<'a> Solver<Problem<'a>, Iterate> for BoundedGaussNewton {
                 moved
                     .iter_mut()
                     .flat_map(|state| &mut state.activations)
-                    .for_each(|value| *value = value.clamp(0.0, 1.0));
+                    .for_each(|value| *value = value.clamp(least, most));
                 let moved_cost = problem.cost(&moved);
                 if moved_cost <= cost {
                     self.converged = cost - moved_cost <= TOLERANCE * cost;

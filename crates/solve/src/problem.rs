@@ -13,6 +13,8 @@ pub struct Model<'a> {
     pub basis: Basis,
     pub head: HeadFrame,
     pub cameras: Vec<Camera>,
+    /// Of every activation. A model of a face's form has signed ones.
+    pub limits: [f64; 2],
 }
 
 struct Posed {
@@ -23,7 +25,7 @@ struct Posed {
 
 impl<'a> Model<'a> {
     pub fn new(rig: &'a Rig, anchors: &[Anchor], head: HeadFrame, cameras: &[Camera]) -> Self {
-        Self { rig, basis: Basis::new(rig, anchors), head, cameras: cameras.to_vec() }
+        Self { rig, basis: Basis::new(rig, anchors), head, cameras: cameras.to_vec(), limits: [0.0, 1.0] }
     }
 
     /// Each anchor, in capture space.

@@ -9,6 +9,8 @@ pub struct LossType {
     pub(crate) about: &'static str,
     pub(crate) build: Build,
     pub(crate) on_points: bool,
+    /// Whether its points are the landmarks, and not the tracked skin.
+    pub(crate) on_landmarks: bool,
     pub(crate) on_muscles: bool,
     pub(crate) takes_prior: bool,
     /// The default scale and its unit, if a robust kernel makes sense.
@@ -25,6 +27,7 @@ impl LossType {
             about,
             build,
             on_points: false,
+            on_landmarks: false,
             on_muscles: false,
             takes_prior: false,
             robust: None,

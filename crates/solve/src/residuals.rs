@@ -63,6 +63,12 @@ impl Residuals<'_> {
         }
     }
 
+    /// Adds half a second derivative of a cost that was given to [`Self::linear`].
+    pub(crate) fn curvature(&mut self, row: Variable, by: Variable, half: f64) {
+        let Some((normal, _)) = &mut self.derivatives else { return };
+        normal.add(column(row, self.muscles), column(by, self.muscles), self.weight * half);
+    }
+
     /// Adds the squared length of `residual`, averaged over the chosen points. `derivative` is by
     /// the point's [`position`](crate::Frame::position) in the first frame.
     #[inline]

@@ -94,8 +94,14 @@ impl LossSpec {
     }
 
     /// Whether this ties the rig to what was measured.
-    pub fn follows_the_face(&self, with_depth: bool) -> bool {
-        self.kind.on_points && self.weight > 0.0 && (with_depth || self.kind.name != "point_to_surface")
+    pub fn follows_the_face(&self, with_depth: bool, with_landmarks: bool) -> bool {
+        let is_measured =
+            (with_depth || self.kind.name != "point_to_surface") && (with_landmarks || !self.kind.on_landmarks);
+        self.kind.on_points && self.weight > 0.0 && is_measured
+    }
+
+    pub fn follows_a_surface(&self) -> bool {
+        self.follows_the_face(true, false) && !self.follows_the_face(false, false)
     }
 
     /// The table with every default filled in.

@@ -5,6 +5,7 @@
 //! the [`Tracker`] predicts the face, redraws the reference on it, matches small patches in both
 //! views, triangulates them, fits the rig, and repeats. Its [`Settings`] are its own: no `[[loss]]`
 //! changes what it measures. Where a take has no neutral frame, an [`Audition`] picks the reference.
+//! A [`Survey`] measures a face that has no rig yet.
 
 mod anchors;
 mod audition;
@@ -24,6 +25,7 @@ mod shape;
 mod skin;
 mod stage;
 mod stereo;
+mod survey;
 mod texture;
 mod tracker;
 mod triangulate;
@@ -33,7 +35,8 @@ pub use pyramid::Pyramid;
 pub use reference::Reference;
 pub use settings::Settings;
 pub use skin::Skin;
+pub use survey::{Relief, Survey};
 pub use tracker::{Status, Tracked, Tracker};
 
 /// Rises whenever the same footage would give other points, so that stored ones are not reused.
-pub const REVISION: u32 = 2;
+pub const REVISION: u32 = 3;

@@ -10,7 +10,7 @@ use crate::Skin;
 use crate::skin::anchor_normal;
 
 /// Dense stereo uses at most this many pixels.
-const SEARCH_PIXELS: usize = 330_000;
+pub(crate) const SEARCH_PIXELS: usize = 330_000;
 /// With less of the face than this on the measured surface, there is no face.
 const LEAST_FIT: f64 = 0.3;
 const ROLLS: usize = 12;
@@ -42,7 +42,12 @@ struct Scene<'a> {
 
 /// From the rig's space to capture space, if the pictures show the face.
 pub fn find_head(skin: &Skin, cameras: &[Camera; 2], pictures: [&Picture; 2]) -> Option<Pose> {
-    let (depth, eye) = (&DepthMap::measure(cameras, pictures, SEARCH_PIXELS), cameras[0].position());
+    let found = candidates(skin, &DepthMap::measure(cameras, pictures, SEARCH_PIXELS), cameras[0].position());
+    found.first().filter(|(_, fit)| *fit >= LEAST_FIT).map(|(pose, _)| *pose)
+}
+
+/// Poses that differ, from the best down, each with the share of the face that the depth bears out.
+pub(crate) fn candidates(skin: &Skin, depth: &DepthMap, eye: Vec3d) -> Vec<(Pose, f64)> {
     let (vertices, centre) = (&skin.rig.mesh.vertices, skin.anatomy.centre);
     let face = skin
         .anchors
@@ -63,7 +68,11 @@ pub fn find_head(skin: &Skin, cameras: &[Camera; 2], pictures: [&Picture; 2]) ->
         tries.sort_by(|a, b| b.fit.total_cmp(&a.fit));
     }
     let from_rig = Pose::from(-centre.cast::<f64>());
-    tries.first().filter(|best| best.fit >= LEAST_FIT).map(|best| best.pose * from_rig)
+    let is_near = |a: &Pose, b: &Pose| {
+        (a.translation.vector - b.translation.vector).norm() < 5.0 && a.rotation.angle_to(&b.rotation) < 0.1
+    };
+    let is_new = |&at: &usize| !tries[..at].iter().any(|better| is_near(&better.pose, &tries[at].pose));
+    (0..tries.len()).filter(is_new).map(|at| (tries[at].pose * from_rig, tries[at].fit)).collect()
 }
 
 impl Scene<'_> {

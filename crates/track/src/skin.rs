@@ -31,6 +31,24 @@ pub struct Skin<'a> {
 
 impl<'a> Skin<'a> {
     pub fn new(rig: &'a Rig, anatomy: &'a Anatomy, settings: &Settings) -> Result<Self> {
+        Self::covering(rig, anatomy, settings.points, false)
+    }
+
+    /// All of the face out to the ears and under the chin, for measuring its form.
+    pub fn whole(rig: &'a Rig, anatomy: &'a Anatomy, points: usize) -> Result<Self> {
+        Self::covering(rig, anatomy, points, true)
+    }
+
+    /// The same skin and anchors, moved by another rig of the same mesh.
+    pub fn moved_by(&self, rig: &'a Rig) -> Self {
+        Self {
+            rig,
+            vertices: Basis::new(rig, &self.source.iter().copied().map(Anchor::on_vertex).collect::<Vec<_>>()),
+            ..self.clone()
+        }
+    }
+
+    fn covering(rig: &'a Rig, anatomy: &'a Anatomy, points: usize, is_whole: bool) -> Result<Self> {
         let across = anatomy.size.x.max(anatomy.size.y);
         if !(50.0..600.0).contains(&across) {
             return Err(Error::new(format!(
@@ -40,10 +58,10 @@ impl<'a> Skin<'a> {
         }
         let mesh = &rig.mesh;
         let topology = Topology::new(&mesh.vertices, &mesh.triangles);
-        let face = exposed_face(rig, anatomy);
+        let face = exposed_face(rig, anatomy, is_whole);
         let kept = within_margin(&face, &mesh.vertices, &topology);
         let loose = loose_parts(rig, &face, &topology);
-        let (anchors, coarse) = anchors::spread(rig, &face, &loose, settings.points);
+        let (anchors, coarse) = anchors::spread(rig, &face, &loose, points);
         if coarse < 40 {
             return Err(Error::new("too little of the rig's face can be seen from the front")
                 .remedy("check that its triangles face outwards; `mimetic rig inspect` shows which way it looks"));
@@ -88,7 +106,7 @@ pub(crate) fn anchor_normal(anchor: &Anchor, vertices: &[Vec3]) -> Vec3 {
 }
 
 /// The vertices from chin to hairline that look forward and that nothing hides.
-fn exposed_face(rig: &Rig, anatomy: &Anatomy) -> Vec<bool> {
+fn exposed_face(rig: &Rig, anatomy: &Anatomy, is_whole: bool) -> Vec<bool> {
     const PIXELS: usize = 512;
     let mesh = &rig.mesh;
     let local: Vec<Vec3> = mesh.vertices.iter().map(|vertex| anatomy.local(vertex)).collect();
@@ -96,8 +114,9 @@ fn exposed_face(rig: &Rig, anatomy: &Anatomy) -> Vec<bool> {
     let size = anatomy.size;
     let (distance, focal) = (2.0 * size.x.max(size.y), 1.2 * PIXELS as f32);
     let mut exposed = vec![false; local.len()];
-    for pitch in [0.0, 0.35, -0.25] {
-        let turn = Rotation3::new(Vec3::x() * pitch);
+    let views = [(0.0, 0.0), (0.35, 0.0), (-0.25, 0.0), (0.0, 0.35), (0.0, -0.35), (-0.6, 0.0)];
+    for &(pitch, yaw) in &views[..if is_whole { 6 } else { 3 }] {
+        let turn = Rotation3::new(Vec3::new(pitch, yaw, 0.0));
         let to_screen = |point: Vec3| {
             let (depth, middle) = (distance - point.z, PIXELS as f32 / 2.0);
             Vec3::new(middle + point.x * focal / depth, middle - point.y * focal / depth, depth)
@@ -111,11 +130,12 @@ fn exposed_face(rig: &Rig, anatomy: &Anatomy) -> Vec<bool> {
         }
     }
     // The scalp, neck and ears do not follow the face, and hair or a helmet often covers them.
-    let framed = |point: &Vec3| point.x.abs() < 0.7 * size.x && (-0.55 * size.y..0.62 * size.y).contains(&point.y);
+    let more = if is_whole { 1.2 } else { 1.0 };
+    let framed = |point: &Vec3| point.x.abs() < 0.7 * size.x && (-0.55 * more..0.62).contains(&(point.y / size.y));
     let front = local.iter().filter(|point| framed(point)).map(|point| point.z).fold(f32::MIN, f32::max);
     let near_front = |point: &Vec3| {
         let low = (-2.0 * point.y / size.y).max(0.0);
-        front - point.z < 0.66 * size.x.max(0.75 * size.y) * (1.0 - 0.35 * low * low)
+        front - point.z < 0.66 * more * size.x.max(0.75 * size.y) * (1.0 - 0.35 * low * low)
     };
     exposed.iter().zip(&local).map(|(exposed, point)| *exposed && framed(point) && near_front(point)).collect()
 }

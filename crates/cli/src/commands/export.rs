@@ -35,6 +35,8 @@ fn options(arguments: &Export) -> ExportOptions {
         tolerance: arguments.reduce,
         head_pose: arguments.head_pose,
         correctives: arguments.correctives,
+        strain: arguments.strain,
+        landmarks: arguments.landmarks.clone(),
         animation_only: arguments.animation_only,
         foreign: Foreign { rate: arguments.source_fps, percent: arguments.percent },
         force: arguments.force,

@@ -1,16 +1,20 @@
 use mimetic_core::{FileSpace, Result, Vec3};
-use mimetic_pipeline::{RigFile, load_atlas};
-use mimetic_rig::{Factor, Muscle, Role};
+use mimetic_pipeline::{RigFile, draw_muscles, draw_shapes, load_atlas};
+use mimetic_rig::{Atlas, Factor, Kind, Muscle, Role};
 use serde_json::{Value, json};
 
-use crate::arguments::Inspect;
 use crate::console::{note, show, show_table};
+use crate::rig_arguments::Inspect;
 
 pub fn run(arguments: &Inspect) -> Result<()> {
-    let atlas = load_atlas(arguments.atlas.as_deref())?;
-    let file = RigFile::open(&arguments.rig, &atlas, arguments.units)?;
+    let atlas = load_atlas(arguments.reading.atlas.as_deref())?;
+    let file = RigFile::open(&arguments.rig, &atlas, arguments.reading.units)?;
+    if let Some(path) = &arguments.muscles {
+        draw_muscles(&file.puppet.rig.mesh, &file.head(arguments.marked.file(), "--landmarks")?, &atlas, path)?;
+    }
+    arguments.sheet.iter().try_for_each(|path| draw_shapes(&file, path))?;
     let starter = arguments.starter.as_ref().map(|output| file.write_starter(output.as_deref(), &atlas)).transpose()?;
-    match describe(&file) {
+    match describe(&file, &atlas) {
         found if arguments.json => show(format_args!("{found:#}")),
         found => tabulate(&file, &found),
     }
@@ -32,7 +36,19 @@ fn tabulate(file: &RigFile, found: &Value) {
     let tables = [
         (
             "muscles",
-            &["name", "source", "in_atlas", "side", "facs", "region", "peak_mm", "antagonists", "joint", "work_of"][..],
+            &[
+                "name",
+                "source",
+                "in_atlas",
+                "side",
+                "kind",
+                "facs",
+                "region",
+                "peak_mm",
+                "antagonists",
+                "joint",
+                "work_of",
+            ][..],
         ),
         ("controls", &["muscle", "control", "at"]),
         ("left_out", &["source"]),
@@ -60,7 +76,7 @@ fn cell(value: &Value) -> String {
     }
 }
 
-fn describe(RigFile { puppet, anatomy, .. }: &RigFile) -> Value {
+fn describe(RigFile { puppet, anatomy, .. }: &RigFile, atlas: &Atlas) -> Value {
     let (rig, space) = (&puppet.rig, puppet.scene.space);
     let unit = FileSpace::UNITS.iter().find(|(_, size)| (size / space.millimetres - 1.0).abs() < 1e-6);
     let controls = rig.muscles().iter().flat_map(|muscle| {
@@ -76,6 +92,7 @@ fn describe(RigFile { puppet, anatomy, .. }: &RigFile) -> Value {
                 let muscle @ Muscle { side, facs, region, joint, .. } = &rig.muscles()[*index];
                 muscles.push(json!({
                     "name": muscle.name, "source": shape.name, "in_atlas": muscle.anatomy.is_some(),
+                    "kind": atlas.physique(muscle).and_then(|physique| physique.kind).map(|kind| Kind::NAMES[kind as usize]),
                     "side": side, "facs": facs, "region": region, "peak_mm": rounded(shape.peak()),
                     "antagonists": muscle.antagonists.iter().map(name).collect::<Vec<_>>(),
                     "mirror": muscle.mirror.as_ref().map(name), "joint": joint, "work_of": muscle.muscles,

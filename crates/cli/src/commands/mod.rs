@@ -7,13 +7,14 @@ mod points;
 mod prior;
 mod retarget;
 mod review;
+mod rig;
 mod solve;
 
 use mimetic_core::text;
-use mimetic_pipeline::PRESETS;
+use mimetic_pipeline::{PRESETS, RECIPES};
 use mimetic_solve::{Registry, describe};
 
-use crate::arguments::{Command, Prior, Rig};
+use crate::arguments::{Command, Prior};
 use crate::console::show;
 use crate::failure::{Failure, Outcome};
 
@@ -25,7 +26,7 @@ pub fn run(command: Command, registry: &Registry) -> Outcome {
         Command::Review(arguments) => review::run(&arguments),
         Command::Retarget(command) => retarget::run(&command).map_err(Failure::Usage),
         Command::Points(arguments) => points::run(&arguments),
-        Command::Rig(Rig::Inspect(arguments)) => inspect::run(&arguments).map_err(Failure::Usage),
+        Command::Rig(command) => rig::run(&command, registry),
         Command::Prior(Prior::Train(arguments)) => prior::train(&arguments),
         Command::Losses => {
             show("Every [[loss]] table takes `type`, `weight` (default 1) and `name` (default: its type).\n");
@@ -34,7 +35,7 @@ pub fn run(command: Command, registry: &Registry) -> Outcome {
         }
         Command::Preset { name } => {
             let (names, files): (Vec<&str>, Vec<&str>) =
-                PRESETS.into_iter().chain([("atlas", mimetic_rig::BUILT_IN_ATLAS)]).unzip();
+                PRESETS.into_iter().chain(RECIPES).chain([("atlas", mimetic_rig::BUILT_IN_ATLAS)]).unzip();
             show(files[text::choose("preset", &name, &names).map_err(Failure::Usage)?].trim_end());
             Ok(())
         }

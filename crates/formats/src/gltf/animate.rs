@@ -40,6 +40,8 @@ impl Document {
             animator.bone(node, bone)?;
         }
         let Animator { mut document, channels, samplers, .. } = animator;
+        // Its shapes may be renamed, so what the rig declared of them no longer holds.
+        document.json["extras"].as_object_mut().map(|extras| extras.shift_remove("mimetic"));
         let extras =
             json!({"rate": playback.clock.rate.to_string(), "start_timecode": playback.clock.start.to_string()});
         let animation = json!({"name": export.name, "channels": channels, "samplers": samplers, "extras": extras});

@@ -6,6 +6,7 @@ mod animate;
 mod document;
 mod meshopt;
 mod read;
+mod rig;
 mod write;
 
 pub use document::Document;

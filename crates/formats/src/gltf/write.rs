@@ -103,6 +103,10 @@ impl Document {
         if !textured && triangles.len() == part.triangles.len() {
             // Vertices that no triangle uses still hold their places in the order.
             corners = part.vertices.clone().map(|vertex| (vertex, [0; 2])).collect();
+        } else if triangles.len() == part.triangles.len() {
+            let used: std::collections::HashSet<u32> = corners.iter().map(|(vertex, _)| *vertex).collect();
+            corners
+                .extend(part.vertices.clone().filter(|vertex| !used.contains(vertex)).map(|vertex| (vertex, [0; 2])));
         }
         corners.sort_unstable();
         corners.dedup();

@@ -8,7 +8,7 @@ use mimetic_formats::{Export, anim, curves, fbx, gltf, json, live_link, pc2, usd
 use mimetic_rig::{Anatomy, Puppet};
 
 use super::drive::Driven;
-use super::{Exporter, Format, Names, Performance, Space, markers};
+use super::{Exporter, Format, Names, Performance, Space, markers, strain};
 use crate::write_file;
 
 pub struct Delivery<'a> {
@@ -102,6 +102,19 @@ impl Delivery<'_> {
                 at: between.at,
             }));
             in_betweens.retain(|sculpt| has_curve(&sculpt.of) && !has_curve(&sculpt.source));
+        }
+        if options.strain {
+            let (puppet, controls) = self
+                .puppet()
+                .map_err(|error| error.remedy("strain needs a rig: give a solved take, or --character"))?;
+            curves.extend(strain::curves(
+                &puppet.rig,
+                puppet.scene.space,
+                options.landmarks.as_deref(),
+                &self.exporter.atlas,
+                &controls,
+                frames,
+            )?);
         }
         curves.extend(self.performance.others.iter().cloned());
         curves.extend(self.performance.head.iter().filter(|_| options.head_pose).cloned());

@@ -6,6 +6,7 @@ mod format;
 mod jobs;
 mod markers;
 mod performance;
+mod strain;
 
 use std::path::{Path, PathBuf};
 
@@ -52,6 +53,9 @@ pub struct ExportOptions {
     pub tolerance: Option<f64>,
     pub head_pose: bool,
     pub correctives: bool,
+    pub strain: bool,
+    /// The driven rig's, which place its fibres.
+    pub landmarks: Option<PathBuf>,
     pub animation_only: bool,
     pub foreign: Foreign,
     /// Whether a rig that is in the way may be replaced.
@@ -98,8 +102,10 @@ impl Exporter {
     }
 
     pub fn inputs(&self) -> Vec<&Path> {
-        let tomls =
-            [&self.options.map, &self.options.edits, &self.options.atlas].into_iter().flatten().map(PathBuf::as_path);
+        let tomls = [&self.options.map, &self.options.edits, &self.options.atlas, &self.options.landmarks]
+            .into_iter()
+            .flatten()
+            .map(PathBuf::as_path);
         tomls.chain(self.character.iter().flat_map(RigFile::files)).collect()
     }
 
@@ -116,6 +122,15 @@ impl Exporter {
             }
             Format::Glb | Format::Fbx | Format::Usda if options.space == Space::Capture => {
                 ("is always in the rig's own space", "use .pc2 or .trc for capture space, or --head-pose for the slip")
+            }
+            Format::Glb | Format::Pc2 | Format::Trc if options.strain => {
+                ("has no place for curves of strain", "use .csv, .json or .anim")
+            }
+            Format::Fbx | Format::Usda if options.strain && !options.animation_only => {
+                ("with a mesh has no place for curves of strain", "add --animation-only")
+            }
+            Format::Csv if options.names == Names::Arkit && options.strain => {
+                ("for Live Link has fixed columns, and none for strain", "leave --names arkit out")
             }
             Format::Csv if options.names == Names::Arkit && options.correctives => (
                 "for Live Link has fixed columns, and none for correctives",

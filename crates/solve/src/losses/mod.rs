@@ -5,6 +5,8 @@ mod antagonist;
 mod contact;
 mod difference;
 mod head_steadiness;
+mod landmark;
+mod laplacian;
 mod point_to_surface;
 mod prior;
 mod reprojection;
@@ -26,6 +28,7 @@ pub(crate) fn built_in() -> Vec<LossType> {
         tracked_point::loss_type(),
         point_to_surface::loss_type(),
         reprojection::loss_type(),
+        landmark::loss_type(),
         sparsity::loss_type(),
         rest::loss_type(),
         velocity::loss_type(),
@@ -34,6 +37,7 @@ pub(crate) fn built_in() -> Vec<LossType> {
         symmetry::loss_type(),
         head_steadiness::loss_type(),
         contact::loss_type(),
+        laplacian::loss_type(),
         prior::loss_type(),
     ]
 }

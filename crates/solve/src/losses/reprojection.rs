@@ -1,7 +1,7 @@
 use crate::{Frame, Loss, LossType, Residuals};
 
-struct Reprojection {
-    points: Vec<usize>,
+pub struct Reprojection {
+    pub points: Vec<usize>,
 }
 
 pub fn loss_type() -> LossType {

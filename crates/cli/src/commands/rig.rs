@@ -1,0 +1,200 @@
+use std::fmt::Display;
+use std::path::Path;
+
+use mimetic_core::Result;
+use mimetic_pipeline::{self as pipeline, Config, MeshFile, Output, RigFile, load_atlas};
+use mimetic_rig::{Atlas, Role};
+use mimetic_solve::Registry;
+
+use crate::console::{note, progress_bar, show};
+use crate::failure::{Failure, Outcome};
+use crate::rig_arguments::{
+    Align, Build, Compress, Fit, Identities, Landmarks, Reading, Refine, Rig, Segment, Transfer,
+};
+
+pub fn run(command: &Rig, registry: &Registry) -> Outcome {
+    match command {
+        Rig::Fit(arguments) => return fit(arguments, registry),
+        Rig::Inspect(arguments) => super::inspect::run(arguments),
+        Rig::Refine(arguments) => refine(arguments, registry),
+        Rig::Transfer(arguments) => transfer(arguments, registry),
+        Rig::Build(arguments) => build(arguments, registry),
+        Rig::Landmarks(arguments) => landmarks(arguments),
+        Rig::Identities(command) => identities(command),
+        Rig::Compress(arguments) => compress(arguments),
+        Rig::Segment(arguments) => segment(arguments),
+        Rig::Align(arguments) => align(arguments, registry),
+    }
+    .map_err(Failure::Usage)
+}
+
+fn open(rig: &Path, reading: &Reading) -> Result<(RigFile, Atlas)> {
+    let atlas = load_atlas(reading.atlas.as_deref())?;
+    Ok((RigFile::open(rig, &atlas, reading.units)?, atlas))
+}
+
+fn report(path: &Path, summary: impl Display, notes: &[String]) {
+    show(format_args!("{}: {summary}", path.display()));
+    notes.iter().for_each(|text| note(format_args!("note: {text}")));
+}
+
+fn census(rig: &mimetic_rig::Rig) -> String {
+    let (all, muscles) = (rig.reading.roles.len(), rig.muscles().len());
+    let correctives = rig.reading.roles.iter().filter(|role| matches!(role, Role::Corrective(_))).count();
+    format!("{muscles} muscles, {} in-betweens and {correctives} correctives", all - muscles - correctives)
+}
+
+fn fit(arguments: &Fit, registry: &Registry) -> Outcome {
+    let (output, losses) =
+        (arguments.destination.output(), arguments.tuning.recipe(registry).for_fit().map_err(Failure::Usage)?);
+    let (generic, atlas) = open(&arguments.generic, &arguments.reading).map_err(Failure::Usage)?;
+    output
+        .check(&["glb"], &generic.files().chain([arguments.identities.as_path()]).collect::<Vec<_>>())
+        .map_err(Failure::Usage)?;
+    let fit = pipeline::Fit::new(&generic, arguments.marked.file(), &arguments.identities, &losses, &atlas)
+        .map_err(Failure::Usage)?;
+    let bar = progress_bar("fitting", 1);
+    let step = |steps: usize| (bar.set_length(steps as u64), bar.inc(1)).1;
+    let fitted = fit.run(&arguments.take, arguments.frame, output, &step).map_err(Failure::Take)?;
+    drop(bar);
+    let summary = format!(
+        "fitted to frame {}. Stereo bears out {:.0}% of the face, to a median of {:.2} mm. It is {:.1} standard deviations from the average.",
+        fitted.frame,
+        100.0 * fitted.support,
+        fitted.distance,
+        fitted.deviation
+    );
+    report(output.path, summary, &fitted.notes);
+    Ok(())
+}
+
+fn refine(arguments: &Refine, registry: &Registry) -> Result<()> {
+    let config = Config::load(arguments.tuning.config.as_deref(), &arguments.tuning.sets, registry)?;
+    let ((file, atlas), output) = (open(&arguments.rig, &arguments.reading)?, arguments.destination.output());
+    let (refined, frames, mut notes) = pipeline::refine(&file, &arguments.results, &config.losses, &atlas, output)?;
+    let widened: Vec<String> = refined.widened.iter().map(|(name, factor)| format!("{name} by {factor:.2}")).collect();
+    for (what, names) in [
+        ("these ranges were widened", &widened),
+        ("the takes hardly use these muscles, so they change little", &refined.unused),
+    ] {
+        notes.extend((!names.is_empty()).then(|| format!("{what}: {}", names.join(", "))));
+    }
+    let [before, after] = refined.residual;
+    let summary = format!(
+        "{}. On the {frames} frames that it learned from, the fit error fell from {before:.3} to {after:.3} mm.",
+        census(&refined.rig)
+    );
+    report(output.path, summary, &notes);
+    Ok(())
+}
+
+pub fn transfer(arguments: &Transfer, registry: &Registry) -> Result<()> {
+    let (losses, atlas) =
+        (arguments.tuning.recipe(registry).for_align()?, load_atlas(arguments.reading.atlas.as_deref())?);
+    let (source, neutral) =
+        (RigFile::open(&arguments.rig, &atlas, None)?, MeshFile::neutral(&arguments.to, arguments.reading.units)?);
+    let (landmarks, output) =
+        ([arguments.source_landmarks.as_deref(), arguments.marked.file()], arguments.destination.output());
+    let (rig, miss, notes) =
+        pipeline::transfer(&source, neutral, landmarks, &arguments.sculpts, &losses, &atlas, output)?;
+    report(output.path, format!("{}. One face was laid within {miss:.2} mm of the other.", census(&rig)), &notes);
+    Ok(())
+}
+
+pub fn build(arguments: &Build, registry: &Registry) -> Result<()> {
+    let (material, atlas) =
+        (arguments.tuning.recipe(registry).tissue()?, load_atlas(arguments.reading.atlas.as_deref())?);
+    let (neutral, output) =
+        (MeshFile::neutral(&arguments.neutral, arguments.reading.units)?, arguments.destination.output());
+    let bar = progress_bar("simulating", 1);
+    let step = |poses: usize| (bar.set_length(poses as u64), bar.inc(1)).1;
+    let (built, notes) = pipeline::build(neutral, arguments.marked.file(), &material, &atlas, output, &step)?;
+    drop(bar);
+    let summary = format!(
+        "{}. No muscle changes its tissue's volume by more than {:.1}%.",
+        census(&built.rig),
+        100.0 * built.volume_change
+    );
+    report(output.path, summary, &notes);
+    Ok(())
+}
+
+fn landmarks(arguments: &Landmarks) -> Result<()> {
+    let atlas = load_atlas(arguments.reading.atlas.as_deref())?;
+    let mut file = MeshFile::neutral(&arguments.mesh, arguments.reading.units)?;
+    let head = file.head(arguments.marked.file())?;
+    let output = arguments.output.as_deref().map(|path| Output { path, force: arguments.force, splits_seams: false });
+    pipeline::write_landmarks(&file, &head, output, arguments.picture.as_deref())?;
+    arguments.muscles.iter().try_for_each(|path| pipeline::draw_muscles(&file.scene.mesh, &head, &atlas, path))?;
+    let parts: Vec<String> = head.census().iter().map(|(name, count)| format!("{count} of {name}")).collect();
+    report(
+        &file.path,
+        format!("the head is {:.2} times an average one's size. Its vertices are {}.", head.size(), parts.join(", ")),
+        &head.warnings(),
+    );
+    Ok(())
+}
+
+fn losses_of(kept: &pipeline::Kept) -> String {
+    let [typical, worst] = kept.error;
+    format!(
+        "{} components hold {:.2}% of the variance. The error is {typical:.3} mm RMS, and {worst:.3} mm at worst.",
+        kept.components,
+        100.0 * kept.variance
+    )
+}
+
+fn identities(command: &Identities) -> Result<()> {
+    match command {
+        Identities::Learn { heads, variance, units, destination } => {
+            let (count, kept, notes) = pipeline::learn_identities(heads, *units, *variance, destination.output())?;
+            report(&destination.output, format!("of {count} heads, {}", losses_of(&kept)), &notes);
+        }
+        Identities::Sample { model, count, seed, output, force } => {
+            let files =
+                pipeline::sample_identities(model, usize::from(*count), *seed, output, *force, &Atlas::built_in())?;
+            files.iter().for_each(|file| show(file.display()));
+        }
+    }
+    Ok(())
+}
+
+fn compress(arguments: &Compress) -> Result<()> {
+    let ((file, atlas), output) = (open(&arguments.rig, &arguments.reading)?, arguments.destination.output());
+    let (kept, notes) = pipeline::compress(&file, arguments.variance, &atlas, output, arguments.basis.as_deref())?;
+    report(output.path, format!("of {} shapes, {}", file.puppet.rig.mesh.shapes.len(), losses_of(&kept)), &notes);
+    Ok(())
+}
+
+fn segment(arguments: &Segment) -> Result<()> {
+    let (toml, clusters) =
+        pipeline::segment(&arguments.rig, usize::from(arguments.count), arguments.seed, arguments.picture.as_deref())?;
+    report(&toml, format!("{} regions, from patch_1 at the top. Solve again to use them.", clusters.len()), &[]);
+    Ok(())
+}
+
+fn align(arguments: &Align, registry: &Registry) -> Result<()> {
+    let (losses, output) = (arguments.tuning.recipe(registry).for_align()?, arguments.destination.output());
+    let (mesh, target) = (
+        MeshFile::single(&arguments.mesh, arguments.units)?,
+        MeshFile::neutral(&arguments.to, arguments.target_units)?,
+    );
+    let (aligned, notes) = pipeline::align(
+        mesh,
+        target,
+        [arguments.marked.file(), arguments.target_landmarks.as_deref()],
+        arguments.rigid,
+        &losses,
+        output,
+    )?;
+    report(
+        output.path,
+        format!(
+            "{:.0}% of the mesh lies on the target, at a mean of {:.3} mm.",
+            100.0 * aligned.overlap,
+            aligned.distance
+        ),
+        &notes,
+    );
+    Ok(())
+}

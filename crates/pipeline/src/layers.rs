@@ -1,0 +1,101 @@
+//! A configuration in layers: a built-in one, then a user's file, then each `--set`.
+
+use std::path::Path;
+
+use mimetic_core::document::Node;
+use mimetic_core::{Error, Result, text};
+use mimetic_solve::{LossSpec, Registry};
+
+pub struct Layers {
+    /// The built-in configuration's tables, other than its losses.
+    sections: Vec<Node>,
+    losses: Option<Vec<Node>>,
+}
+
+impl Layers {
+    pub fn load(built_in: &str, file: Option<&Path>, sets: &[String], registry: &Registry) -> Result<Self> {
+        let root = Node::parse(built_in, "the default configuration")?;
+        let sections = root.entries()?.iter().filter(|entry| entry.key != "loss").cloned().collect();
+        let mut layers = Self { sections, losses: root.get("loss").map(|losses| losses.items().to_vec()) };
+        if let Some(file) = file {
+            layers.overlay(&Node::read(file)?)?;
+            for loss in layers.losses.iter_mut().flatten() {
+                let Some(named) = loss.get("file") else { continue };
+                loss.set(named.with_text(&named.path(file.parent().unwrap_or(file))?.to_string_lossy()));
+            }
+        }
+        sets.iter().try_for_each(|assignment| layers.set(assignment, registry))?;
+        Ok(layers)
+    }
+
+    pub fn section(&self, key: &str) -> &Node {
+        self.sections.iter().find(|section| section.key == key).expect("the built-in configuration has it")
+    }
+
+    pub fn losses(&self, registry: &Registry) -> Result<Vec<LossSpec>> {
+        self.losses.iter().flatten().map(|table| LossSpec::parse(table, registry)).collect()
+    }
+
+    fn keys(&self) -> Vec<&str> {
+        self.sections.iter().map(|section| section.key.as_str()).chain(self.losses.as_ref().map(|_| "loss")).collect()
+    }
+
+    /// Keys replace their namesakes; a list of losses replaces the whole list.
+    fn overlay(&mut self, root: &Node) -> Result<()> {
+        root.allow(&self.keys())?;
+        for table in &mut self.sections {
+            let entries = root.optional(&table.key, Node::entries)?.unwrap_or_default();
+            entries.iter().for_each(|entry| table.set(entry.clone()));
+        }
+        if root.get("loss").is_some() {
+            self.losses = Some(root.tables("loss")?.to_vec());
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, assignment: &str, registry: &Registry) -> Result<()> {
+        let place = format!("--set {assignment}");
+        let example = if self.losses.is_some() { "loss.NAME.weight=2" } else { "tissue.stiffness=8" };
+        let malformed = || Error::new("this is not a setting").remedy(format!("write it like {example}"));
+        let mut apply = || {
+            let (path, value) = assignment.split_once('=').ok_or_else(malformed)?;
+            let (section, rest) = path.trim().split_once('.').ok_or_else(malformed)?;
+            let chosen = text::choose("section", section, &self.keys())?;
+            let (table, key) = match self.sections.get_mut(chosen) {
+                Some(section) => (section, rest),
+                None => {
+                    let (name, key) = rest.rsplit_once('.').ok_or_else(malformed)?;
+                    (loss_named(self.losses.get_or_insert_default(), name, registry, &place)?, key)
+                }
+            };
+            table.set(Node::from_argument(key, value.trim(), &place));
+            Ok(())
+        };
+        apply().map_err(|error: Error| error.at(&place))
+    }
+}
+
+/// The loss with this name. A type that is not in use is added.
+fn loss_named<'a>(losses: &'a mut Vec<Node>, name: &str, registry: &Registry, place: &str) -> Result<&'a mut Node> {
+    let name_of = |table: &Node| {
+        table.get("name").or(table.get("type")).and_then(|node| node.text().ok()).unwrap_or_default().to_owned()
+    };
+    let mut names: Vec<String> = losses.iter().map(name_of).collect();
+    if names.iter().filter(|other| other.eq_ignore_ascii_case(name)).count() > 1 {
+        return Err(Error::new(format!("several losses are named `{name}`")).remedy("give each its own `name`"));
+    }
+    let unused = registry
+        .types()
+        .iter()
+        .map(|kind| kind.name().to_owned())
+        .filter(|kind| !names.iter().any(|used| used.eq_ignore_ascii_case(kind)));
+    names.extend(unused.collect::<Vec<_>>());
+    let index = text::choose("loss", name, &names)?;
+    if index >= losses.len() {
+        let mut table = Node::empty_table("loss", place);
+        table.set(Node::from_argument("type", &names[index], place));
+        losses.push(table);
+    }
+    let index = index.min(losses.len() - 1);
+    Ok(&mut losses[index])
+}

@@ -1,0 +1,61 @@
+//! The commands that make rigs, from files to files.
+
+mod fit;
+mod identities;
+mod output;
+mod pictures;
+mod refine;
+mod shaping;
+
+use std::path::Path;
+
+pub use fit::{Fit, Fitted};
+pub use identities::{learn_identities, sample_identities};
+use mimetic_core::{Error, Result};
+use mimetic_rigging::Material;
+use mimetic_solve::{LossSpec, Registry};
+pub use output::Output;
+pub use pictures::{draw_muscles, draw_shapes, write_landmarks};
+pub use refine::refine;
+pub use shaping::{align, build, compress, segment, transfer};
+
+use crate::layers::Layers;
+
+/// The built-in configurations by name.
+pub const RECIPES: [(&str, &str); 3] = [
+    ("fit", include_str!("../../../../configs/fit.toml")),
+    ("align", include_str!("../../../../configs/align.toml")),
+    ("tissue", include_str!("../../../../configs/tissue.toml")),
+];
+
+/// A user's changes to one of those.
+#[derive(Clone, Copy)]
+pub struct Recipe<'a> {
+    pub file: Option<&'a Path>,
+    pub sets: &'a [String],
+    pub registry: &'a Registry,
+}
+
+impl Recipe<'_> {
+    fn losses(&self, built_in: &str) -> Result<Vec<LossSpec>> {
+        let losses = Layers::load(built_in, self.file, self.sets, self.registry)?.losses(self.registry)?;
+        if !losses.iter().any(LossSpec::follows_a_surface) {
+            return Err(Error::new("no loss draws the mesh to the surface, so there would be no fit")
+                .at(self.file.map_or("--set".into(), Path::to_string_lossy))
+                .remedy("a file's [[loss]] tables replace the default's; add one with type = \"point_to_surface\""));
+        }
+        Ok(losses)
+    }
+
+    pub fn for_fit(&self) -> Result<Vec<LossSpec>> {
+        self.losses(RECIPES[0].1)
+    }
+
+    pub fn for_align(&self) -> Result<Vec<LossSpec>> {
+        self.losses(RECIPES[1].1)
+    }
+
+    pub fn tissue(&self) -> Result<Material> {
+        Material::parse(Layers::load(RECIPES[2].1, self.file, self.sets, self.registry)?.section("tissue"))
+    }
+}

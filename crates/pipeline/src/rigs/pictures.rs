@@ -1,0 +1,72 @@
+//! Pictures of a head, as PNG files.
+
+use std::path::Path;
+
+use mimetic_core::{Error, MorphMesh, Result, Vec3, text};
+use mimetic_formats::landmarks;
+use mimetic_review::{Canvas, Plate, Tracing, colour, contact_sheet};
+use mimetic_rig::{Atlas, Cluster};
+use mimetic_rigging::{Head, place_muscles};
+
+use super::Output;
+use crate::{MeshFile, RigFile, check_writable, write_file};
+
+fn save(path: &Path, draw: impl FnOnce() -> Canvas) -> Result<()> {
+    if text::extension(path) != "png" {
+        return Err(Error::in_file(path, "pictures are written as PNG").remedy("end its name with .png"));
+    }
+    check_writable(path, &[])?;
+    write_file(path, |out| mimetic_media::write_colour_png(out, &draw()))
+}
+
+pub fn draw_shapes(file: &RigFile, path: &Path) -> Result<()> {
+    save(path, || contact_sheet(&file.puppet.rig, &file.anatomy))
+}
+
+pub fn draw_muscles(mesh: &MorphMesh, head: &Head, atlas: &Atlas, path: &Path) -> Result<()> {
+    let mut plate = Plate::default();
+    for muscle in place_muscles(head, atlas) {
+        let (lines, name) = (muscle.outlines(head), muscle.name.trim_end_matches("_L").trim_end_matches("_R"));
+        if !lines.is_empty() {
+            // Both of a pair share one entry.
+            if plate.legend.last().is_none_or(|(last, _)| last != name) {
+                plate.legend.push((name.to_owned(), colour(plate.legend.len())));
+            }
+            plate.tracings.push(Tracing { colour: colour(plate.legend.len() - 1), lines });
+        }
+    }
+    save(path, || plate.draw(mesh, &head.framing()))
+}
+
+pub fn draw_regions(file: &mut MeshFile, clusters: &[Cluster], path: &Path) -> Result<()> {
+    // Ten hues, and then the same ones paler.
+    let shade = |at: usize| {
+        Vec3::from(colour(at).map(|byte| f32::from(byte) / 255.0))
+            .lerp(&Vec3::repeat(1.0), 0.15 + 0.25 * (at / 10 % 3) as f32)
+    };
+    let (framing, mesh) = (file.head(None)?.framing(), &file.scene.mesh);
+    let plate = Plate {
+        tints: Cluster::assign(clusters, mesh).into_iter().map(|at| shade(at) * 1.2).collect(),
+        legend: clusters
+            .iter()
+            .enumerate()
+            .map(|(at, cluster)| (cluster.name.clone(), shade(at).map(|part| (part * 255.0) as u8).into()))
+            .collect(),
+        ..Plate::default()
+    };
+    save(path, || plate.draw(mesh, &framing))
+}
+
+/// Writes a head's landmarks as vertex numbers, or draws them, or both.
+pub fn write_landmarks(file: &MeshFile, head: &Head, output: Option<Output>, picture: Option<&Path>) -> Result<()> {
+    let mesh = &file.scene.mesh;
+    if let Some(output) = output {
+        output.check(&["txt", "csv"], &file.files().collect::<Vec<_>>())?;
+        write_file(output.path, |out| {
+            out.write_all(landmarks::to_text(&head.landmark_vertices(), output.path).as_bytes())
+        })?;
+    }
+    let plate =
+        Plate { marks: head.landmarks().iter().map(|mark| mark.blend(&mesh.vertices)).collect(), ..Plate::default() };
+    picture.map_or(Ok(()), |path| save(path, || plate.draw(mesh, &head.framing())))
+}

@@ -1,0 +1,114 @@
+//! Pictures of a rig by itself: its muscles, its landmarks, its regions and its shapes.
+
+use mimetic_core::{MorphMesh, Vec3};
+use mimetic_rig::{Anatomy, Rig};
+use rayon::prelude::*;
+
+use crate::canvas::{BACKDROP, Canvas, halved, side_by_side, stacked, stroke, write, write_label};
+use crate::portrait::Portrait;
+
+const PLATE: [usize; 2] = [760, 900];
+const CELL: [usize; 2] = [280, 330];
+const COLUMNS: usize = 8;
+/// In radians.
+const VIEWS: [f64; 2] = [0.0, 0.8];
+const PALETTE: [[u8; 3]; 10] = [
+    [214, 48, 49],
+    [9, 132, 227],
+    [0, 160, 110],
+    [230, 126, 0],
+    [140, 70, 200],
+    [0, 170, 190],
+    [220, 70, 160],
+    [120, 150, 0],
+    [70, 80, 200],
+    [150, 90, 40],
+];
+
+pub fn colour(index: usize) -> [u8; 3] {
+    PALETTE[index % PALETTE.len()]
+}
+
+/// Lines on the skin, such as one muscle's fibres.
+pub struct Tracing {
+    pub colour: [u8; 3],
+    pub lines: Vec<Vec<Vec3>>,
+}
+
+/// A head from the front and from its left, with what is drawn on it.
+#[derive(Default)]
+pub struct Plate {
+    pub tracings: Vec<Tracing>,
+    /// Numbered from 0.
+    pub marks: Vec<Vec3>,
+    /// For each vertex, if any has one.
+    pub tints: Vec<Vec3>,
+    pub legend: Vec<(String, [u8; 3])>,
+}
+
+impl Plate {
+    pub fn draw(&self, mesh: &MorphMesh, anatomy: &Anatomy) -> Canvas {
+        let view = |yaw: f64| {
+            let portrait = Portrait::turned(mesh, anatomy, PLATE.map(|side| 2 * side), yaw);
+            let (mut canvas, pixel) = (portrait.tinted(&mesh.vertices, &self.tints), portrait.pixels());
+            for Tracing { colour, lines } in &self.tracings {
+                let ends = lines
+                    .iter()
+                    .flat_map(|line| line.windows(2))
+                    .filter_map(|ends| pixel(&ends[0]).zip(pixel(&ends[1])));
+                ends.for_each(|(from, to)| stroke(&mut canvas, from, to, 2.2, *colour));
+            }
+            self.marks.iter().filter_map(&pixel).for_each(|at| stroke(&mut canvas, at, at, 6.0, colour(0)));
+            let mut canvas = halved(&canvas);
+            for (number, at) in self.marks.iter().enumerate().filter_map(|(number, mark)| Some((number, pixel(mark)?)))
+            {
+                // The inner lips' marks lie on each other, so the lower ones are numbered below.
+                let drop = if matches!(number, 40 | 41 | 46 | 47 | 55..=59 | 60 | 64..) { 3.0 } else { -19.0 };
+                write(
+                    &mut canvas,
+                    &number.to_string(),
+                    [at[0] / 2.0 - 8.0, at[1] / 2.0 + drop].map(|at| at as usize),
+                    1,
+                    [20, 40, 160],
+                );
+            }
+            canvas
+        };
+        let mut panels = VIEWS.map(view).to_vec();
+        for column in self.legend.chunks(PLATE[1] / 20 - 1) {
+            let mut panel = Canvas::filled(400, PLATE[1], BACKDROP);
+            for (row, (name, colour)) in column.iter().enumerate() {
+                let middle = 20.0 * row as f32 + 20.0;
+                stroke(&mut panel, [16.0, middle], [34.0, middle], 4.0, *colour);
+                write(&mut panel, name, [48, 20 * row + 12], 1, [232, 236, 242]);
+            }
+            panels.push(panel);
+        }
+        side_by_side(&panels)
+    }
+}
+
+/// Every muscle at full activation, a little redder where it moves the skin most.
+pub fn contact_sheet(rig: &Rig, anatomy: &Anatomy) -> Canvas {
+    let portrait = Portrait::turned(&rig.mesh, anatomy, CELL.map(|side| 2 * side), 0.25);
+    let cell = |muscle: usize| {
+        let vertices = rig.posed(&(0..rig.muscles().len()).map(|other| f64::from(other == muscle)).collect::<Vec<_>>());
+        let moves: Vec<f32> =
+            vertices.iter().zip(&rig.mesh.vertices).map(|(posed, rest)| (posed - rest).norm()).collect();
+        let peak = moves.iter().copied().fold(0.0, f32::max);
+        let tint = |moved: &f32| Vec3::repeat(1.0).lerp(&Vec3::new(1.05, 0.78, 0.74), moved / peak.max(1e-3));
+        let mut panel = halved(&portrait.tinted(&vertices, &moves.iter().map(tint).collect::<Vec<_>>()));
+        let name = rig.muscles().get(muscle).map_or("neutral", |muscle| &muscle.name);
+        let mut letters: Vec<char> = name.chars().collect();
+        // A long name loses its middle, since its end gives the side.
+        if letters.len() > 33 {
+            letters.splice(14..letters.len() - 18, ['~']);
+        }
+        write_label(&mut panel, &letters.into_iter().collect::<String>());
+        write(&mut panel, &format!("{peak:.1} mm"), [8, CELL[1] - 20], 1, [255, 184, 84]);
+        panel
+    };
+    let mut cells: Vec<Canvas> = [usize::MAX].into_par_iter().chain(0..rig.muscles().len()).map(cell).collect();
+    cells.resize(cells.len().next_multiple_of(COLUMNS), Canvas::filled(CELL[0], CELL[1], BACKDROP));
+    stacked(&cells.chunks(COLUMNS).map(side_by_side).collect::<Vec<_>>())
+}

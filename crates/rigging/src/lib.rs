@@ -1,0 +1,35 @@
+//! Makes rigs.
+//!
+//! A [`Head`] is a neutral mesh, understood: its landmarks, the edges of its lids and lips, and what each
+//! piece is. The atlas's muscles are placed on it by [`place_muscles`], measured by a [`Gauge`], and simulated
+//! by [`build()`]. [`transfer()`] and a [`Likeness`] carry another rig's shapes to it, once a [`Form`] has been
+//! fitted by the solver's own losses. A [`Refiner`] adapts a rig to solved takes.
+
+mod align;
+mod body;
+mod build;
+mod carry;
+mod fibres;
+mod field;
+mod form;
+mod graph;
+mod head;
+mod lids;
+mod likeness;
+mod modes;
+mod refine;
+mod register;
+pub mod rigid;
+mod segment;
+mod transfer;
+
+pub use align::{Aligned, align};
+pub use build::{Built, Material, build};
+pub use fibres::{Gauge, Placed, place_muscles};
+pub use form::{Fitter, Form};
+pub use head::{Head, LANDMARKS, Marks};
+pub use likeness::Likeness;
+pub use modes::{Compressed, Kept, compress, learn_identities, sample_identity};
+pub use refine::{Refined, Refiner, Rehearsal};
+pub use segment::segment;
+pub use transfer::{replace_shapes, shape_named, transfer};

@@ -1,0 +1,92 @@
+//! Measures a face whose form is not known yet, in one stereo frame.
+
+use mimetic_core::{Anchor, Camera, FrameState, HeadFrame, Observation, Picture, Pose, SurfacePoint, Vec3d};
+use mimetic_vision::DepthMap;
+
+use crate::eyes::observe_eyes;
+use crate::locate::{SEARCH_PIXELS, candidates};
+use crate::reference::pyramids;
+use crate::register::register;
+use crate::stage::{Stage, pixel_mm};
+use crate::stereo::{match_unaided, surface};
+use crate::{Pyramid, Skin};
+
+/// The size of a pixel on the skin that the finest match aims for, in millimetres.
+const FINEST_MM: f64 = 0.22;
+
+/// Dense stereo, which needs no guess at the face but is coarse.
+pub struct Relief {
+    depth: DepthMap,
+    eye: Vec3d,
+}
+
+impl Relief {
+    pub fn new(cameras: &[Camera; 2], pictures: &[Picture; 2]) -> Self {
+        Self { depth: DepthMap::measure(cameras, pictures.each_ref(), SEARCH_PIXELS), eye: cameras[0].position() }
+    }
+
+    /// The likeliest few places for a head much like this one.
+    pub fn heads(&self, skin: &Skin) -> Vec<Pose> {
+        candidates(skin, &self.depth, self.eye).into_iter().map(|(pose, _)| pose).collect()
+    }
+}
+
+pub struct Survey<'a> {
+    stage: Stage<'a>,
+    pictures: [Pyramid; 2],
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(skin: &'a Skin<'a>, cameras: &[Camera; 2], head: HeadFrame, pictures: &[Picture; 2]) -> Self {
+        let level = (FINEST_MM / pixel_mm(&cameras[0], &head)).log2().round().max(0.0) as usize;
+        Self { stage: Stage::new(skin, cameras, head, level), pictures: pyramids(pictures, level) }
+    }
+
+    /// Each anchor's depth in the relief, along the ray through it.
+    pub fn roughly(&self, relief: &Relief, state: &FrameState) -> Vec<SurfacePoint> {
+        let (posed, [width, height]) = (self.stage.pose(state), relief.depth.size());
+        let measure = |(point, normal): (&Vec3d, &Vec3d)| {
+            let [x, y] = relief.depth.pixel(point).map(|at| at.round() as isize as usize);
+            let faces = x < width && y < height && normal.dot(&(relief.eye - point).normalize()) > 0.25;
+            let found = faces.then(|| relief.depth.point(x, y))?.filter(|found| (found - point).norm() < 25.0)?;
+            Some(SurfacePoint { position: found.cast(), normal: normal.cast(), confidence: 1.0 })
+        };
+        posed.points.iter().zip(&posed.normals).map(|pair| measure(pair).unwrap_or_default()).collect()
+    }
+
+    /// Each anchor's depth, by matching the views through the face as it is now. Scale 0 is the finest.
+    pub fn finely(&self, state: &FrameState, scale: usize) -> Vec<SurfacePoint> {
+        let posed = self.stage.pose(state);
+        let [fine, coarse] = [scale, scale + 1]
+            .map(|scale| surface(&self.stage, &match_unaided(&self.stage, &posed, &self.pictures, scale), scale));
+        // Smooth skin in poor light shows only noise at one size, and matches at the next.
+        let better = |(fine, coarse): (SurfacePoint, SurfacePoint)| {
+            let coarse = SurfacePoint { confidence: 0.25 * coarse.confidence, ..coarse };
+            if fine.confidence >= coarse.confidence { fine } else { coarse }
+        };
+        fine.into_iter().zip(coarse).map(better).collect()
+    }
+
+    /// Anchors on the lids' edges, and where they are seen. They are looked for within `reach` millimetres.
+    pub fn lids(&self, state: &FrameState, reach: f32) -> Vec<(Anchor, Observation)> {
+        let mut seen = observe_eyes(&self.stage, &self.stage.pose(state), &self.pictures, reach);
+        // A pupil says where the actor looks, and not where the eye is.
+        seen.retain(|(anchor, _)| self.stage.skin.eyeballs.iter().all(|eyeball| eyeball.pupil != *anchor));
+        seen
+    }
+
+    /// Corrects the small turn by which no calibration is quite right.
+    pub fn straighten(&mut self, state: &FrameState, scale: usize) {
+        let (mut head, mut cameras) = (self.stage.head(), self.stage.cameras.clone());
+        register(&match_unaided(&self.stage, &self.stage.pose(state), &self.pictures, scale), &mut head, &mut cameras);
+        self.stage.place(head, cameras);
+    }
+
+    pub fn head(&self) -> HeadFrame {
+        self.stage.head()
+    }
+
+    pub fn cameras(&self) -> &[Camera; 2] {
+        &self.stage.cameras
+    }
+}
