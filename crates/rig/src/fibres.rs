@@ -72,6 +72,10 @@ pub struct Bundle {
     /// The share of their length that they would lose with nothing to resist them.
     pub contraction: f32,
     pub strength: f32,
+    /// Each frays into the flesh within this many millimetres.
+    pub spread: f32,
+    /// How many millimetres their belly lifts the flesh, as it thickens.
+    pub bulge: f32,
 }
 
 /// All is at full activation, and on the left where the muscle has a side.
@@ -123,7 +127,18 @@ fn edge(node: &Node, hold: Hold) -> Result<[Place; 2]> {
 }
 
 fn bundle(table: &Node, kind: Kind) -> Result<Bundle> {
-    table.allow(&["count", "origin", "via", "insertion", "from", "to", "contraction", "strength"])?;
+    table.allow(&[
+        "count",
+        "origin",
+        "via",
+        "insertion",
+        "from",
+        "to",
+        "contraction",
+        "strength",
+        "spread",
+        "bulge",
+    ])?;
     let hold = |key: &str, default: Hold| -> Result<Hold> {
         let chosen = table.optional(key, |node| node.choice("attachment", &["flesh", "skull", "jaw", "eyeball"]))?;
         Ok(chosen.map_or(default, |at| [Hold::Flesh, Hold::Skull, Hold::Jaw, Hold::Eyeball][at]))
@@ -143,6 +158,8 @@ fn bundle(table: &Node, kind: Kind) -> Result<Bundle> {
         course,
         holds,
         contraction: number("contraction", 0.7, 0.0)?,
+        spread: number("spread", 40.0, 8.0)?.max(2.0),
+        bulge: number("bulge", 15.0, 0.0)?,
         strength: number("strength", 20.0, 1.0)?,
     })
 }

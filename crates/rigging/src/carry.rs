@@ -56,6 +56,8 @@ pub struct Carrier<'a> {
     /// The source's points, on the target.
     pub moved: &'a [Vec3],
     pub body: &'a Body<'a>,
+    /// Whether the target has a mesh of its own.
+    pub is_remeshed: bool,
 }
 
 impl Carrier<'_> {
@@ -116,6 +118,9 @@ impl Carrier<'_> {
             let blink = physique.filter(|(physique, ..)| physique.lids.iter().sum::<f32>() > 0.99);
             for side in 0..2 {
                 if let Some((.., at)) = blink.filter(|(_, own, _)| *own != [Side::Left, Side::Right][side]) {
+                    if self.is_remeshed {
+                        lids[1][side].confine(&mut moves);
+                    }
                     lids[1][side]
                         .settle(&mut moves, if at < 1.0 { lids[0][side].openness(&original).max(0.0) } else { 0.0 });
                 }

@@ -23,6 +23,9 @@ pub struct Fibre {
     pub contraction: f32,
     /// Its share of its bundle's.
     pub strength: f32,
+    pub spread: f32,
+    /// Its share of its bundle's.
+    pub bulge: f32,
 }
 
 /// One channel of the atlas.
@@ -89,7 +92,13 @@ fn fibres_of(head: &Head, surface: &Surface, bundle: &Bundle, side: f32) -> Vec<
             )
         };
         let knots = bundle.course.iter().enumerate().map(place).collect();
-        Fibre { knots, contraction: bundle.contraction, strength: bundle.strength / bundle.count as f32 }
+        Fibre {
+            knots,
+            spread: bundle.spread,
+            bulge: bundle.bulge / bundle.count as f32,
+            contraction: bundle.contraction,
+            strength: bundle.strength / bundle.count as f32,
+        }
     };
     (0..bundle.count).map(fibre).collect()
 }
@@ -121,10 +130,12 @@ impl Placed<'_> {
         const STEPS: usize = 8;
         let (surface, skin) = (head.surface(&head.graph.points), |knot: &Knot| knot.under.blend(&head.graph.points));
         let line = |fibre: &Fibre| {
-            let between = |ends: &[Knot]| {
-                (0..=STEPS)
-                    .map(|step| skin(&ends[0]).lerp(&skin(&ends[1]), step as f32 / STEPS as f32))
-                    .collect::<Vec<_>>()
+            // A Catmull-Rom spline, since a fibre does not turn corners.
+            let points: Vec<Vec3> = fibre.knots.iter().map(skin).collect();
+            let along = |step: usize| {
+                let (leg, t) = (step / STEPS, (step % STEPS) as f32 / STEPS as f32);
+                let [a, b, c, d] = [0, 1, 2, 3].map(|near| points[(leg + near).clamp(1, points.len()) - 1]);
+                b + ((c - a) + ((a * 2.0 - b * 5.0 + c * 4.0 - d) + ((b - c) * 3.0 + d - a) * t) * t) * (t / 2.0)
             };
             let lift = |point: Vec3| {
                 let height = surface
@@ -133,7 +144,7 @@ impl Placed<'_> {
                     .map_or(0.0, |found| outward(point).dot(&(found.position - point)));
                 head.space.inverse_transform_point(&(point + outward(point) * height.max(0.0)).into()).coords
             };
-            fibre.knots.windows(2).flat_map(between).map(lift).collect()
+            (0..=STEPS * (points.len() - 1)).map(along).map(lift).collect()
         };
         self.fibres.iter().filter(|fibre| fibre.knots.iter().all(|knot| knot.depth < 11.0)).map(line).collect()
     }

@@ -80,6 +80,19 @@ impl Form {
         FrameState::neutral(self.rig.muscles().len())
     }
 
+    /// Refuses a loss that names an unknown or a region that this form lacks.
+    pub fn check(&self, loss: &LossSpec) -> Result<()> {
+        let anchors: Vec<Anchor> = (0..self.rig.mesh.vertices.len() as u32).map(Anchor::on_vertex).collect();
+        Subject { rig: &self.rig, anatomy: &self.anatomy, anchors: &anchors, landmarks: 0, frame_rate: 60.0 }
+            .choose(loss)
+            .map(drop)
+    }
+
+    /// The losses that pass that check.
+    pub fn concerning(&self, losses: &[LossSpec]) -> Vec<LossSpec> {
+        losses.iter().filter(|loss| self.check(loss).is_ok()).cloned().collect()
+    }
+
     /// The last `landmarks` of the anchors are landmarks.
     pub fn fitter(
         &self,

@@ -12,9 +12,9 @@ use crate::head::{Head, Tissue};
 pub struct Likeness<'a> {
     pub generic: &'a Rig,
     pub anatomy: &'a Anatomy,
-    pub head: &'a Head,
+    pub head: Head,
     /// The average head, with a shape for one standard deviation of each mode.
-    pub identities: &'a MorphMesh,
+    pub identities: MorphMesh,
 }
 
 impl Likeness<'_> {
@@ -38,7 +38,7 @@ impl Likeness<'_> {
 
     /// That, followed by bumps that lift the skin.
     pub fn free(&self) -> Result<Form> {
-        let (head, graph) = (self.head, &self.head.graph);
+        let (head, graph) = (&self.head, &self.head.graph);
         let to_features = graph.distances(&head.outline.marks[29..], 125.0);
         let mut skin: Vec<usize> =
             head.points_of(Tissue::Skin).filter(|&point| to_features[point].is_finite()).collect();
@@ -48,7 +48,7 @@ impl Likeness<'_> {
         let normals =
             Field::blur(&graph.laplacian, 2.5)?.vectors(|point| normals[point].try_normalize(0.0).unwrap_or_default());
         // The lids must stay on the eyeballs, and the lips together.
-        let to_lids = graph.distances(&[head.outline.eyes[0].both(), head.outline.eyes[1].both()].concat(), 9.0);
+        let to_lids = head.to_lids(9.0);
         let to_lips = graph.distances(&head.outline.lips.both(), 9.0);
         let way = |point: usize| {
             Vec3::z().lerp(&normals[point], ease(0.0, 6.0, to_lips[point])) * ease(-2.0, 5.0, to_lids[point])
@@ -67,8 +67,13 @@ impl Likeness<'_> {
     /// The generic rig's shapes, on a head with these vertices.
     pub fn rig(&self, vertices: Vec<Vec3>, atlas: &Atlas) -> Result<Rig> {
         let target = self.head.reshaped(&vertices);
-        let carrier =
-            Carrier { source: self.head, target: &target, moved: &target.graph.points, body: &Body::new(&target)? };
+        let carrier = Carrier {
+            source: &self.head,
+            target: &target,
+            moved: &target.graph.points,
+            is_remeshed: false,
+            body: &Body::new(&target)?,
+        };
         let shapes = carrier.shapes(self.generic, atlas, |moves, _| moves.to_vec())?;
         let mut reading: Reading = self.generic.reading.clone();
         reading.muscles.iter_mut().for_each(|muscle| muscle.controls.clear());

@@ -15,8 +15,9 @@ use crate::rigid::offset;
 
 /// Skin further than this from the source's, in millimetres, is a horn or an ear that the source lacks.
 const REACH: f32 = 12.0;
-/// Hides the facets of a coarse source.
-const BLUR: f32 = 1.2;
+/// Motion is smoothed over this many millimetres, or over this many of the edges of a source that is coarser.
+const BLUR: f32 = 1.0;
+const FACETS: f32 = 2.6;
 
 /// What tells one lip or lid from the other, where they touch.
 fn sides(head: &Head) -> Result<Vec<Vec3>> {
@@ -65,12 +66,15 @@ pub fn transfer(
     let (moved, miss) = register(source, target, losses)?;
     let (matches, body, at) = (correspond(source, &moved, target)?, Body::new(target)?, &target.graph.points);
     // What has no match follows its neighbours, less and less: a body must not move with the chin.
-    let weight = |(found, area): (&Option<Anchor>, &f32)| area / if found.is_some() { BLUR } else { 40.0 }.powi(2);
-    let skin = Field::new(
-        &target.graph.laplacian,
-        matches.iter().zip(&target.graph.laplacian.areas).map(weight).collect(),
-        0.0,
-    )?;
+    let (to_lips, to_lids) = (target.graph.distances(&target.outline.lips.both(), 40.0), target.to_lids(40.0));
+    let weight = |point: usize| {
+        let area = target.graph.laplacian.areas[point];
+        let coarseness = |anchor: Anchor| (anchor.blend_scalar(&source.graph.laplacian.areas) - area).max(0.0).sqrt();
+        // Lips and lids must meet as they did, so their edges are copied as they are.
+        let facets = FACETS * ease(0.0, 24.0, to_lips[point].min(to_lids[point]));
+        area / matches[point].map_or(40.0, |anchor| BLUR.hypot(facets * coarseness(anchor))).powi(2)
+    };
+    let skin = Field::new(&target.graph.laplacian, (0..at.len()).map(weight).collect(), 0.0)?;
     let on_tongue = |point: usize| {
         Some((point, best_by(source.points_of(Tissue::Tongue), |&other| -(moved[other] - at[point]).norm())?))
     };
@@ -84,7 +88,9 @@ pub fn transfer(
         }
         all
     };
-    let shapes = Carrier { source, target, moved: &moved, body: &body }.shapes(rig, atlas, to_target)?;
+    let shapes =
+        Carrier { source, target, moved: &moved, body: &body, is_remeshed: source.graph.len() != target.graph.len() }
+            .shapes(rig, atlas, to_target)?;
     let mut reading = Reading { clusters: Vec::new(), landmarks: Vec::new(), ..rig.reading.clone() };
     reading.muscles.iter_mut().for_each(|muscle| (muscle.controls, muscle.clusters) = Default::default());
     Ok((Rig::with_reading(MorphMesh { shapes, ..neutral.clone() }, reading)?, miss * target.size()))

@@ -88,7 +88,8 @@ impl Subject<'_> {
             .collect())
     }
 
-    fn term(&self, spec: &LossSpec) -> Result<Term> {
+    /// The muscles and the points that a loss acts on.
+    pub fn choose(&self, spec: &LossSpec) -> Result<[Vec<usize>; 2]> {
         let mut muscles: Vec<usize> = (0..self.rig.muscles().len()).collect();
         let mut points: Vec<usize> = (0..self.anchors.len()).collect();
         if let Some(list) = spec.table.get("region") {
@@ -111,6 +112,11 @@ impl Subject<'_> {
             }
         }
         points.retain(|point| self.skin_points().contains(point) != spec.kind.on_landmarks);
+        Ok([muscles, points])
+    }
+
+    fn term(&self, spec: &LossSpec) -> Result<Term> {
+        let [muscles, points] = self.choose(spec)?;
         let setup = Setup {
             rig: self.rig,
             seams: &self.anatomy.seams,

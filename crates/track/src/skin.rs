@@ -4,7 +4,7 @@ use mimetic_rig::{Anatomy, Basis, Rig};
 use nalgebra::Rotation3;
 
 use crate::eyeball::{Eyeball, find_eyeballs};
-use crate::{Settings, anchors};
+use crate::{Settings, anchors, slack};
 
 /// Surface this far round a corner from the exposed face may come into view, in millimetres.
 const MARGIN: f32 = 8.0;
@@ -17,6 +17,7 @@ pub struct Skin<'a> {
     /// On the rig's vertices. The first `coarse` of them cover the face evenly too.
     pub anchors: Vec<Anchor>,
     pub(crate) coarse: usize,
+    pub(crate) coarse_neighbours: slack::Neighbours,
     /// The same anchors, on this mesh's vertices.
     pub(crate) local_anchors: Vec<Anchor>,
     /// The rig's number for each of this mesh's vertices.
@@ -87,6 +88,7 @@ impl<'a> Skin<'a> {
                 .iter()
                 .filter_map(|anchor| Some(Anchor { vertices: local(anchor.vertices)?, ..*anchor }))
                 .collect(),
+            coarse_neighbours: slack::neighbours(rig, &anchors, coarse),
             anchors,
             coarse,
             vertices: Basis::new(rig, &kept.iter().copied().map(Anchor::on_vertex).collect::<Vec<_>>()),
@@ -130,12 +132,12 @@ fn exposed_face(rig: &Rig, anatomy: &Anatomy, is_whole: bool) -> Vec<bool> {
         }
     }
     // The scalp, neck and ears do not follow the face, and hair or a helmet often covers them.
-    let more = if is_whole { 1.2 } else { 1.0 };
+    let more = if is_whole { 1.6 } else { 1.0 };
     let framed = |point: &Vec3| point.x.abs() < 0.7 * size.x && (-0.55 * more..0.62).contains(&(point.y / size.y));
     let front = local.iter().filter(|point| framed(point)).map(|point| point.z).fold(f32::MIN, f32::max);
     let near_front = |point: &Vec3| {
-        let low = (-2.0 * point.y / size.y).max(0.0);
-        front - point.z < 0.66 * more * size.x.max(0.75 * size.y) * (1.0 - 0.35 * low * low)
+        let low = (-2.0 * point.y / size.y).max(0.0) * f32::from(!is_whole);
+        front - point.z < 0.66 * more.min(1.4) * size.x.max(0.75 * size.y) * (1.0 - 0.35 * low * low)
     };
     exposed.iter().zip(&local).map(|(exposed, point)| *exposed && framed(point) && near_front(point)).collect()
 }

@@ -5,9 +5,10 @@ use mimetic_vision::DepthMap;
 
 use crate::eyes::observe_eyes;
 use crate::locate::{SEARCH_PIXELS, candidates};
+use crate::outline::observe_outline;
 use crate::reference::pyramids;
 use crate::register::register;
-use crate::stage::{Stage, pixel_mm};
+use crate::stage::{Stage, both, pixel_mm};
 use crate::stereo::{match_unaided, surface};
 use crate::{Pyramid, Skin};
 
@@ -62,9 +63,17 @@ impl<'a> Survey<'a> {
         // Smooth skin in poor light shows only noise at one size, and matches at the next.
         let better = |(fine, coarse): (SurfacePoint, SurfacePoint)| {
             let coarse = SurfacePoint { confidence: 0.25 * coarse.confidence, ..coarse };
-            if fine.confidence >= coarse.confidence { fine } else { coarse }
+            let best = if fine.confidence >= coarse.confidence { fine } else { coarse };
+            // Brows must not outvote the skin: the model's own errors are larger than any match's.
+            SurfacePoint { confidence: best.confidence / (best.confidence + 0.05), ..best }
         };
         fine.into_iter().zip(coarse).map(better).collect()
+    }
+
+    /// Anchors on the face's outline in either view, and where they are seen, within `reach` millimetres.
+    pub fn outline(&self, state: &FrameState, reach: f32) -> Vec<(Anchor, SurfacePoint)> {
+        let posed = self.stage.pose(state);
+        both(|view| observe_outline(&self.stage, &posed, view, &self.pictures[view], reach)).concat()
     }
 
     /// Anchors on the lids' edges, and where they are seen. They are looked for within `reach` millimetres.

@@ -7,7 +7,7 @@ use crate::pyramid::SCALES;
 use crate::stage::{Posed, both};
 use crate::stereo::{match_views, surface};
 use crate::triangulate::triangulate;
-use crate::{Pyramid, Reference};
+use crate::{Pyramid, Reference, slack};
 
 /// Below this mean confidence, the matches are chance.
 const LOST_BELOW: f32 = 0.1;
@@ -194,7 +194,10 @@ impl<'a> Tracker<'a> {
         let (mut state, mut observations) = (start.clone(), Vec::new());
         for scale in (0..scales).rev() {
             let model = if scale >= 1 { &stage.coarse } else { &stage.fine };
-            let (guesses, pixel) = (model.positions(&state), stage.pixel_mm(scale));
+            let (mut guesses, pixel) = (model.positions(&state), stage.pixel_mm(scale));
+            if !observations.is_empty() {
+                slack::follow(&stage.skin.coarse_neighbours, &observations, &mut guesses, pixel);
+            }
             let sightings =
                 both(|view| comparisons[view].as_ref().map(|comparison| comparison.sightings(scale, &guesses)));
             let observe = |(anchor, guess): (usize, &Vec3d)| {

@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use mimetic_core::{
-    Anchor, Camera, Error, FrameState, HeadFrame, MorphMesh, Observation, Picture, PixelMatch, Pose, Result,
-    SurfacePoint, Vec3,
+    Anchor, Camera, Error, FrameState, HeadFrame, Observation, Picture, PixelMatch, Pose, Result, SurfacePoint, Vec3,
 };
 use mimetic_rig::Atlas;
-use mimetic_rigging::{Form, Head, LANDMARKS, Likeness, rigid};
+use mimetic_rigging::{Form, LANDMARKS, Likeness, rigid};
 use mimetic_solve::LossSpec;
 use mimetic_track::{Relief, Skin, Survey};
 use nalgebra::Matrix3;
@@ -22,19 +21,19 @@ use crate::{RigFile, landmarks};
 const POINTS: usize = 7000;
 /// How coarse each step is: on the dense depth, with the identity alone.
 const ROUGH: [f64; 6] = [12.0, 8.0, 6.0, 4.0, 3.0, 2.0];
-/// The scale that the views are matched at, how far the lids are looked for in millimetres, and how coarse the step is.
-const PLAIN: [(usize, Option<f32>, f64); 5] =
-    [(2, None, 3.0), (1, None, 2.0), (1, Some(3.0), 2.0), (0, Some(2.0), 1.5), (0, Some(1.0), 1.0)];
-const FREE: [(usize, Option<f32>, f64); 4] =
-    [(1, Some(1.0), 2.0), (0, Some(1.0), 1.5), (0, Some(1.0), 1.0), (0, Some(1.0), 1.0)];
+/// The scale that the views are matched at, how far edges are looked for in millimetres, and how coarse the step is.
+type Round = (usize, f32, f64);
+const PLAIN: [Round; 6] = [(2, 0.0, 3.0), (1, 0.0, 2.0), (1, 5.0, 4.0), (1, 4.0, 3.0), (0, 3.0, 2.0), (0, 2.0, 1.5)];
+const FREE: [Round; 4] = [(1, 4.0, 3.0), (0, 3.0, 2.0), (0, 2.0, 1.0), (0, 1.5, 1.0)];
 /// A fit has failed if stereo bears out less of the face than this, or the face is further from average than this.
 const LEAST_SUPPORT: f32 = 0.25;
 const MOST_DEVIATION: f64 = 3.0;
 
 pub struct Fit<'a> {
     generic: &'a RigFile,
-    head: Head,
-    identities: MorphMesh,
+    likeness: Likeness<'a>,
+    /// Without the free-form bumps, and with them.
+    forms: [Form; 2],
     skin: Skin<'a>,
     losses: &'a [LossSpec],
     atlas: &'a Atlas,
@@ -56,8 +55,13 @@ struct Sitting {
     marks: Vec<(usize, [PixelMatch; 2])>,
 }
 
-fn on_surface(depths: &[SurfacePoint]) -> impl Iterator<Item = Observation> + '_ {
-    depths.iter().map(|&surface| Observation { surface, ..Observation::default() })
+/// What one step is fitted to.
+#[derive(Default)]
+struct Evidence {
+    /// One for each of the skin's anchors.
+    depths: Vec<SurfacePoint>,
+    outline: Vec<(Anchor, SurfacePoint)>,
+    marks: Vec<(Anchor, Observation)>,
 }
 
 /// Each measured point's distance from the skin, rising.
@@ -81,14 +85,11 @@ impl<'a> Fit<'a> {
         let skin = Skin::whole(&generic.puppet.rig, &generic.anatomy, POINTS)
             .map_err(|error| error.at(generic.path.display()))?;
         let head = generic.head(landmarks, "--landmarks")?;
-        Ok(Self {
-            identities: open_identities(identities, &generic.puppet.scene, atlas)?,
-            generic,
-            head,
-            skin,
-            losses,
-            atlas,
-        })
+        let identities = open_identities(identities, &generic.puppet.scene, atlas)?;
+        let likeness = Likeness { generic: &generic.puppet.rig, anatomy: &generic.anatomy, head, identities };
+        let forms = [likeness.plain()?, likeness.free()?];
+        losses.iter().try_for_each(|loss| forms[1].check(loss))?;
+        Ok(Self { generic, likeness, forms, skin, losses, atlas })
     }
 
     fn sitting(take: &Take, footage: &Footage, frame: usize) -> Result<Sitting> {
@@ -122,7 +123,7 @@ impl<'a> Fit<'a> {
 
     /// Where the landmarks that both cameras saw put the head, if enough were.
     fn pose_by_landmarks(&self, sitting: &Sitting, cameras: &[Camera; 2]) -> Option<Pose> {
-        let anchors = self.head.landmarks();
+        let anchors = self.likeness.head.landmarks();
         let pair = |(mark, views): &(usize, [PixelMatch; 2])| {
             let across = [0, 1].map(|view| {
                 let ray = cameras[view].pose.rotation.inverse()
@@ -134,31 +135,29 @@ impl<'a> Fit<'a> {
             views
                 .iter()
                 .all(|view| view.confidence > 0.1)
-                .then(|| (anchors[*mark].blend(&self.identities.vertices), point.cast()))
+                .then(|| (anchors[*mark].blend(&self.likeness.identities.vertices), point.cast()))
         };
         let pairs: Vec<(Vec3, Vec3)> = sitting.marks.iter().filter_map(pair).collect();
         (pairs.len() >= 8).then(|| rigid::fit(pairs.into_iter()).0.cast())
     }
 
-    /// One step towards the measured depths and the landmarks. Gives how far the depths then are.
+    /// Gives how far the depths are from the skin after the step.
     fn step(
         &self,
         form: &Form,
         survey: &Survey,
-        depths: &[SurfacePoint],
-        marks: Vec<(Anchor, Observation)>,
+        evidence: Evidence,
         state: &mut FrameState,
         coarse: f64,
     ) -> Result<Vec<f32>> {
-        let anchors: Vec<Anchor> =
-            self.skin.anchors.iter().copied().chain(marks.iter().map(|(anchor, _)| *anchor)).collect();
-        let mut fitter = form.fitter(self.losses, &anchors, marks.len(), survey.head(), survey.cameras())?;
-        fitter.step(
-            &on_surface(depths).chain(marks.iter().map(|(_, seen)| *seen)).collect::<Vec<_>>(),
-            state,
-            coarse,
-        )?;
-        Ok(heights(depths, &fitter.model.positions(state)))
+        let Evidence { depths, outline, marks } = evidence;
+        let surface = self.skin.anchors.iter().copied().zip(depths.iter().copied()).chain(outline);
+        let surface = surface.map(|(anchor, surface)| (anchor, Observation { surface, ..Observation::default() }));
+        let (anchors, seen): (Vec<Anchor>, Vec<Observation>) = surface.chain(marks.iter().copied()).unzip();
+        let mut fitter =
+            form.fitter(&form.concerning(self.losses), &anchors, marks.len(), survey.head(), survey.cameras())?;
+        fitter.step(&seen, state, coarse)?;
+        Ok(heights(&depths, &fitter.model.positions(state)))
     }
 
     /// `progress` hears each step done, and how many there are.
@@ -179,15 +178,9 @@ impl<'a> Fit<'a> {
             ))
         };
 
-        let likeness = Likeness {
-            generic: &self.generic.puppet.rig,
-            anatomy: &self.generic.anatomy,
-            head: &self.head,
-            identities: &self.identities,
-        };
-        let (plain, relief, pivot) =
-            (likeness.plain()?, Relief::new(cameras, &sitting.pictures), self.generic.anatomy.centre.cast());
-        let (skin, anchors) = (self.skin.moved_by(&plain.rig), self.head.landmarks());
+        let ([plain, free], relief) = (&self.forms, Relief::new(cameras, &sitting.pictures));
+        let pivot = self.generic.anatomy.centre.cast();
+        let (skin, anchors) = (self.skin.moved_by(&plain.rig), self.likeness.head.landmarks());
         let given = |head: HeadFrame| -> Vec<(Anchor, Observation)> {
             let position = (head.base * nalgebra::Point3::from(pivot)).coords.cast();
             sitting
@@ -204,9 +197,12 @@ impl<'a> Fit<'a> {
                 (Survey::new(&skin, cameras, HeadFrame { base, pivot }, &sitting.pictures), plain.at_rest());
             let mut near = 0;
             for coarse in ROUGH {
-                near = self
-                    .step(&plain, &survey, &survey.roughly(&relief, &state), given(survey.head()), &mut state, coarse)?
-                    .partition_point(|height| *height < 1.5);
+                let evidence = Evidence {
+                    depths: survey.roughly(&relief, &state),
+                    marks: given(survey.head()),
+                    ..Evidence::default()
+                };
+                near = self.step(plain, &survey, evidence, &mut state, coarse)?.partition_point(|height| *height < 1.5);
             }
             best = best.filter(|(most, ..)| *most >= near).or(Some((near, survey, state)));
         }
@@ -214,22 +210,30 @@ impl<'a> Fit<'a> {
         let (_, mut survey, mut state) = best.ok_or_else(|| failed("the cameras agree on no surface".to_owned()))?;
 
         let mut heights = Vec::new();
-        let mut rounds =
-            |form: &Form, survey: &mut Survey, state: &mut FrameState, rounds: &[(usize, Option<f32>, f64)]| {
-                for &(scale, reach, coarse) in rounds {
+        let mut rounds = |form: &Form, survey: &mut Survey, state: &mut FrameState, rounds: &[Round]| {
+            for (round, &(scale, reach, coarse)) in rounds.iter().enumerate() {
+                if round == 1 {
                     survey.straighten(state, scale);
-                    let marks =
-                        [given(survey.head()), reach.map_or(Vec::new(), |reach| survey.lids(state, reach))].concat();
-                    heights = self.step(form, survey, &survey.finely(state, scale), marks, state, coarse)?;
-                    progress(steps);
                 }
-                Ok::<_, Error>(())
-            };
-        rounds(&plain, &mut survey, &mut state, &PLAIN)?;
-        let (free, modes) = (likeness.free()?, state.activations.len());
+                let mut evidence = Evidence {
+                    depths: survey.finely(state, scale),
+                    marks: given(survey.head()),
+                    ..Evidence::default()
+                };
+                if reach > 0.0 {
+                    evidence.outline = survey.outline(state, reach);
+                    evidence.marks.extend(survey.lids(state, reach / 2.0));
+                }
+                heights = self.step(form, survey, evidence, state, coarse)?;
+                progress(steps);
+            }
+            Ok::<_, Error>(())
+        };
+        rounds(plain, &mut survey, &mut state, &PLAIN)?;
+        let modes = state.activations.len();
         let skin = self.skin.moved_by(&free.rig);
         state.activations.resize(free.rig.muscles().len(), 0.0);
-        rounds(&free, &mut Survey::new(&skin, survey.cameras(), survey.head(), &sitting.pictures), &mut state, &FREE)?;
+        rounds(free, &mut Survey::new(&skin, survey.cameras(), survey.head(), &sitting.pictures), &mut state, &FREE)?;
 
         let support = heights.partition_point(|height| *height < 1.0) as f32 / skin.anchors.len() as f32;
         let deviation =
@@ -239,7 +243,7 @@ impl<'a> Fit<'a> {
         } else if deviation > MOST_DEVIATION {
             return Err(failed(format!("the face would be {deviation:.1} standard deviations from the average")));
         }
-        let rig = likeness.rig(free.rig.posed(&state.activations), self.atlas)?;
+        let rig = self.likeness.rig(free.rig.posed(&state.activations), self.atlas)?;
         notes.extend(output.write_rig(&rig, self.atlas, &self.generic.puppet.scene, self.generic.original.as_ref())?);
         Ok(Fitted { frame, support, distance: heights[heights.len() / 2], deviation, notes })
     }

@@ -43,17 +43,19 @@ pub struct Flesh {
     pub rest: Vec<Vec3d>,
     pub graph: Graph,
     node_of: Vec<Option<usize>>,
-    thickness: f32,
+    thickness: Vec<f32>,
     bulk: f64,
     prisms: Vec<Prism>,
     beds: Vec<Bed>,
     jaw: Vec<f32>,
+    /// From 0 above the jaw's lower edge to 1 well under it.
+    throat: Vec<f32>,
 }
 
 /// From 0 on the face to 1 where the simulated skin ends: on the scalp, by the ears and down the neck.
 pub fn edgeness(head: &Head, point: Vec3) -> f32 {
     let [brow, ear, chin] = [24, 15, 8].map(|mark| head.mark(mark));
-    ease(brow.y + 50.0, brow.y + 75.0, point.y).max(ease(ear.z + 8.0, ear.z - 22.0, point.z)).max(ease(
+    ease(brow.y + 55.0, brow.y + 90.0, point.y).max(ease(ear.z + 8.0, ear.z - 22.0, point.z)).max(ease(
         chin.y - 35.0,
         chin.y - 65.0,
         point.y,
@@ -81,7 +83,7 @@ impl Flesh {
     pub fn new(head: &Head, material: &Material) -> Result<Self> {
         let (at, outline) = (&head.graph.points, &head.outline);
         let to_lips = head.graph.distances(&outline.lips.both(), 200.0);
-        let to_lids = head.graph.distances(&[outline.eyes[0].both(), outline.eyes[1].both()].concat(), 200.0);
+        let to_lids = head.to_lids(200.0);
         let to_feature = |point: usize| to_lips[point].min(to_lids[point] + 10.0);
         let holds =
             |point: usize| head.is_skin(point) && edgeness(head, at[point]) < 1.0 && to_feature(point).is_finite();
@@ -100,13 +102,14 @@ impl Flesh {
         let normals =
             Field::blur(&graph.laplacian, 6.0)?.vectors(|node| normals[node].try_normalize(0.0).unwrap_or_default());
         let normal = |node: usize| (normals[node] + crate::fibres::outward(graph.points[node]) * 0.25).normalize();
+        let thickness: Vec<f32> = graph.points.iter().map(|point| material.thickness_at(head, *point)).collect();
         let rest: Vec<Vec3d> = (0..nodes.len())
-            .flat_map(|node| [0.0, material.thickness].map(|depth| (graph.points[node] - normal(node) * depth).cast()))
+            .flat_map(|node| [0.0, thickness[node]].map(|depth| (graph.points[node] - normal(node) * depth).cast()))
             .collect();
 
         let prism = |triangle: &[u32; 3]| {
             let [a, b, c] = triangle.map(|node| graph.points[node as usize]);
-            let volume = f64::from((b - a).cross(&(c - a)).norm() / 2.0 * material.thickness);
+            let volume = f64::from((b - a).cross(&(c - a)).norm() / 2.0 * thickness[triangle[0] as usize]);
             let corner = |which: usize| {
                 let ([a, b, c], upright) =
                     (triangle.map(|node| 2 * node as usize + which / 3), 2 * triangle[which % 3] as usize);
@@ -123,25 +126,34 @@ impl Flesh {
                 stiffness: material.stiffness_at(head, (a + b + c) / 3.0).into(),
             })
         };
+        let (chin, mouth_width) = (head.mark(8), outline.lips.width(at));
+        let under_jaw = (head.mark(12) - chin).cross(&(head.mark(4) - chin)).normalize() * -1.0;
+        let to_chin = head.graph.distances(&outline.marks[6..11], 50.0);
         let to_bridge = head.graph.distances(&[27, 28, 29].map(|mark| outline.marks[mark]), 30.0);
         let bed = |(node, &point): (usize, &usize)| {
             // Lips and cheeks lie on the teeth, and are not joined to them.
-            let free = ease(42.0, 8.0, to_lips[point]);
+            let free = ease(48.0, 10.0, to_lips[point]);
             let firm = 1.0
                 + 60.0 * edgeness(head, at[point]).powi(2)
-                + 40.0 * ease(5.0, 1.0, to_lids[point])
-                + 8.0 * ease(12.0, 3.0, to_bridge[point]);
+                + 10.0 * ease(5.0, 1.0, to_lids[point])
+                + 8.0 * ease(15.0, 50.0, at[point].y - head.mark(24).y)
+                + 12.0 * ease(12.0, 3.0, to_bridge[point])
+                + 16.0 * ease(44.0, 14.0, to_chin[point]) * head.jaw[point].powi(2);
             let grip = f64::from(material.grip * graph.laplacian.areas[node].max(1.0));
-            let [slide, sink, lift] =
-                [firm * (1.0 - 0.8 * free), 14.0 - 12.5 * free, firm + 12.0 * (1.0 - free).powi(2) - 0.8 * free]
-                    .map(|share| grip * f64::from(share));
+            let [slide, sink, lift] = [
+                firm * (1.0 - 0.8 * free),
+                14.0 - 12.0 * free * ease(0.2, 0.5, at[point].x.abs() / mouth_width),
+                firm + 12.0 * (1.0 - free).powi(2) - 0.8 * free,
+            ]
+            .map(|share| grip * f64::from(share));
             Bed { normal: normal(node).cast(), radius: f64::from(90.0 - 45.0 * free), slide, press: [sink, lift] }
         };
         Ok(Self {
             prisms: graph.triangles.iter().filter_map(prism).collect(),
             beds: nodes.iter().enumerate().map(bed).collect(),
             jaw: nodes.iter().map(|&point| head.jaw[point]).collect(),
-            thickness: material.thickness,
+            throat: graph.points.iter().map(|point| ease(5.0, 26.0, under_jaw.dot(&(point - chin)))).collect(),
+            thickness,
             bulk: material.bulk.into(),
             nodes,
             rest,
@@ -153,7 +165,8 @@ impl Flesh {
     /// The tissue within `reach` of a point at some depth under the skin.
     pub fn around(&self, head: &Head, under: &Anchor, depth: f32, reach: f32) -> Blend {
         let Some(nearest) = self.node_of[corner(under)] else { return Vec::new() };
-        let (centre, low) = (under.blend(&head.graph.points), f64::from((depth / self.thickness).clamp(0.0, 1.0)));
+        let (centre, low) =
+            (under.blend(&head.graph.points), f64::from((depth / self.thickness[nearest]).clamp(0.0, 1.0)));
         let weight = |(node, _): (usize, f32)| {
             let nearness = (1.0 - (self.graph.points[node] - centre).norm_squared() / (reach * reach)).max(0.0);
             (
@@ -178,9 +191,22 @@ impl Flesh {
             .collect()
     }
 
+    /// A smooth rise of the underside.
+    pub fn hill(&self, centre: Vec3, reach: f32, height: f32) -> impl Iterator<Item = (usize, Vec3d)> + '_ {
+        let rise = move |(node, point): (usize, &Vec3)| {
+            (2 * node + 1, self.beds[node].normal * f64::from(height * ease(reach, 0.0, (point - centre).norm())))
+        };
+        self.graph.points.iter().enumerate().map(rise).filter(|(_, rise)| *rise != Vec3d::zeros())
+    }
+
     /// Where the bones alone would carry the tissue.
     pub fn carried(&self, jaw: &Rigid) -> Moves {
-        self.rest.iter().enumerate().map(|(point, at)| (offset(jaw, at.cast()) * self.jaw[point / 2]).cast()).collect()
+        let carry = |(point, at): (usize, &Vec3d)| {
+            let moved = offset(jaw, at.cast()) * self.jaw[point / 2];
+            // The throat does not give way, so the floor of the mouth bulges down in place of going back.
+            (moved + Vec3::new(0.0, 0.5, -0.7) * (moved.z.min(0.0) * self.throat[point / 2])).cast()
+        };
+        self.rest.iter().enumerate().map(carry).collect()
     }
 
     /// The elastic energy, whose gradient is added to `forces`. `carried` is for this `jaw`.

@@ -11,7 +11,9 @@ const REGIONS: [&str; 5] = ["brows", "nose", "cheeks", "lips", "jaw"];
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Material {
     /// In an average head's millimetres.
-    pub thickness: f32,
+    thickness: f32,
+    /// How much thicker it is in the middle of the cheek.
+    fat: f32,
     /// The shear modulus, in kPa.
     pub stiffness: f32,
     /// The bulk modulus over that.
@@ -25,7 +27,7 @@ pub struct Material {
 
 impl Material {
     pub fn parse(table: &Node) -> Result<Self> {
-        table.allow(&[&["thickness", "stiffness", "bulk", "grip", "muscle"][..], &REGIONS].concat())?;
+        table.allow(&[&["thickness", "fat", "stiffness", "bulk", "grip", "muscle"][..], &REGIONS].concat())?;
         let number = |key: &str, least: f64, most: f64| {
             Ok::<_, mimetic_core::Error>(table.require(key)?.number_within(least, most)? as f32)
         };
@@ -35,12 +37,24 @@ impl Material {
         }
         Ok(Self {
             thickness: number("thickness", 2.0, 12.0)?,
+            fat: number("fat", 0.0, 20.0)?,
             stiffness: number("stiffness", 0.5, 100.0)?,
             bulk: number("bulk", 2.0, 200.0)?,
             grip: number("grip", 0.01, 20.0)?,
             muscle: number("muscle", 10.0, 10_000.0)?,
             regions,
         })
+    }
+
+    /// At a point of face space. It is thickest in the cheeks, and half as much so around the mouth and chin.
+    pub(super) fn thickness_at(&self, head: &Head, point: Vec3) -> f32 {
+        let [corner, eye, ear, chin] =
+            if point.x > 0.0 { [54, 45, 14, 8] } else { [48, 36, 2, 8] }.map(|mark| head.mark(mark));
+        let cheek = corner * 0.52 + eye * 0.26 + ear * 0.22;
+        self.thickness
+            + self.fat
+                * ease(58.0, 12.0, (point - cheek).norm())
+                    .max(0.55 * ease(55.0, 25.0, (point - head.mark(57).lerp(&chin, 0.15)).norm()))
     }
 
     /// The shear modulus at a point of face space.

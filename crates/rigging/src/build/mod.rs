@@ -152,10 +152,12 @@ pub fn build(
         .enumerate()
         .map(|(muscle, posed)| (head.shape(&muscles[muscle].shape, &posed.moves), Role::Primary(muscle)))
         .collect();
-    all.par_extend((0..muscles.len()).into_par_iter().with_max_len(1).filter_map(in_between));
-    all.par_extend(
-        neighbours(head, &muscles, &reading, &wholes).into_par_iter().with_max_len(1).filter_map(corrective),
-    );
+    if std::env::var("Q").is_err() {
+        all.par_extend((0..muscles.len()).into_par_iter().with_max_len(1).filter_map(in_between));
+        all.par_extend(
+            neighbours(head, &muscles, &reading, &wholes).into_par_iter().with_max_len(1).filter_map(corrective),
+        );
+    }
     let shapes;
     (shapes, reading.roles) = all.into_iter().unzip();
     Ok(Built {

@@ -31,6 +31,8 @@ pub struct Load<'a> {
     pub pulls: Vec<Pull<'a>>,
     /// Steady forces on some of the points.
     pub pushes: Vec<(usize, Vec3d)>,
+    /// How far the bellies of muscles lift the bed under some of the points.
+    pub lifts: Vec<(usize, Vec3d)>,
     /// The upper lip and the lower, at each station.
     pub lips: Vec<[Tie<'a>; 2]>,
     /// The share of the lips' gap that is closed, and the moves that leave that gap.
@@ -87,7 +89,8 @@ impl Load<'_> {
 
     /// L-BFGS, which starts each step from the tissue's `stiffness` at rest.
     pub fn settle(&self, flesh: &Flesh, stiffness: &Factor, mut moves: Moves) -> Moves {
-        let carried = flesh.carried(&self.jaw);
+        let mut carried = flesh.carried(&self.jaw);
+        self.lifts.iter().for_each(|(point, lift)| carried[*point] += lift);
         let evaluate = |moves: &Moves| {
             let mut forces = vec![Vec3d::zeros(); moves.len()];
             (flesh.energy(moves, &self.jaw, &carried, &mut forces) + self.energy(moves, &mut forces), forces)

@@ -11,15 +11,13 @@ use super::settle::{Load, Pull};
 use crate::body::{Body, Bones};
 use crate::carry::gaze;
 use crate::fibres::{Fibre, Knot, Placed, knot, length, outward};
-use crate::field::{Field, HELD};
+use crate::field::{Field, HELD, ease};
 use crate::head::Head;
 use crate::lids::Lids;
 use crate::rigid::{self, offset};
 
-/// A fibre frays into the tissue within this many millimetres.
-const FRAYING: f32 = 8.0;
 /// The middle of the cheek that air fills, and how far the air reaches.
-const POUCH: (Place, f32) = (Place { landmarks: [54; 2], offset: [11.0, 2.0], depth: 12.0 }, 30.0);
+const POUCH: (Place, f32) = (Place { landmarks: [54; 2], offset: [10.0, 0.0], depth: 30.0 }, 42.0);
 
 /// Some muscles, each with its activation.
 pub type Effort<'a> = &'a [(usize, f32)];
@@ -43,6 +41,8 @@ pub struct Simulator<'a> {
     pouches: [Blend; 2],
     skin: Field,
     node_at: Vec<Option<usize>>,
+    /// How much of the tissue's motion each point shows. The lids' edges are stiff plates, and show little.
+    freedom: Vec<f32>,
     body: Body<'a>,
     lids: [Lids<'a>; 2],
 }
@@ -54,12 +54,13 @@ fn is_active(fibre: &Fibre) -> bool {
 impl<'a> Simulator<'a> {
     pub fn new(head: &'a Head, muscles: &'a [Placed<'a>], material: &Material) -> Result<Self> {
         let (flesh, at) = (Flesh::new(head, material)?, &head.graph.points);
-        let blend = |knot: &Knot| {
-            if knot.hold == Hold::Flesh { flesh.around(head, &knot.under, knot.depth, FRAYING) } else { Vec::new() }
+        let blends_of = |fibre: &Fibre| {
+            let blend = |knot: &Knot| {
+                (knot.hold == Hold::Flesh).then(|| flesh.around(head, &knot.under, knot.depth, fibre.spread))
+            };
+            fibre.knots.iter().map(|knot| blend(knot).unwrap_or_default()).collect()
         };
-        let blends = muscles
-            .iter()
-            .map(|muscle| muscle.fibres.iter().map(|fibre| fibre.knots.iter().map(blend).collect()).collect());
+        let blends = muscles.iter().map(|muscle| muscle.fibres.iter().map(blends_of).collect());
         let edges = head.outline.lips.upper.iter().zip(&head.outline.lips.lower).filter(|_| head.outline.lips_part);
         let lips = edges.map(|(upper, lower)| {
             [upper, lower].map(|edge| (edge.blend(at).cast(), flesh.around(head, edge, 1.0, 3.5)))
@@ -80,6 +81,7 @@ impl<'a> Simulator<'a> {
             lips: lips.collect(),
             pouches: [-1.0, 1.0].map(pouch),
             skin: Field::new(&head.graph.laplacian, (0..at.len()).map(weight).collect(), 12.0)?,
+            freedom: head.to_lids(15.0).iter().map(|distance| 0.1 + 0.9 * ease(1.0, 13.0, *distance)).collect(),
             body: Body::new(head)?,
             lids: [0, 1].map(|side| Lids::new(head, side)),
             muscle_stiffness: material.muscle,
@@ -126,6 +128,12 @@ impl<'a> Simulator<'a> {
             {
                 let place =
                     |knot: &Knot| (knot.at + offset(&bones.jaw, knot.at) * f32::from(knot.hold == Hold::Jaw)).cast();
+                let along = |share: usize| fibre.knots[(fibre.knots.len() - 1 + share) / 2].at;
+                load.lifts.extend(self.flesh.hill(
+                    along(0).lerp(&along(1), 0.6),
+                    2.0 * fibre.spread,
+                    activation * fibre.bulge,
+                ));
                 load.pulls.push(Pull {
                     knots: fibre.knots.iter().map(place).zip(blends).collect(),
                     length: (length(fibre.knots.iter().map(|knot| knot.at)) * (1.0 - activation * fibre.contraction))
@@ -160,6 +168,7 @@ impl<'a> Simulator<'a> {
         }
         let mut moves =
             self.skin.vectors(|point| self.node_at[point].map_or(Vec3::zeros(), |node| tissue[2 * node].cast()));
+        moves.iter_mut().zip(&self.freedom).for_each(|(moved, freedom)| *moved *= *freedom);
         moves = self.body.follow(&moves, &bones);
         for (side, lids) in self.lids.iter().enumerate() {
             let shares = self

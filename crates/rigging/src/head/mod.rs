@@ -166,7 +166,7 @@ impl Head {
 
     /// Where the face is, for a picture of a head that has no muscles to tell by.
     pub fn framing(&self) -> mimetic_rig::Anatomy {
-        let centre = self.space.inverse_transform_point(&Vec3::new(0.0, -25.0, -10.0).into()).coords;
+        let centre = self.space.inverse_transform_point(&Vec3::new(0.0, -25.0, -35.0).into()).coords;
         let size = Vec3::new(135.0, 175.0, 90.0) * self.size();
         mimetic_rig::Anatomy { centre, axes: self.axes(), size, regions: Vec::new(), seams: Vec::new() }
     }
@@ -215,6 +215,11 @@ impl Head {
 
     pub(crate) fn points_of(&self, tissue: Tissue) -> impl Iterator<Item = usize> + Clone + '_ {
         (0..self.graph.len()).filter(move |&point| self.tissue[point] == tissue)
+    }
+
+    /// Each point's distance from the nearest lid's edge, which is infinite beyond `reach`.
+    pub(crate) fn to_lids(&self, reach: f32) -> Vec<f32> {
+        self.graph.distances(&self.outline.eyes.each_ref().map(Opening::both).concat(), reach)
     }
 
     pub(crate) fn is_skin(&self, point: usize) -> bool {

@@ -92,6 +92,18 @@ pub fn eye(skin: &View, eyeballs: &View, guess: [f32; 2]) -> Option<Opening> {
         std::iter::successors(span(seed[0], seed[1]), onward).collect::<Vec<_>>()
     };
     let spans: Vec<_> = sideways(-1.0).into_iter().rev().chain(sideways(1.0).into_iter().skip(1)).collect();
+    // The eyeball goes out of sight before the lids meet, so they are followed on into the corners.
+    let trimmed = (1.0 / skin.pitch) as usize;
+    let spans = spans.get(trimmed..spans.len().checked_sub(trimmed)?)?;
+    let wedge = |&(x, top, bottom): &(f32, f32, f32), sign: f32| {
+        let steps = ((0.8 * (top - bottom)).clamp(1.2, 4.0) / skin.pitch) as usize;
+        (1..steps).map(move |step| {
+            let closing = 0.5 * (top - bottom) * step as f32 / steps as f32;
+            (x + sign * step as f32 * skin.pitch, top - closing, bottom + closing)
+        })
+    };
+    let spans: Vec<_> =
+        wedge(spans.first()?, -1.0).rev().chain(spans.iter().copied()).chain(wedge(spans.last()?, 1.0)).collect();
     // A lid's margin is a shelf, and it is the front of that which meets the other lid's.
     let margin =
         |x: f32, y: f32, sign: f32| best_by(skin.column(x, y, y + sign * 1.5), |hit| 0.3 * hit.at.z - sign * hit.at.y);

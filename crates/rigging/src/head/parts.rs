@@ -87,7 +87,12 @@ fn sphere(points: impl Iterator<Item = Vec3>) -> Option<Ball> {
 }
 
 /// Each point's tissue, and the balls that the lids slide on.
-pub fn classify(graph: &Graph, pieces: &[Vec<usize>], skin: &[bool], outline: &Outline) -> (Vec<Tissue>, [Ball; 2]) {
+pub fn classify<'a>(
+    graph: &Graph,
+    pieces: &'a [Vec<usize>],
+    skin: &[bool],
+    outline: &Outline,
+) -> (Vec<Tissue>, [Ball; 2]) {
     let at = &graph.points;
     let mut tissue: Vec<Tissue> = skin.iter().map(|&is| if is { Tissue::Skin } else { Tissue::Worn }).collect();
     let loose: Vec<&Vec<usize>> = pieces.iter().filter(|piece| !skin[piece[0]]).collect();
@@ -120,20 +125,29 @@ pub fn classify(graph: &Graph, pieces: &[Vec<usize>], skin: &[bool], outline: &O
 
     let exposure = exposure(at, &graph.triangles_within(|point| tissue[point] != Tissue::Worn));
     let (mouth, width) = (outline.lips.middle(STATIONS / 2, at), outline.lips.width(at));
-    for piece in loose.iter().filter(|piece| tissue[piece[0]] == Tissue::Worn).collect::<Vec<_>>() {
+    let in_mouth = |piece: &&'a Vec<usize>| {
         let (least, most) = bounds(places(piece));
         let (middle, size) = ((least + most) / 2.0 - mouth, most - least);
         let shown = piece.iter().map(|&point| exposure[point]).sum::<f32>() / piece.len() as f32;
-        if shown < 0.15 && middle.x.abs() < width && middle.y.abs() < 35.0 && (-90.0..0.0).contains(&middle.z) {
-            let above = (most.y - mouth.y) / size.y;
-            let kind = match above {
-                _ if size.z > 1.2 * size.x && size.z > 30.0 && above < 0.35 => Tissue::Tongue,
-                0.3..0.7 if size.y > 28.0 && size.x > 25.0 => Tissue::Gums,
-                0.5.. => Tissue::UpperTeeth,
-                _ => Tissue::LowerTeeth,
-            };
-            piece.iter().for_each(|&point| tissue[point] = kind);
-        }
+        let is_inside =
+            shown < 0.15 && middle.x.abs() < width && middle.y.abs() < 35.0 && (-90.0..0.0).contains(&middle.z);
+        let kind = match () {
+            () if size.z > 1.2 * size.x && size.z > 30.0 && middle.y < -0.15 * size.y => Tissue::Tongue,
+            () if size.y > 36.0 && middle.y.abs() < 0.25 * size.y => Tissue::Gums,
+            () => Tissue::UpperTeeth,
+        };
+        (is_inside && tissue[piece[0]] == Tissue::Worn).then_some((*piece, middle.y, kind))
+    };
+    let inside: Vec<_> = loose.iter().filter_map(in_mouth).collect();
+    // The two rows meet between their own heights, which need not be where the lips do.
+    let (low, high) = bounds(
+        inside.iter().filter(|(.., kind)| *kind == Tissue::UpperTeeth).map(|(_, height, _)| Vec3::y() * *height),
+    );
+    let bite = if high.y - low.y > 7.0 { (low.y + high.y) / 2.0 } else { 0.0 };
+    for (piece, height, kind) in inside {
+        piece.iter().for_each(|&point| {
+            tissue[point] = if kind == Tissue::UpperTeeth && height < bite { Tissue::LowerTeeth } else { kind }
+        });
     }
 
     let [to_lips, to_lids] = [outline.lips.both(), [outline.eyes[0].both(), outline.eyes[1].both()].concat()]
@@ -157,7 +171,9 @@ pub fn jaw_weights(graph: &Graph, tissue: &[Tissue], outline: &Outline) -> Resul
     let (at, marks) = (&graph.points, &outline.marks);
     let [nose, chin, ear] = [33, 8, 15].map(|mark| marks[mark].blend(at));
     let mouth = outline.lips.middle(STATIONS / 2, at);
-    let [to_bone, to_lips] = [&marks[5..12], &outline.lips.both()[..]].map(|from| graph.distances(from, 60.0));
+    let [to_bone, to_lips] = [&marks[6..11], &outline.lips.both()[..]].map(|from| graph.distances(from, 60.0));
+    // Only the chin is fixed to the bone. Further back, the jaw slides under skin that hangs from the cheekbone.
+    let to_angle = graph.distances(&[marks[3], marks[13]], 10.0);
     let teeth = |kind: Tissue| {
         let points = (0..at.len()).filter(|&point| tissue[point] == kind).map(|point| at[point].into());
         rstar::RTree::<[f32; 3]>::bulk_load(points.collect())
@@ -166,7 +182,7 @@ pub fn jaw_weights(graph: &Graph, tissue: &[Tissue], outline: &Outline) -> Resul
     let by_height = |point: usize| ease(8.0, -8.0, at[point].y - mouth.y);
     let given = |point: usize| match tissue[point] {
         Tissue::Skin if at[point].y > nose.y || at[point].z < ear.z - 15.0 || at[point].y < chin.y - 65.0 => Some(0.0),
-        Tissue::Skin => (to_bone[point] < 9.0).then_some(1.0),
+        Tissue::Skin => (to_bone[point] < 7.0).then_some(1.0).or((to_angle[point] < 8.0).then_some(0.12)),
         Tissue::Lining => (to_lips[point] > 14.0 && (at[point].y - mouth.y).abs() > 9.0).then(|| by_height(point)),
         Tissue::Gums if teeth.iter().any(|teeth| teeth.size() == 0) => Some(by_height(point)),
         Tissue::Gums => teeth
@@ -183,8 +199,8 @@ pub fn jaw_weights(graph: &Graph, tissue: &[Tissue], outline: &Outline) -> Resul
         // The edges part in an oval, and no further than that towards the corners.
         let parting = (1.0 - (2.0 * station as f32 / (STATIONS - 1) as f32 - 1.0).powi(2)).powf(0.7);
         if corner(upper) != corner(lower) {
-            values[corner(upper)] = Some(0.42 * (1.0 - parting));
-            values[corner(lower)] = Some(0.42 + 0.58 * parting);
+            values[corner(upper)] = Some(0.36 * (1.0 - parting));
+            values[corner(lower)] = Some(0.36 + 0.64 * parting);
         }
     }
     Field::through(&graph.laplacian, &values)
