@@ -10,8 +10,9 @@ import bpy
 import numpy as np
 from io_scene_fbx import parse_fbx
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "integrations"))
+sys.path[:0] = [str(Path(__file__).parent), str(Path(__file__).parents[2] / "integrations")]
 
+import portrait_studio  # noqa: E402
 from mimetic_dcc.blender import api  # noqa: E402
 
 ODD_NAMES = ['say "ah"', "left, then right", "微笑", "=SUM(A1)", "it's 100% \\ on"]
@@ -215,6 +216,23 @@ def save_examples(rig, posed, muscles, examples, controls, frames):
     for frame in frames:
         bpy.context.scene.frame_set(frame)
         api.save_example(muscles, examples, controls, start=0)
+
+
+def shape_keys(path):
+    """The vertices with each shape at full weight."""
+    load(path)
+    keys = [key for item in meshes() if item.data.shape_keys for key in item.data.shape_keys.key_blocks[1:]]
+    posed = {}
+    for name in {key.name for key in keys}:
+        for key in keys:
+            key.value = key.name == name
+        posed[name] = vertices()
+    return posed
+
+
+def photograph(path, folder):
+    load(path)
+    return portrait_studio.photograph(meshes()[0], Path(folder))
 
 
 message = Path(sys.argv[-1])

@@ -30,11 +30,12 @@ def mimetic():
 def score(shared, mimetic, tmp_path):
     """Solves a take into the test's folder, and scores it against the truth of the same name."""
 
-    def run(take, *flags):
+    def run(take, *flags, rig=None):
         out, face, curves = tmp_path / "out", tmp_path / "face.pc2", tmp_path / "curves.csv"
-        mimetic("solve", take, "--rig", shared / "captures/actor-a/actor.glb", "-o", out, *flags)
+        actor = shared / "captures/actor-a/actor.glb"
+        mimetic("solve", take, "--rig", rig or actor, "-o", out, *flags)
         mimetic("export", out / take.name, "--space", "capture", "-o", face)
-        mimetic("export", out / take.name, "--names", "source", "-o", curves)
+        mimetic("export", out / take.name, "--character", actor, "--names", "source", "-o", curves)
         truth = shared / f"captures/truth/{take.name}.npz"
         scorer = [sys.executable, "-B", shared / "tools/score.py", truth, face, curves, "--json"]
         scores = json.loads(subprocess.check_output(scorer))

@@ -11,5 +11,8 @@ mod points;
 mod prior;
 mod retarget;
 mod review;
+mod rig_fit;
+mod rig_making;
+mod rig_tools;
 mod rough;
 mod shoot;

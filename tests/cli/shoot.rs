@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use assert_cmd::Command;
-use mimetic_core::Image;
+use mimetic_core::{Image, MorphMesh, Vec3};
 use mimetic_pipeline::Solved;
 use mimetic_sample::{Mount, Studio};
 
@@ -99,6 +99,20 @@ impl Shoot {
             .success();
     }
 
+    pub fn mesh(&self, file: &str) -> MorphMesh {
+        mimetic_pipeline::MeshFile::single(&self.path(file), None).unwrap().scene.mesh
+    }
+
+    /// As .glb or .obj.
+    pub fn write_mesh(&self, file: &str, mesh: &MorphMesh) {
+        mimetic_pipeline::write_neutral(&self.path(file), mesh).unwrap();
+    }
+
+    /// The demo's head with no shapes, and each vertex put elsewhere.
+    pub fn reshaped(&self, place: impl Fn(Vec3) -> Vec3) -> MorphMesh {
+        MorphMesh { vertices: self.studio.rig.mesh.vertices.iter().copied().map(place).collect(), ..self.studio.neutral() }
+    }
+
     pub fn solved(&self, take: &str) -> Solved {
         Solved::open(&self.path("out").join(take)).unwrap()
     }
@@ -150,6 +164,17 @@ impl Shoot {
         let entries = walkdir::WalkDir::new(self.path(folder)).sort_by_file_name().into_iter().map(Result::unwrap);
         entries.map(|entry| (entry.path().to_owned(), std::fs::read(entry.path()).unwrap_or_default())).collect()
     }
+}
+
+/// One shape's motion of every vertex.
+#[track_caller]
+pub fn moves(mesh: &MorphMesh, shape: &str) -> Vec<Vec3> {
+    mesh.shapes.iter().find(|other| other.name == shape).unwrap().to_dense(mesh.vertices.len())
+}
+
+pub fn furthest(a: &[Vec3], b: &[Vec3]) -> f32 {
+    assert_eq!(a.len(), b.len());
+    a.iter().zip(b).map(|(a, b)| (a - b).norm()).fold(0.0, f32::max)
 }
 
 #[track_caller]

@@ -16,7 +16,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Render a small capture, solve it, and compare the result with the known performance
+    /// Rig a generated head, render and solve a small capture of it, and play that on a character
     Demo {
         /// The folder for the capture and its result
         #[arg(short, long, value_name = "DIR")]

@@ -98,7 +98,8 @@ impl<'a> Confidence<'a> {
             let meaning = format!("Region `{name}` was mostly unseen, and its curves are guessed");
             flag(Verdict::Check, &format!("Hidden: {}", name.replace('_', " ")), &meaning, &hidden);
         }
-        let meaning = format!("The fit error is above {POOR_FIT} mm, so check that the cameras are in step");
+        let meaning =
+            format!("The fit error is above {POOR_FIT} mm, so check that the cameras are in step, or refine the rig");
         flag(Verdict::Poor, "Poor fit", &meaning, &|frame| solved[frame].fit_error > Some(POOR_FIT));
         let span = (KNOCK_SECONDS * fps).ceil() as usize;
         let swerves = |frame: usize| {

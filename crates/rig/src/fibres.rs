@@ -3,7 +3,8 @@
 use mimetic_core::document::Node;
 use mimetic_core::{Result, Vec3, text};
 
-pub const MUSCLE_KEYS: [&str; 8] = ["kind", "fibres", "jaw_turn", "jaw_shift", "eye_turn", "lids", "pressure", "seals"];
+pub const MUSCLE_KEYS: [&str; 9] =
+    ["kind", "fibres", "jaw_turn", "jaw_shift", "eye_turn", "lids", "pressure", "lips_meet", "seals"];
 
 /// Names for the Multi-PIE landmarks on the head's left, each with the one or two that it lies between.
 const PLACES: [(&str, [usize; 2]); 23] = [
@@ -92,6 +93,8 @@ pub struct Physique {
     pub lids: [f32; 2],
     /// Of the air behind the cheek, in kPa.
     pub pressure: f32,
+    /// Whether the lips stay together.
+    pub lips_meet: bool,
     /// The muscle against which this one keeps the lips together.
     pub seals: Option<String>,
 }
@@ -184,6 +187,7 @@ impl Physique {
             eye_turn: within(table, "eye_turn", 60.0)?,
             lids: within(table, "lids", 1.0)?,
             pressure: within::<1>(table, "pressure", 20.0)?[0],
+            lips_meet: table.optional("lips_meet", Node::flag)?.unwrap_or(false),
             seals: table.optional("seals", |node| Ok(muscles[node.choice("muscle", muscles)?].clone()))?,
         })
     }

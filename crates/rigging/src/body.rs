@@ -27,7 +27,10 @@ impl<'a> Body<'a> {
         let at = &head.graph.points;
         let surface = head.surface(at);
         let host = |point: usize| match head.tissue[point] {
-            Tissue::Worn => surface.around(at[point], 1e4).next().map(|found| (found.anchor, 1.0)),
+            Tissue::Worn => surface
+                .around(at[point], 30.0)
+                .next()
+                .map(|found| (found.anchor, ease(30.0, 15.0, (found.position - at[point]).norm()))),
             Tissue::Lining => {
                 let mut near = surface.around(at[point], 24.0).take(400);
                 let found = near.find(|found| (found.anchor.blend_scalar(&head.jaw) - head.jaw[point]).abs() < 0.3)?;
@@ -66,7 +69,7 @@ impl<'a> Body<'a> {
                 (Tissue::UpperTeeth, _) => Vec3::zeros(),
                 (Tissue::LowerTeeth | Tissue::Tongue, _) => offset(&bones.jaw, *at),
                 (Tissue::Gums, _) => offset(&bones.jaw, *at) * head.jaw[point],
-                (Tissue::Worn, Some((host, _))) => host.blend(moves),
+                (Tissue::Worn, host) => host.map_or(Vec3::zeros(), |(host, share)| host.blend(moves) * share),
                 _ => moves[point],
             };
         }

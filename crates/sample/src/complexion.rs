@@ -33,10 +33,8 @@ impl Complexion {
                 let iris = 0.03 + fibres * ease(1.9, 2.4, radius) * (1.0 - 0.5 * ease(4.6, 5.6, radius));
                 iris + (0.92 - iris) * ease(5.6, 6.1, radius)
             }
-            Part::Mouth => {
-                let teeth = ease(MOUTH_Y - 4.0, MOUTH_Y - 3.0, at.y) * ease(23.0, 14.0, at.x.abs());
-                0.05 + 0.75 * teeth * (0.6 + 0.4 * ease(0.0, 0.25, (at.x * 0.42).sin().abs()))
-            }
+            Part::Mouth => 0.07,
+            Part::Teeth { .. } => 0.78,
             _ => self.face.sample((at.x + HALF_SIZE) * TEXELS_PER_MM, (at.y + HALF_SIZE) * TEXELS_PER_MM),
         }
     }

@@ -33,7 +33,7 @@ impl Site {
             return Vec3::zeros();
         }
         let slide = if self.is_above(LID_Y) == upper { share * lid_lift(self.at.x, self.shut, upper) } else { 0.0 };
-        face_point(self.at.x, self.at.y - slide) - self.at
+        face_point(self.at.x, self.at.y - slide) - face_point(self.at.x, self.at.y)
     }
 
     fn blink(&self, share: f32) -> Vec3 {
@@ -58,7 +58,8 @@ impl Site {
             Part::Skin { .. } => cheek + (f32::from(!self.is_above(MOUTH_Y)) - cheek) * lips,
             Part::Mouth => ease(-62.0, -85.0, y),
             Part::Back => cheek * ease(-30.0, 20.0, self.at.z),
-            Part::Eyeball | Part::Ear => 0.0,
+            Part::Teeth { upper: false } | Part::Tongue => 1.0,
+            Part::Eyeball | Part::Ear | Part::Neck | Part::Teeth { upper: true } => 0.0,
         }
     }
 

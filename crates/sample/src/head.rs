@@ -1,4 +1,4 @@
-use std::f32::consts::{FRAC_PI_2, PI, TAU};
+use std::f32::consts::{FRAC_PI_2, PI};
 
 use mimetic_core::{MorphMesh, Vec3};
 
@@ -14,7 +14,12 @@ pub(crate) enum Part {
     Back,
     Eyeball,
     Mouth,
+    Teeth {
+        upper: bool,
+    },
+    Tongue,
     Ear,
+    Neck,
 }
 
 /// A rig, and what the renderer needs to know of its vertices.
@@ -47,28 +52,30 @@ pub(crate) fn lid_lift(x: f32, height: f32, above: bool) -> f32 {
 /// The height of that line.
 pub(crate) const LID_Y: f32 = -2.0;
 
-/// The head, with muscles under ARKit's names, in-betweens and correctives.
-pub fn head() -> Head {
+/// Also gives the height of each vertex of the skin with the eyes shut.
+pub(crate) fn neutral() -> (Head, Vec<f32>) {
     let mut head = Head { mesh: MorphMesh::default(), parts: Vec::new() };
     let shut = head.add_skin();
-    for side in [1.0, -1.0] {
-        head.add_ball(Vec3::new(side * EYE_X, 0.0, EYE_Z), Vec3::repeat(EYE_RADIUS), Part::Eyeball);
-        head.add_ball(Vec3::new(side * 73.0, -14.0, 4.0), Vec3::new(7.0, 27.0, 15.0), Part::Ear);
-    }
-    head.add_ball(Vec3::new(0.0, -72.0, 52.0), Vec3::new(36.0, 25.0, 27.0), Part::Mouth);
+    head.add_loose_parts();
+    (head, shut)
+}
+
+/// The head, with sculpted shapes under ARKit's names, in-betweens and correctives.
+pub fn head() -> Head {
+    let (mut head, shut) = neutral();
     head.mesh.shapes = shapes(&head, &shut);
     head
 }
 
 impl Head {
-    fn add(&mut self, position: Vec3, part: Part) -> u32 {
+    pub(crate) fn add(&mut self, position: Vec3, part: Part) -> u32 {
         self.mesh.vertices.push(position);
         self.parts.push(part);
         self.parts.len() as u32 - 1
     }
 
     /// Joins two closed rings, which run to the head's left across its front.
-    fn stitch(&mut self, lower: &[u32], upper: &[u32]) {
+    pub(crate) fn stitch(&mut self, lower: &[u32], upper: &[u32]) {
         for here in 0..lower.len() {
             let next = (here + 1) % lower.len();
             self.mesh
@@ -114,22 +121,34 @@ impl Head {
                 above.push(if slit && angle.abs() < FRAC_PI_2 { add(true) } else { below[below.len() - 1] });
             }
             self.stitch(&last, &below);
+            let parted: Vec<usize> = (0..below.len()).filter(|&at| below[at] != above[at]).collect();
+            for slit in parted.chunk_by(|a, b| a + 1 == *b) {
+                let (edge, depth) = (slit[0] - 1..=slit[slit.len() - 1] + 1, if y < LID_Y - 1.0 { 5.0 } else { 1.3 });
+                self.add_rim(&below[edge.clone()], depth, &mut shut);
+                self.add_rim(&above[edge].iter().rev().copied().collect::<Vec<_>>(), depth, &mut shut);
+            }
             last = above;
         }
         shut
     }
 
-    /// Its poles point forward and back.
-    fn add_ball(&mut self, centre: Vec3, radii: Vec3, part: Part) {
-        const RINGS: usize = 24;
-        let mut last = Vec::new();
-        for ring in 0..=RINGS {
-            let (across, along) = (PI * (1.0 - (ring as f32 + 0.02) / (RINGS as f32 + 0.04))).sin_cos();
-            let around = (0..28).map(|step| (TAU * step as f32 / 28.0).sin_cos());
-            let ring: Vec<u32> = around
-                .map(|(y, x)| self.add(centre + radii.component_mul(&Vec3::new(x * across, y * across, along)), part))
-                .collect();
-            self.stitch(&last, &ring);
+    /// Gives an opening's edge some thickness, which curls back to `depth` behind it.
+    fn add_rim(&mut self, edge: &[u32], depth: f32, shut: &mut Vec<f32>) {
+        let mut last = edge.to_vec();
+        for (back, away) in [(0.35, 0.0), (1.0, 0.35)] {
+            let mut ring = edge.to_vec();
+            for (at, vertex) in ring.iter_mut().enumerate().take(edge.len() - 1).skip(1) {
+                let (part, point) = (self.parts[*vertex as usize], self.mesh.vertices[*vertex as usize]);
+                let sign = if part == (Part::Skin { above: true }) { 1.0 } else { -1.0 };
+                let taper = (PI * at as f32 / (edge.len() - 1) as f32).sin().sqrt();
+                shut.push(shut[*vertex as usize]);
+                *vertex = self.add(point + Vec3::new(0.0, sign * away, -back) * (depth * taper), part);
+            }
+            let strips = last
+                .windows(2)
+                .zip(ring.windows(2))
+                .flat_map(|(outer, inner)| [[outer[0], outer[1], inner[1]], [outer[0], inner[1], inner[0]]]);
+            self.mesh.triangles.extend(strips.filter(|[a, b, c]| a != b && b != c && c != a));
             last = ring;
         }
     }

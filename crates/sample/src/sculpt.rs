@@ -54,7 +54,7 @@ pub fn face_point(x: f32, y: f32) -> Vec3 {
     // The lids lie on a ball a little larger than the eye.
     let reach = (side - EYE_X).hypot(y * 1.15);
     let lid = EYE_Z + ((EYE_RADIUS + 1.3).powi(2) - (side - EYE_X).powi(2) - y * y).max(30.0).sqrt();
-    z += (lid - z) * ease(21.0, 11.5, reach);
+    z += (lid - z) * ease(25.0, 10.5, reach);
     Vec3::new(x, y, z)
 }
 
@@ -63,7 +63,7 @@ fn features(side: f32, y: f32) -> f32 {
     let along_nose = ease(12.0, -42.0, y);
     let ridge = 21.0 * along_nose * ease(-48.0, -36.0, y) * bump(side, 0.0, [0.0; 2], [6.0 + 4.5 * along_nose, 1.0]);
     let nose = ridge + hill(3.0, [0.0, -35.0], [7.0, 7.0]) + hill(8.0, [13.0, -39.5], [5.5, 5.5]);
-    let eyes = hill(-9.0, [29.0, -1.0], [19.0, 14.0])
+    let eyes = hill(-6.5, [29.0, -1.0], [19.0, 14.0])
         + hill(2.5, [28.0, 19.0], [24.0, 7.0])
         + hill(-2.5, [0.0, 5.0], [12.0, 8.0]);
     let cheeks = hill(4.5, [43.0, -27.0], [17.0, 17.0]) + hill(-2.0, [52.0, -60.0], [14.0, 18.0]);

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use mimetic_core::{Camera, Clock, Image, IoContext, Lens, Pose, Result, Vec3, Vec3d, vertex_normals};
+use mimetic_core::{Camera, Clock, Image, IoContext, Lens, MorphMesh, Pose, Result, Vec3, Vec3d, vertex_normals};
 use mimetic_media::Encoder;
 use mimetic_render::{Raster, project};
 use mimetic_rig::{Atlas, Rig};
@@ -60,6 +60,11 @@ impl Studio {
         }
     }
 
+    /// The same head, moved by another rig of its mesh.
+    pub fn with_rig(self, rig: Rig) -> Self {
+        Self { rig, ..self }
+    }
+
     /// The same head with other pores and freckles, as under new make-up.
     pub fn with_complexion(self, seed: u32) -> Self {
         Self { complexion: Complexion::new(seed), ..self }
@@ -94,7 +99,8 @@ impl Studio {
             let light: f32 = lights.iter().map(|(towards, power)| power * normal.dot(towards).max(0.0)).sum();
             let part = match self.parts[vertex] {
                 Part::Eyeball => 1.0,
-                Part::Mouth => 2.0,
+                Part::Mouth | Part::Tongue => 2.0,
+                Part::Teeth { .. } => 3.0,
                 _ => 0.0,
             };
             [rest.x, rest.y, 0.14 + light, part]
@@ -107,9 +113,10 @@ impl Studio {
         let large = Image::from_fn(raster.width, raster.height, |x, y| match raster.values(x, y) {
             Some([x, y, light, part]) => {
                 light
-                    * self
-                        .complexion
-                        .albedo([Part::Back, Part::Eyeball, Part::Mouth][(part + 0.5) as usize], Vec3::new(x, y, 0.0))
+                    * self.complexion.albedo(
+                        [Part::Back, Part::Eyeball, Part::Mouth, Part::Teeth { upper: true }][(part + 0.5) as usize],
+                        Vec3::new(x, y, 0.0),
+                    )
             }
             None => 0.09,
         });
@@ -135,6 +142,11 @@ impl Studio {
             (0..frames).try_for_each(|frame| video.write(&picture(view, frame)))?;
             video.finish()
         })
+    }
+
+    /// The head with no shapes.
+    pub fn neutral(&self) -> MorphMesh {
+        MorphMesh { shapes: Vec::new(), ..self.rig.mesh.clone() }
     }
 
     pub fn write_rig(&self, path: &Path) -> Result<()> {

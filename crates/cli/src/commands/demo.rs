@@ -1,13 +1,14 @@
 use std::path::Path;
 
 use mimetic_core::{Error, IoContext, Result};
-use mimetic_pipeline::{REPORT, Solved};
+use mimetic_pipeline::{ExportOptions, Exporter, Format, REPORT, RigFile, Solved, load_atlas, write_neutral};
 use mimetic_sample::{Mount, SECONDS, Studio};
 use mimetic_solve::Registry;
 
 use crate::arguments::{Drive, Review, Solve, TrainPrior};
 use crate::console::{progress_bar, show};
 use crate::failure::{Failure, Outcome};
+use crate::rig_arguments::{Build, Destination, Transfer};
 
 const NOTE_NAME: &str = "ABOUT.txt";
 const NOTE: &str = "`mimetic demo` rendered this capture, and replaces it each time that it runs.\n";
@@ -17,16 +18,31 @@ pub fn run(folder: &Path, registry: &Registry) -> Outcome {
     let (take, rig, out) = (capture.join("demo"), capture.join("actor.glb"), folder.join("solved"));
     claim(&capture).map_err(Failure::Usage)?;
 
-    let studio = Studio::new(Mount::default());
+    let (sculpt, studio) = (capture.join("neutral.glb"), Studio::new(Mount::default()));
+    let (elf, character) = (capture.join("character-neutral.glb"), capture.join("character.glb"));
+    let into = |output: &Path| Destination { output: output.to_owned(), force: true, split_seams: false };
+    let make_rigs = || {
+        write_neutral(&sculpt, &studio.neutral())?;
+        write_neutral(&elf, &mimetic_sample::character())?;
+        show("Simulating the muscles of a generated head, and transferring them to a character.");
+        super::rig::build(&Build { neutral: sculpt.clone(), destination: into(&rig), ..Build::default() }, registry)?;
+        super::rig::transfer(
+            &Transfer { rig: rig.clone(), to: elf.clone(), destination: into(&character), ..Transfer::default() },
+            registry,
+        )?;
+        RigFile::open(&rig, &load_atlas(None)?, None)
+    };
+    let actor = make_rigs().map_err(Failure::Take)?;
+    let studio = studio.with_rig(actor.puppet.rig);
     let frames = (SECONDS * studio.clock.rate.fps()) as usize;
     let bar = progress_bar("rendering", 2 * frames);
     let film = |view: usize, frame: usize| {
         bar.inc(1);
         studio.film(view, frame)
     };
-    studio.write_take(&take, frames, film).and_then(|()| studio.write_rig(&rig)).map_err(Failure::Take)?;
+    studio.write_take(&take, frames, film).map_err(Failure::Take)?;
     drop(bar);
-    show(format_args!("Rendered {frames} stereo frames of a generated head into {}.", take.display()));
+    show(format_args!("Rendered {frames} stereo frames of that head into {}.", take.display()));
 
     let result = out.join("demo");
     let solve = |sets: Vec<String>| {
@@ -60,8 +76,20 @@ pub fn run(folder: &Path, registry: &Registry) -> Outcome {
         output: prior.clone(),
     })?;
     solve(vec![format!("loss.prior.file={}", prior.display()), "loss.prior.weight=0.002".to_owned()])?;
-    show("Rendering the review video.");
-    super::review::run(&Review { results: vec![result.clone()], footage: None, drive: Drive::default() })?;
+    show("Playing the performance on the character.");
+    super::review::run(&Review {
+        results: vec![result.clone()],
+        footage: None,
+        drive: Drive { character: Some(character.clone()), ..Drive::default() },
+    })?;
+    let played = out.join("character.glb");
+    let exporter = Exporter::new(ExportOptions { character: Some(character), ..ExportOptions::default() })
+        .map_err(Failure::Take)?;
+    let performance = exporter.open(&result, "demo").map_err(Failure::Take)?;
+    exporter
+        .export(performance, &[(played.clone(), Format::Glb)])
+        .map_err(|fault| Failure::Take(fault.into_error()))?;
+    show(format_args!("The animated character, for Blender or any glTF viewer: {}", played.display()));
     show(format_args!("Report: {}", result.join(REPORT).display()));
     Ok(())
 }

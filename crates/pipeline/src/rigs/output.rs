@@ -84,3 +84,7 @@ impl Output<'_> {
             .collect())
     }
 }
+
+pub fn write_neutral(path: &Path, mesh: &MorphMesh) -> Result<()> {
+    Output { path, force: true, splits_seams: false }.write_mesh(mesh, "", &mesh.clone().into(), None).map(drop)
+}

@@ -204,7 +204,7 @@ impl Flesh {
         let carry = |(point, at): (usize, &Vec3d)| {
             let moved = offset(jaw, at.cast()) * self.jaw[point / 2];
             // The throat does not give way, so the floor of the mouth bulges down in place of going back.
-            (moved + Vec3::new(0.0, 0.5, -0.7) * (moved.z.min(0.0) * self.throat[point / 2])).cast()
+            (moved + Vec3::new(0.0, 0.35, -0.55) * (moved.z.min(0.0) * self.throat[point / 2])).cast()
         };
         self.rest.iter().enumerate().map(carry).collect()
     }

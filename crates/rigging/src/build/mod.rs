@@ -102,6 +102,7 @@ pub fn build(
         ..Reading::default()
     };
     let expected = 2 * muscles.len() + PAIRS + 12;
+    let still = vec![Default::default(); simulator.flesh.rest.len()];
     let alone = |muscle: usize, at: f32, start: Option<&Posed>| {
         let against = muscles[muscle]
             .physique
@@ -109,11 +110,10 @@ pub fn build(
             .as_ref()
             .and_then(|name| muscles.iter().position(|other| other.name == *name));
         let posed = match against {
-            None => simulator.pose(
-                &[(muscle, at)],
-                start.map(|whole| whole.tissue.iter().map(|moved| moved * f64::from(at)).collect()),
-                None,
-            ),
+            None => {
+                let start = start.map(|whole| whole.tissue.iter().map(|moved| moved * f64::from(at)).collect());
+                simulator.pose(&[(muscle, at)], start, muscles[muscle].physique.lips_meet.then_some((0.0, &still)))
+            }
             // Such a shape is what closes the lips again, when it is added to the one that opened them.
             Some(other) => {
                 let open = simulator.pose(&[(other, at)], None, None);
@@ -139,7 +139,10 @@ pub fn build(
     };
     let corrective = |pair @ [a, b]: [usize; 2]| {
         let start = wholes[a].tissue.iter().zip(&wholes[b].tissue).map(|(a, b)| a + b).collect();
-        let both = simulator.pose(&[(a, 1.0), (b, 1.0)], Some(start), None);
+        // Lips that one muscle keeps together part only as far as the other parts them.
+        let keeper = [[a, b], [b, a]].into_iter().find(|[keeper, _]| muscles[*keeper].physique.lips_meet);
+        let both =
+            simulator.pose(&[(a, 1.0), (b, 1.0)], Some(start), keeper.map(|[_, other]| (0.0, &wholes[other].tissue)));
         let beyond = plus(&plus(&both.moves, -1.0, &wholes[a].moves), -1.0, &wholes[b].moves);
         progress(expected);
         let shape = head.shape(&format!("{}_{}", muscles[a].shape, muscles[b].shape), &beyond);
@@ -152,12 +155,10 @@ pub fn build(
         .enumerate()
         .map(|(muscle, posed)| (head.shape(&muscles[muscle].shape, &posed.moves), Role::Primary(muscle)))
         .collect();
-    if std::env::var("Q").is_err() {
-        all.par_extend((0..muscles.len()).into_par_iter().with_max_len(1).filter_map(in_between));
-        all.par_extend(
-            neighbours(head, &muscles, &reading, &wholes).into_par_iter().with_max_len(1).filter_map(corrective),
-        );
-    }
+    all.par_extend((0..muscles.len()).into_par_iter().with_max_len(1).filter_map(in_between));
+    all.par_extend(
+        neighbours(head, &muscles, &reading, &wholes).into_par_iter().with_max_len(1).filter_map(corrective),
+    );
     let shapes;
     (shapes, reading.roles) = all.into_iter().unzip();
     Ok(Built {

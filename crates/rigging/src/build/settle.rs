@@ -8,10 +8,10 @@ use mimetic_learn::sparse::Factor;
 use super::flesh::{Blend, Flesh, Moves};
 use crate::rigid::Rigid;
 
-const MOST_STEPS: usize = 120;
+const MOST_STEPS: usize = 90;
 const MEMORY: usize = 12;
 /// It has settled once steps move no point this many millimetres.
-const STILL: f64 = 0.01;
+const STILL: f64 = 0.02;
 /// In mN for each millimetre of overlap, at each station.
 const CONTACT: f64 = 120.0;
 
@@ -79,7 +79,7 @@ impl Load<'_> {
                 Some((share, open)) => gap(moves) - gap(open).lerp(&Vec3d::new(at_rest.x, 0.0, at_rest.z), share),
                 None => Vec3d::y() * (gap(moves).y - at_rest.y.min(0.0)).min(0.0),
             };
-            let stiffness = if self.seal.is_some() { 8.0 * CONTACT } else { CONTACT };
+            let stiffness = CONTACT * self.seal.map_or(1.0, |(share, _)| 1.0 + 7.0 * share);
             energy += 0.5 * stiffness * miss.norm_squared();
             push(upper, miss * stiffness, forces);
             push(lower, miss * -stiffness, forces);
