@@ -6,9 +6,10 @@ PYTHON312 ?= python3.12
 VENV := target/venv
 PYTHON := $(VENV)/bin/python -B
 MIMETIC := target/release/mimetic
+PYTEST := MIMETIC=$(abspath $(MIMETIC)) SHARED=$(abspath $(SHARED)) $(PYTHON) -m pytest -q -s -p no:cacheprovider
 
-.PHONY: build demo test lint acceptance acceptance-full packages
-.PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior bench-export
+.PHONY: build demo test lint acceptance acceptance-long acceptance-full packages
+.PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs
 
 build: packages
 	cargo build --release --locked --workspace
@@ -30,11 +31,16 @@ lint: packages $(VENV)/ready
 # of this repository, and the tests that need them are skipped without them.
 acceptance: build $(VENV)/ready target/node/ready
 	@sh .ci/packages blender python3-numpy chromium
-	MIMETIC=$(abspath $(MIMETIC)) SHARED=$(abspath $(SHARED)) $(PYTHON) -m pytest -q -s -p no:cacheprovider tests/acceptance tests/integrations
+	$(PYTEST) -m "not long" tests/acceptance tests/integrations
 
-acceptance-full: acceptance bench
+# The scores that take several solves each.
+acceptance-long: build $(VENV)/ready target/mediapipe/ready
+	@sh .ci/packages blender python3-numpy
+	MEDIAPIPE=$(abspath target/mediapipe/bin/python) $(PYTEST) -m long tests/acceptance
 
-bench: bench-baseline bench-long bench-film bench-momentum bench-prior bench-export
+acceptance-full: acceptance acceptance-long bench
+
+bench: bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs
 
 bench-baseline: build $(VENV)/ready
 	$(PYTHON) benches/against_baseline.py $(MIMETIC) $(SHARED)
@@ -54,6 +60,14 @@ bench-prior: build $(VENV)/ready
 
 bench-export: build $(VENV)/ready
 	$(PYTHON) benches/export.py $(MIMETIC) $(SHARED)
+
+bench-rigs: build $(VENV)/ready
+	$(PYTHON) benches/rigs.py $(MIMETIC) $(SHARED)
+
+target/mediapipe/ready:
+	python3 -m venv target/mediapipe
+	target/mediapipe/bin/pip install --quiet --disable-pip-version-check mediapipe==0.10.21
+	touch $@
 
 target/node/ready: .ci/package.json
 	@command -v npm >/dev/null || sh .ci/packages npm

@@ -10,6 +10,10 @@ import pytest
 from outside import in_blender
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: runs in `make acceptance-full` alone")
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = Path(os.environ["SHARED"])
@@ -50,7 +54,7 @@ def score(shared, mimetic, tmp_path):
 def demo(mimetic, tmp_path_factory):
     """The demo's folder, with `capture/actor.glb` and the result `solved/demo`. Tests must not change it."""
     folder = tmp_path_factory.mktemp("demo")
-    mimetic("demo", "-o", folder)
+    (folder / "printed.txt").write_text(mimetic("demo", "-o", folder))
     return folder
 
 

@@ -117,7 +117,7 @@ def front(vertices, triangles, x, ys):
 def eyeballs(mesh):
     """The vertices of the right eye's pieces, and of the left's."""
     sizes = [(piece, np.ptp(mesh.vertices[piece], axis=0)) for piece in mesh.pieces()[1:]]
-    balls = np.concatenate([piece for piece, size in sizes if size.min() > 22 and size.max() < 1.3 * size.min()])
+    balls = np.concatenate([piece for piece, size in sizes if size.min() > 22 and size.max() < 1.25 * size.min()])
     return balls[mesh.vertices[balls, 0] < 0], balls[mesh.vertices[balls, 0] > 0]
 
 

@@ -1,12 +1,15 @@
 """Rigs that `mimetic rig` makes from the reference data, measured from outside."""
 
 import json
+import os
+import shutil
+import subprocess
 
 import cv2
 import numpy as np
 import pytest
 from meshes import bending, eye_showing, eyeballs, normals, read_glb, surface_distance
-from outside import apart, glb_json, gltf_errors, in_blender, read_table, write_table
+from outside import HERE, apart, glb_json, gltf_errors, in_blender, read_table, write_table
 
 PULLERS = {
     "browInnerUpLeft": "frontalis_medialis_L",
@@ -113,6 +116,7 @@ def test_a_fitted_rig_lies_on_the_actor_and_solves(shared, session, actor, face,
     assert score(session / "bare", rig=fitted)["active_curve"] <= 0.075
 
 
+@pytest.mark.long
 def test_a_fit_copes_with_a_dim_colour_pair_at_half_a_metre(session, actor, face, fit, tmp_path):
     calibration = cv2.FileStorage(str(tmp_path / "calibration.yml"), cv2.FILE_STORAGE_WRITE)
     for key, value in in_blender("photograph", session / "actor.glb", tmp_path).items():
@@ -131,6 +135,7 @@ def test_a_fit_copes_with_a_dim_colour_pair_at_half_a_metre(session, actor, face
     assert distance < 0.5
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("which", ["fitted", "actor"])
 def test_refining_on_one_take_helps_another(session, fitted, mimetic, score, tmp_path, which):
     rig, refined = fitted if which == "fitted" else session / "actor.glb", tmp_path / "refined.glb"
@@ -172,12 +177,14 @@ def test_a_transfer_to_the_creature(shared, session, actor, mimetic, tmp_path):
     assert {name: flip for name, flip in flips.items() if flip > 0.001} == {}
 
 
+@pytest.mark.long
 def test_a_transferred_rig_solves(shared, session, mimetic, score, tmp_path):
     rig = tmp_path / "transferred.glb"
     mimetic("rig", "transfer", shared / "rigs/makehuman-arkit.glb", "--to", session / "actor.glb", "-o", rig)
     assert score(session / "dots", rig=rig)["face_mm"] <= 1.0
 
 
+@pytest.mark.long
 def test_a_built_rig_solves(session, actor, mimetic, score, tmp_path):
     neutral, rig = tmp_path / "neutral.obj", tmp_path / "built.glb"
     with neutral.open("w") as file:
@@ -211,3 +218,27 @@ def test_made_rigs_are_plain_gltf_and_keep_a_characters_materials(demo, shared, 
     loaded = in_blender("shape_keys", rig)
     assert loaded.keys() == read_glb(rig).shapes.keys()
     assert apart(loaded["jawOpen"][None], (read_glb(rig).vertices + read_glb(rig).shapes["jawOpen"])[None]) < 0.01
+
+
+@pytest.mark.long
+def test_mediapipes_landmarks_serve_a_fit_and_a_solve(session, actor, face, fit, score, tmp_path):
+    take, script = tmp_path / "bare", HERE.parents[1] / "integrations/mediapipe_landmarks.py"
+    shutil.copytree(session / "bare", take, copy_function=shutil.copyfile)
+    take.chmod(0o755)
+    text = (take / "take.toml").read_text()
+    for name in ("top", "bottom"):
+        subprocess.run([os.environ["MEDIAPIPE"], script, take / f"{name}.mp4", "-o", take / f"{name}.csv"], check=True)
+        text = text.replace(f'"{name}.mp4"', f'"{name}.mp4"\nlandmarks = "{name}.csv"')
+    (take / "take.toml").write_text(text)
+    distances = surface_distance(actor.vertices[face], read_glb(fit(take, tmp_path / "fitted.glb")), face)
+    print("fitted with landmarks:", distances)
+    assert distances[1] <= 0.30 and score(take)["face_mm"] < 0.28
+    assert "landmark" in (tmp_path / "out/bare/report.html").read_text()
+
+
+def test_a_coarse_creature_is_built_evenly(shared, mimetic, tmp_path):
+    mimetic("rig", "build", shared / "rigs/creature-neutral.obj", "-o", tmp_path / "built.glb")
+    mesh = read_glb(tmp_path / "built.glb")
+    assert_lids_close_and_bones_are_rigid(mesh, ["eyeBlinkRight", "eyeBlinkLeft"], mesh.pieces()[-2:])
+    left, right = (np.linalg.norm(mesh.shapes[f"mouthSmile{side}"], axis=1).max() for side in ("Left", "Right"))
+    assert 12 < left < 28 and abs(left - right) < 2

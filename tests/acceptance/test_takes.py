@@ -19,6 +19,7 @@ def test_default_configuration(shared, score, take, limits):
     assert misses(score(shared / "captures/actor-a" / take), limits) == {}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("take", "other", "shares", "limits"),
     [("rough", "bare", True, ROUGH), ("bare", "dots", False, CLEAN), ("dots", "bare", False, CLEAN)],
@@ -40,6 +41,7 @@ def test_another_takes_neutral(shared, score, tmp_path, take, other, shares, lim
     assert not any("No iris" in warning for warning in tracking["warnings"])
 
 
+@pytest.mark.long
 def test_the_prior_costs_a_clean_take_nothing(shared, mimetic, score, tmp_path):
     actor, prior = shared / "captures/actor-a", tmp_path / "prior.safetensors"
     print(mimetic("prior", "train", shared / "curves/range-of-motion.csv", "--rig", actor / "actor.glb", "-o", prior))

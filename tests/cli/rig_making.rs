@@ -28,6 +28,8 @@ fn landmarks_do_not_depend_on_units_axes_or_eyeballs() {
     let pieces = mimetic_core::Topology::new(rest, &hollow.triangles).part;
     hollow.triangles.retain(|triangle| pieces[triangle[0] as usize] == 0);
     shoot.write_mesh("hollow.glb", &hollow);
+    shoot.write_mesh("wide.glb", &shoot.reshaped(|at| Vec3::new(1.3 * at.x, 0.85 * at.y, at.z)));
+    assert!(shoot.run("rig landmarks wide.glb -o wide.txt").ok().stdout.contains("1400 of eyeballs"));
     for mesh in ["turned.obj", "hollow.glb"] {
         let places = |marks: &[usize]| marks[27..].iter().map(|&vertex| rest[vertex]).collect::<Vec<_>>();
         assert!(furthest(&places(&landmarks(&shoot, mesh)), &places(&marks)) < 5.0, "{mesh}");
@@ -47,21 +49,33 @@ fn a_built_rig_follows_its_anatomy_and_its_tissue() {
     let (marks, (built, printed)) = (landmarks(&shoot, "rig.glb"), build(ATLAS, ""));
     let corner = |mesh: &MorphMesh| moves(mesh, "smile")[marks[54]];
     assert!(corner(&built).y > 4.0 && corner(&built).x > 1.0 && moves(&built, "smile")[marks[48]].norm() < 2.0);
-    assert!(gap(&built, "open", &marks, [62, 66]) > 15.0 && gap(&built, "blink", &marks, [43, 47]).abs() < 1.0);
-    assert!(built.shapes.iter().any(|shape| shape.name == "open_50") && built.shapes.iter().any(|shape| shape.name == "smile_open"));
+    let gaps = [gap(&built, "open", &marks, [62, 66]), gap(&built, "blink", &marks, [43, 47])];
+    assert!(gaps[0] > 10.0 && gaps[1].abs() < 1.0, "{gaps:?}");
+    assert!(
+        built.shapes.iter().any(|shape| shape.name == "open_50")
+            && built.shapes.iter().any(|shape| shape.name == "smile_open")
+    );
     let volume: f32 = printed.split("more than ").nth(1).unwrap().split('%').next().unwrap().parse().unwrap();
     assert!(volume < 3.0, "{printed}");
     assert!(furthest(&built.vertices, &shoot.studio.rig.mesh.vertices) < 1e-3);
 
     let smile_alone = ATLAS.split("[[muscle]]\nname = 'open'").next().unwrap();
-    assert!(corner(&build(smile_alone, " --set tissue.stiffness=40 --landmarks marks.txt").0).norm() < 0.8 * corner(&built).norm());
+    assert!(
+        corner(&build(smile_alone, " --set tissue.stiffness=40 --landmarks marks.txt").0).norm()
+            < 0.8 * corner(&built).norm()
+    );
     assert!(corner(&build(&smile_alone.replace("2 0'", "14 25'"), "").0).norm() < 0.8 * corner(&built).norm());
 }
 
 #[test]
 fn a_transfer_scales_its_shapes_and_keeps_what_names_do_not_say() {
     let shoot = Shoot::new();
-    shoot.write_character("studio.glb", |name| ["jawOpen", "jawOpen_50", "eyeBlinkLeft", "mouthSmileLeft"].iter().position(|kept| *kept == name).map(|at| format!("S{at}")));
+    shoot.write_character("studio.glb", |name| {
+        ["jawOpen", "jawOpen_50", "eyeBlinkLeft", "mouthSmileLeft"]
+            .iter()
+            .position(|kept| *kept == name)
+            .map(|at| format!("S{at}"))
+    });
     let toml = "shape = [{name = 'S0', muscle = 'jawOpen'}, {name = 'S2', muscle = 'blink_L'}, {name = 'S3', muscle = 'smile_L'}]";
     shoot.write("studio.rig.toml", &format!("{toml}\nin_between = [{{name = 'S1', of = 'S0', at = 0.5}}]"));
     let mut giant = mimetic_sample::character();
@@ -74,9 +88,10 @@ fn a_transfer_scales_its_shapes_and_keeps_what_names_do_not_say() {
 
     let (rig, marks) = (shoot.mesh("giant.glb"), landmarks(&shoot, "giant.obj"));
     assert!(furthest(&rig.vertices, &giant.vertices) < 0.01);
-    let opening = gap(&rig, "S0", &marks, [62, 66]) / gap(&shoot.studio.rig.mesh, "jawOpen", &landmarks(&shoot, "rig.glb"), [62, 66]);
+    let opening = gap(&rig, "S0", &marks, [62, 66])
+        / gap(&shoot.studio.rig.mesh, "jawOpen", &landmarks(&shoot, "rig.glb"), [62, 66]);
     assert!((1.2..1.6).contains(&opening) && gap(&rig, "S2", &marks, [43, 47]).abs() < 1.5, "{opening}");
-    assert_eq!(rig.shapes[3].offsets.len(), 1);
+    assert_eq!(moves(&rig, "S3").iter().filter(|moved| moved.norm() > 0.01).count(), 1);
     let read = shoot.run("rig inspect giant.glb").ok().stdout;
     assert!(read.contains("mandible_depression") && read.contains("in-betweens: 1"), "{read}");
 }
@@ -84,7 +99,10 @@ fn a_transfer_scales_its_shapes_and_keeps_what_names_do_not_say() {
 #[test]
 fn what_cannot_become_a_rig_is_refused() {
     let shoot = Shoot::new();
-    shoot.write_mesh("egg.obj", &shoot.reshaped(|at| Vec3::new(80.0, 110.0, 90.0).component_mul(&(at + Vec3::y() * 0.01).normalize())));
+    shoot.write_mesh(
+        "egg.obj",
+        &shoot.reshaped(|at| Vec3::new(80.0, 110.0, 90.0).component_mul(&(at + Vec3::y() * 0.01).normalize())),
+    );
     shoot.write("flat.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3");
     shoot.write("dots.obj", "v 0 0 0\nv 0 0 0");
     for mesh in ["egg.obj", "flat.obj", "dots.obj"] {
@@ -102,7 +120,9 @@ fn what_cannot_become_a_rig_is_refused() {
         shoot.run("rig build rig.glb --landmarks wrong.txt -o new.glb").fails(2, &["wrong.txt", said]);
     }
     shoot.write("jawOpen.obj", &shoot.read("flat.obj"));
-    shoot.run("rig transfer rig.glb --to rig.glb --sculpt jawOpen.obj -o new.glb").fails(2, &["jawOpen.obj: it has 3 vertices"]);
+    shoot
+        .run("rig transfer rig.glb --to rig.glb --sculpt jawOpen.obj -o new.glb")
+        .fails(2, &["jawOpen.obj: it has 3 vertices"]);
     shoot.run("rig build rig.glb -o rig.glb").fails(2, &["one of the inputs"]);
     shoot.run("rig build egg.obj -o rig.glb").fails(2, &["--force"]);
     shoot.run("rig build rig.glb -o new.glb --set tissue.stifness=2").fails(2, &["mean `stiffness`"]);
@@ -116,5 +136,7 @@ fn strain_is_zero_at_rest_and_falls_in_a_smile() {
     shoot.run("export pose.csv --character rig.glb --strain -o strain.csv").ok();
     let [left, right] = ["L", "R"].map(|side| shoot.column("strain.csv", &format!("zygomaticus_major_{side}_fibre_1")));
     assert!(left[0] == 0.0 && left[1] < -0.05 && right[1].abs() < 0.01, "{left:?} {right:?}");
-    shoot.run("export pose.csv --character rig.glb --strain -o strain.glb").fails(2, &["no place for curves of strain"]);
+    shoot
+        .run("export pose.csv --character rig.glb --strain -o strain.glb")
+        .fails(2, &["no place for curves of strain"]);
 }

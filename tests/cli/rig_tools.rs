@@ -6,7 +6,10 @@ use crate::shoot::{Shoot, furthest, moves};
 fn a_model_is_learned_from_heads_and_gives_new_ones() {
     let shoot = Shoot::new();
     for (at, width) in [0.9, 0.95, 1.0, 1.05, 1.1].into_iter().enumerate() {
-        shoot.write_mesh(&format!("heads/{at}.obj"), &shoot.reshaped(|point| Vec3::new(point.x * width, point.y + 30.0 * at as f32, point.z)));
+        shoot.write_mesh(
+            &format!("heads/{at}.obj"),
+            &shoot.reshaped(|point| Vec3::new(point.x * width, point.y + 30.0 * at as f32, point.z)),
+        );
     }
     assert!(shoot.run("rig identities learn heads -o model.glb").ok().stdout.contains("of 5 heads, 1 components"));
     shoot.run("rig identities sample model.glb --count 2 -o faces").ok();
@@ -22,7 +25,11 @@ fn compression_reports_the_error_that_it_makes() {
     let shoot = Shoot::new();
     let printed = shoot.run("rig compress rig.glb --variance 0.98 -o small.glb --basis basis.glb").ok().stdout;
     let (original, small) = (&shoot.studio.rig.mesh, shoot.mesh("small.glb"));
-    let worst = original.shapes.iter().map(|shape| furthest(&moves(original, &shape.name), &moves(&small, &shape.name))).fold(0.0, f32::max);
+    let worst = original
+        .shapes
+        .iter()
+        .map(|shape| furthest(&moves(original, &shape.name), &moves(&small, &shape.name)))
+        .fold(0.0, f32::max);
     assert!(worst > 0.1 && printed.contains(&format!("and {}", &format!("{worst:.3}")[..3])), "{worst}: {printed}");
     assert!(shoot.mesh("basis.glb").shapes.len() < original.shapes.len() / 2);
     assert_eq!(shoot.column("basis.weights.csv", "component000").len(), original.shapes.len());
@@ -39,7 +46,10 @@ fn losses_edits_and_the_report_can_name_a_cluster() {
     assert!(shoot.read("out/take/report.html").contains("patch_2") && shoot.confidence("take", "low").len() == 14);
     shoot.write("edits.toml", "[[edit]]\nregion = 'low'\nmute = true");
     shoot.run("export out/take --edits edits.toml -o muted.csv").ok();
-    assert!(shoot.column("muted.csv", "mandible_depression")[13] == 0.0 && shoot.column("muted.csv", "frontalis_medialis_L")[13] > 0.7);
+    assert!(
+        shoot.column("muted.csv", "mandible_depression")[13] == 0.0
+            && shoot.column("muted.csv", "frontalis_medialis_L")[13] > 0.7
+    );
 }
 
 #[test]
@@ -58,7 +68,8 @@ fn a_mesh_is_fitted_rigidly_to_a_cloud_and_freely_to_a_head() {
     shoot.run("rig align rig.glb --to elf.glb -o wrapped.obj").ok();
     let (wrapped, surface) = (shoot.mesh("wrapped.obj"), Surface::new(&elf.vertices, &elf.triangles));
     let face: Vec<&Vec3> = wrapped.vertices[..14_000].iter().filter(|at| at.z > 40.0).collect();
-    let miss = face.iter().map(|at| (surface.around(**at, 50.0).next().unwrap().position - *at).norm()).sum::<f32>() / face.len() as f32;
+    let miss = face.iter().map(|at| (surface.around(**at, 50.0).next().unwrap().position - *at).norm()).sum::<f32>()
+        / face.len() as f32;
     assert!(miss < 0.5, "{miss} mm");
 
     shoot.write("far.obj", "v 0 0 0\nv 900 0 0\nv 0 900 0\nv 0 0 900\nf 1 2 3\nf 1 3 4");

@@ -110,7 +110,10 @@ impl Shoot {
 
     /// The demo's head with no shapes, and each vertex put elsewhere.
     pub fn reshaped(&self, place: impl Fn(Vec3) -> Vec3) -> MorphMesh {
-        MorphMesh { vertices: self.studio.rig.mesh.vertices.iter().copied().map(place).collect(), ..self.studio.neutral() }
+        MorphMesh {
+            vertices: self.studio.rig.mesh.vertices.iter().copied().map(place).collect(),
+            ..self.studio.neutral()
+        }
     }
 
     pub fn solved(&self, take: &str) -> Solved {

@@ -107,7 +107,12 @@ mod tests {
             ("[[loss]]\ntype = 'rest'", &[], "mine.toml", "no loss looks at the face"),
             ("", &["loss.sparse.weight=1"], "--set loss.sparse.weight=1", "mean `sparsity`"),
             ("", &["loss.rest.weight=0,5"], "--set", "a point for decimals"),
-            ("", &["tracking.depth=false", "loss.tracked_point.weight=0"], "mine.toml", "no loss looks"),
+            (
+                "",
+                &["tracking.depth=false", "loss.tracked_point.weight=0", "loss.landmark.weight=0"],
+                "mine.toml",
+                "no loss looks",
+            ),
             (twice, &["loss.rest.weight=1"], "--set", "its own `name`"),
         ] {
             let error = load(source, sets).unwrap_err().to_string();

@@ -6,7 +6,7 @@ use nalgebra::Matrix3;
 
 use super::Material;
 use crate::field::{Field, ease};
-use crate::graph::{Graph, corner};
+use crate::graph::{Graph, best_by, corner};
 use crate::head::Head;
 use crate::rigid::{Rigid, offset};
 
@@ -46,6 +46,9 @@ pub struct Flesh {
     thickness: Vec<f32>,
     bulk: f64,
     prisms: Vec<Prism>,
+    /// Springs in place of the prisms that are too flat to be solid, as along a lip's edge.
+    ties: Vec<[usize; 2]>,
+    tie_stiffness: f64,
     beds: Vec<Bed>,
     jaw: Vec<f32>,
     /// From 0 above the jaw's lower edge to 1 well under it.
@@ -60,6 +63,24 @@ pub fn edgeness(head: &Head, point: Vec3) -> f32 {
         chin.y - 65.0,
         point.y,
     ))
+}
+
+/// The mesh of some nodes: each stands for the skin nearest it, and three that meet make a triangle.
+/// Scraps that do not hang together with the rest are left out, since a fibre would tear them off.
+fn coarsened(skin: &Graph, nodes: Vec<usize>, node_of: Vec<Option<usize>>) -> (Vec<usize>, Vec<Option<usize>>, Graph) {
+    let mesh = |nodes: &[usize], node_of: &[Option<usize>]| {
+        let coarse = skin.triangles.iter().filter_map(|corners| {
+            let [a, b, c] = corners.map(|point| node_of[point as usize].map(|node| node as u32));
+            Some([a?, b?, c?]).filter(|[a, b, c]| a != b && b != c && c != a)
+        });
+        Graph::new(nodes.iter().map(|&point| skin.points[point]).collect(), coarse.collect())
+    };
+    let mut kept = best_by(mesh(&nodes, &node_of).pieces(|_| true), |piece| piece.len() as f32).unwrap_or_default();
+    kept.sort_unstable();
+    let node_of: Vec<Option<usize>> = node_of.iter().map(|node| kept.binary_search(node.as_ref()?).ok()).collect();
+    let nodes: Vec<usize> = kept.iter().map(|&node| nodes[node]).collect();
+    let graph = mesh(&nodes, &node_of);
+    (nodes, node_of, graph)
 }
 
 fn cofactor(matrix: &Matrix3<f64>) -> Matrix3<f64> {
@@ -91,13 +112,8 @@ impl Flesh {
         let mut order: Vec<usize> =
             (0..at.len()).filter(|&point| holds(point) && skin.laplacian.areas[point] > 0.0).collect();
         order.sort_by(|&a, &b| to_feature(a).total_cmp(&to_feature(b)));
-        let (nodes, node_of) = skin.nodes(order.into_iter(), |point| (2.4 + 0.06 * to_feature(point)).min(7.0));
-        // Each node stands for the skin nearest it, and three that meet make a triangle.
-        let coarse = skin.triangles.iter().filter_map(|corners| {
-            let [a, b, c] = corners.map(|point| node_of[point as usize].map(|node| node as u32));
-            Some([a?, b?, c?]).filter(|[a, b, c]| a != b && b != c && c != a)
-        });
-        let graph = Graph::new(nodes.iter().map(|&point| at[point]).collect(), coarse.collect());
+        let (nodes, node_of) = skin.nodes(order.into_iter(), |point| (2.9 + 0.085 * to_feature(point)).min(9.0));
+        let (nodes, node_of, graph) = coarsened(&skin, nodes, node_of);
         let normals = vertex_normals(&graph.points, &graph.triangles);
         let normals =
             Field::blur(&graph.laplacian, 6.0)?.vectors(|node| normals[node].try_normalize(0.0).unwrap_or_default());
@@ -120,7 +136,7 @@ impl Flesh {
                 Some(Corner { points, unshape: shape.try_inverse()? })
             };
             let corners: Vec<Corner> = (0..6).filter_map(corner).collect();
-            (!corners.is_empty()).then(|| Prism {
+            (corners.len() >= 3).then(|| Prism {
                 corners,
                 volume,
                 stiffness: material.stiffness_at(head, (a + b + c) / 3.0).into(),
@@ -148,8 +164,18 @@ impl Flesh {
             .map(|share| grip * f64::from(share));
             Bed { normal: normal(node).cast(), radius: f64::from(90.0 - 45.0 * free), slide, press: [sink, lift] }
         };
+        let prisms: Vec<Option<Prism>> = graph.triangles.iter().map(prism).collect();
+        let flat = graph
+            .triangles
+            .iter()
+            .zip(&prisms)
+            .filter(|(_, prism)| prism.as_ref().is_none_or(|prism| prism.corners.len() < 6));
+        let ties = flat
+            .flat_map(|(nodes, _)| [0, 1, 2].map(|at| [nodes[at], nodes[(at + 1) % 3]].map(|node| 2 * node as usize)));
         Ok(Self {
-            prisms: graph.triangles.iter().filter_map(prism).collect(),
+            ties: ties.flat_map(|[a, b]| [[a, b], [a + 1, b + 1], [a, a + 1]]).collect(),
+            tie_stiffness: (0.6 * material.stiffness).into(),
+            prisms: prisms.into_iter().flatten().collect(),
             beds: nodes.iter().enumerate().map(bed).collect(),
             jaw: nodes.iter().map(|&point| head.jaw[point]).collect(),
             throat: graph.points.iter().map(|point| ease(5.0, 26.0, under_jaw.dot(&(point - chin)))).collect(),
@@ -164,7 +190,10 @@ impl Flesh {
 
     /// The tissue within `reach` of a point at some depth under the skin.
     pub fn around(&self, head: &Head, under: &Anchor, depth: f32, reach: f32) -> Blend {
-        let Some(nearest) = self.node_of[corner(under)] else { return Vec::new() };
+        let closest = || {
+            best_by(0..self.nodes.len(), |&node| -(self.graph.points[node] - head.graph.points[corner(under)]).norm())
+        };
+        let Some(nearest) = self.node_of[corner(under)].or_else(closest) else { return Vec::new() };
         let (centre, low) =
             (under.blend(&head.graph.points), f64::from((depth / self.thickness[nearest]).clamp(0.0, 1.0)));
         let weight = |(node, _): (usize, f32)| {
@@ -234,18 +263,23 @@ impl Flesh {
                 forces[bottom] -= pulls.column(2);
             }
         }
+        for &[a, b] in &self.ties {
+            let stretch = moves[a] - carried[a] - moves[b] + carried[b];
+            energy += 0.5 * self.tie_stiffness * stretch.norm_squared();
+            forces[a] += stretch * self.tie_stiffness;
+            forces[b] -= stretch * self.tie_stiffness;
+        }
         let turn = jaw.rotation.to_rotation_matrix().cast::<f64>();
         for (node, bed) in self.beds.iter().enumerate() {
             let (slid, normal) = (
                 moves[2 * node + 1] - carried[2 * node + 1],
                 bed.normal.lerp(&(turn * bed.normal), self.jaw[node].into()).normalize(),
             );
-            let (arm, tilt) = (slid + normal * bed.radius, moves[2 * node] - moves[2 * node + 1]);
+            let arm = slid + normal * bed.radius;
             let height = arm.norm() - bed.radius;
             let press = bed.press[usize::from(height > 0.0)];
-            energy += 0.5 * (bed.slide * slid.norm_squared() + press * height * height + LOOSE * tilt.norm_squared());
-            forces[2 * node + 1] += slid * bed.slide + arm * (press * height / arm.norm()) - tilt * LOOSE;
-            forces[2 * node] += tilt * LOOSE;
+            energy += 0.5 * (bed.slide * slid.norm_squared() + press * height * height);
+            forces[2 * node + 1] += slid * bed.slide + arm * (press * height / arm.norm());
         }
         energy
     }
@@ -277,8 +311,10 @@ impl Flesh {
             );
             for axis in 0..3 {
                 entries.add(6 * node + 3 + axis, 6 * node + 3 + axis, bed.slide);
-                entries.add_square(LOOSE, &[(6 * node + axis, 1.0), (6 * node + 3 + axis, -1.0)]);
             }
+        }
+        for ([a, b], axis) in self.ties.iter().flat_map(|ends| (0..3).map(move |axis| (ends, axis))) {
+            entries.add_square(self.tie_stiffness, &[(3 * a + axis, 1.0), (3 * b + axis, -1.0)]);
         }
         entries.factorise(3 * self.rest.len())
     }
@@ -298,6 +334,3 @@ impl Flesh {
         change / total
     }
 }
-
-/// Ties the two sides of a node that no prism holds.
-const LOOSE: f64 = 0.05;

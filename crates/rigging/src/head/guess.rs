@@ -21,11 +21,11 @@ pub fn orientations() -> impl Iterator<Item = [Vec3; 3]> {
     pairs.filter(|[left, ..]| left.norm() > 0.5)
 }
 
-/// The centre and the width of a piece that is as high as it is wide, as an eyeball is.
+/// The centre and the width of a piece that is about as high as it is wide, as an eyeball is.
 pub fn round_piece(points: impl Iterator<Item = Vec3>) -> Option<(Vec3, f32)> {
     let (least, most) = bounds(points);
     let size = most - least;
-    ((0.72..1.38).contains(&(size.y / size.x)) && (0.25..1.5).contains(&(size.z / size.x)))
+    ((0.45..2.2).contains(&(size.y / size.x)) && (0.2..2.4).contains(&(size.z / size.x)))
         .then(|| ((least + most) / 2.0, size.x))
 }
 
@@ -37,12 +37,14 @@ pub fn guesses<'a>(graph: &'a Graph, pieces: &'a [Vec<usize>]) -> impl Iterator<
     let space = |axes: [Vec3; 3], (middle, apart): (Vec3, f32)| {
         face_space(axes, Matrix3::from_columns(&axes) * middle, EYES_APART / apart)
     };
-    let by_eyeballs = orientations().filter_map(move |axes| Some(space(axes, eyeballs(&turned(axes), pieces)?)));
-    by_eyeballs.chain(orientations().filter_map(move |axes| Some(space(axes, above_nose(&turned(axes), graph)?))))
+    let all = move |axes: [Vec3; 3], found: Vec<(Vec3, f32)>| found.into_iter().map(move |found| space(axes, found));
+    let by_eyeballs = orientations().flat_map(move |axes| all(axes, eyeballs(&turned(axes), pieces)));
+    by_eyeballs
+        .chain(orientations().flat_map(move |axes| all(axes, above_nose(&turned(axes), graph).unwrap_or_default())))
 }
 
-/// The point between the largest mirrored pair, and how far apart they are.
-fn eyeballs(points: &[Vec3], pieces: &[Vec<usize>]) -> Option<(Vec3, f32)> {
+/// For the largest mirrored pairs, the point between them and how far apart they are.
+fn eyeballs(points: &[Vec3], pieces: &[Vec<usize>]) -> Vec<(Vec3, f32)> {
     let round =
         |piece: &Vec<usize>| round_piece(piece.iter().map(|&point| points[point])).filter(|_| piece.len() >= 12);
     let mut balls: Vec<(Vec3, f32)> = pieces.iter().filter_map(round).collect();
@@ -55,11 +57,11 @@ fn eyeballs(points: &[Vec3], pieces: &[Vec<usize>]) -> Option<(Vec3, f32)> {
             && apart.yz().norm() < 0.2 * apart.x;
         is_pair.then(|| ((left + right) / 2.0 + Vec3::z() * 0.4 * *width, apart.x))
     };
-    balls.iter().find_map(|left| balls.iter().find_map(|right| pair(left, right)))
+    balls.iter().filter_map(|left| balls.iter().find_map(|right| pair(left, right))).take(3).collect()
 }
 
 /// The same, from whatever on the midline stands out on all sides.
-fn above_nose(points: &[Vec3], graph: &Graph) -> Option<(Vec3, f32)> {
+fn above_nose(points: &[Vec3], graph: &Graph) -> Option<Vec<(Vec3, f32)>> {
     let (least, most) = bounds(points.iter().copied());
     let pitch = (most - least).xy().max() / 700.0;
     let view = View::new(
@@ -79,9 +81,11 @@ fn above_nose(points: &[Vec3], graph: &Graph) -> Option<(Vec3, f32)> {
         let around = [(0.16, 0.0), (-0.16, 0.0), (0.0, -0.12), (0.0, 0.22)]
             .map(|(dx, dy)| view.height(x + dx * width, y + dy * width));
         let rise = (view.height(x, y) - around.into_iter().fold(f32::MIN, f32::max)) / width;
-        (around.iter().all(|height| height.is_finite()) && rise > 0.035).then_some((rise, x, y, width))
+        (around.iter().all(|height| height.is_finite()) && rise > 0.01).then_some((rise, x, y, width))
     };
     let (_, x, y, width) = best_by(view.steps(most.y, least.y).filter_map(nose), |found| found.0)?;
-    let bridge = view.at(x, y + 0.23 * width)?.at;
-    Some((bridge - Vec3::z() * 0.1 * width, 0.42 * width))
+    // On a muzzle it is the lips that stand out, and the eyes are further up.
+    let eyes =
+        |(up, apart): (f32, f32)| Some((view.at(x, y + up * width)?.at - Vec3::z() * 0.1 * width, apart * width));
+    Some([(0.23, 0.42), (0.38, 0.48), (0.53, 0.48), (0.68, 0.52)].into_iter().filter_map(eyes).collect())
 }

@@ -51,9 +51,15 @@ fn nose(skin: &View, mouth: f32) -> Option<[Hit; 2]> {
     Some([tip, base])
 }
 
+/// An ear has a ridge and a groove too, but no mirror line.
+fn is_symmetric(skin: &View) -> bool {
+    let places = (1..8).flat_map(|x| (-16..4).map(move |y| (5.0 * x as f32, 5.0 * y as f32)));
+    places.filter(|&(x, y)| (skin.height(x, y) - skin.height(-x, y)).abs() < 4.0).count() > 105
+}
+
 /// The openings and landmarks of a face whose eyes are about where face space has them.
 pub fn find(graph: &Graph, skin: &View, eyeballs: &View) -> Option<Outline> {
-    let bridge = skin.at(0.0, 0.0)?;
+    let bridge = skin.at(0.0, 0.0).filter(|_| is_symmetric(skin))?;
     let guesses = [-0.5, 0.5].map(|side| [side * EYES_APART, 0.0]);
     let (eyes, eyes_open) = match guesses.map(|guess| openings::eye(skin, eyeballs, guess)) {
         [Some(right), Some(left)] => ([right, left], true),
@@ -69,7 +75,8 @@ pub fn find(graph: &Graph, skin: &View, eyeballs: &View) -> Option<Outline> {
     let stands_out = [(24.0, 0.0), (-24.0, 0.0), (0.0, 30.0), (0.0, -20.0)]
         .iter()
         .all(|(x, y)| (4.0..60.0).contains(&(tip.at.z - skin.height(*x, tip.at.y + y))));
-    if !(stands_out || (eyes_open && cut.is_some())) {
+    let has_sockets = guesses.iter().all(|&[x, y]| skin.height(x, y) < bridge.at.z.max(skin.height(x, y + 18.0)) - 3.0);
+    if !((stands_out && has_sockets) || (eyes_open && cut.is_some())) {
         return None;
     }
 
@@ -106,7 +113,7 @@ pub fn find(graph: &Graph, skin: &View, eyeballs: &View) -> Option<Outline> {
     }
     let row = (tip.at.y + base.at.y) / 2.0 + 2.0;
     let ends = [skin.at(0.0, row)?.at, skin.at(34.0, row)?.at];
-    let wing = best_by(skin.steps(9.0, 30.0).filter_map(|x| skin.at(x, row)), |hit| -beyond_chord(hit, ends, 0))?.at.x;
+    let wing = best_by(skin.steps(13.0, 30.0).filter_map(|x| skin.at(x, row)), |hit| -beyond_chord(hit, ends, 0))?.at.x;
     for step in -2..=2 {
         marks.push(front(0.35 * wing * step as f32, base.at.y - 0.5)?);
     }
@@ -158,7 +165,10 @@ pub fn check_layout(at: &[Vec3]) -> Result<()> {
         && rising(0, &[48, 51, 54])
         && rising(0, &[4, 8, 12])
         && rising(0, &[17, 21, 22, 26]);
-    let cause = if !in_order || !rising(1, &[8, 57, 51, 33, 27, 21]) {
+    let cause = if !in_order
+        || [48, 54].iter().any(|&corner| (at[corner] - at[62]).norm() > 100.0)
+        || !rising(1, &[8, 57, 51, 33, 27, 21])
+    {
         "the landmarks are not laid out like a face's"
     } else if at[30].z < (at[0].z + at[16].z) / 2.0 {
         "the landmarks have left and right swapped"

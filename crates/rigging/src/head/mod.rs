@@ -81,6 +81,19 @@ fn search(graph: &Graph, pieces: &[Vec<usize>]) -> Option<Outline> {
                 .is_ok()
         })
     };
+    // The first look finds the eyes, and the second has them where they belong.
+    let attempt = |guess: Similarity3<f32>| {
+        let (first, at) = (attempt(guess)?, placed(&graph.points, &guess));
+        let [right, left] = first.eyes.each_ref().map(|eye| eye.middle(STATIONS / 2, &at));
+        let centred = guess::face_space(
+            [Vec3::x(), Vec3::y(), Vec3::z()],
+            (left + right) / 2.0,
+            EYES_APART / (left - right).norm(),
+        );
+        attempt(centred * guess)
+            .filter(|second| second.eyes_open >= first.eyes_open && second.lips_part >= first.lips_part)
+            .or(Some(first))
+    };
     let (mut best, sureness) = (None, |outline: &Outline| u8::from(outline.eyes_open) + u8::from(outline.lips_part));
     for outline in guess::guesses(graph, pieces).filter_map(attempt) {
         if sureness(&outline) == 2 {

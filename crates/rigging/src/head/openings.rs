@@ -17,6 +17,9 @@ pub struct Opening {
 
 impl Opening {
     fn of_columns(columns: &[[Hit; 2]], corners: [Hit; 2]) -> Self {
+        // Past an opening's end, the view may see through to something far behind.
+        let checked = |corner: Hit, beside: Hit| if (corner.at - beside.at).norm() < 4.0 { corner } else { beside };
+        let corners = [checked(corners[0], columns[0][0]), checked(corners[1], columns[columns.len() - 1][0])];
         let edge = |side: usize| {
             let inner = (1..STATIONS - 1).map(|station| columns[station * columns.len() / (STATIONS - 1)][side]);
             [corners[0]].into_iter().chain(inner).chain([corners[1]]).map(|hit| hit.anchor).collect()
@@ -133,8 +136,9 @@ pub fn mouth(skin: &View, reach: &[f32], [top, bottom]: [f32; 2]) -> Option<Open
     let middle = cut(0.0, top, bottom).filter(|edges| detour(edges) > 8.0)?;
     let sideways = |sign: f32| {
         let onward = |[upper, _]: &[Hit; 2]| {
-            (1..4)
-                .find_map(|skip| cut(upper.at.x + sign * skip as f32 * skin.pitch, upper.at.y + 2.0, upper.at.y - 2.0))
+            let next =
+                |skip: u8| cut(upper.at.x + sign * f32::from(skip) * skin.pitch, upper.at.y + 2.0, upper.at.y - 2.0);
+            (1..4).filter_map(next).find(|[next, _]| (next.at.z - upper.at.z).abs() < 10.0)
         };
         std::iter::successors(Some(middle), onward).take((90.0 / skin.pitch) as usize).collect::<Vec<_>>()
     };

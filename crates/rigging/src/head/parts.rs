@@ -104,16 +104,21 @@ pub fn classify<'a>(
                 && (0.3..1.5).contains(&(ball.radius / width))
                 && ball.centre.z < middle.z
         };
-        let round = loose.iter().filter(|piece| round_piece(places(piece)).is_some());
-        let Some(ball) = best_by(round.filter_map(|piece| sphere(places(piece))).filter(fits), |ball| ball.radius)
-        else {
+        let is_large = |piece: &&&Vec<usize>| {
+            round_piece(places(piece)).is_some_and(|(centre, _)| centre.z < middle.z - 0.1 * width)
+        };
+        let found = loose
+            .iter()
+            .filter(is_large)
+            .filter_map(|piece| Some((sphere(places(piece)).filter(fits)?, bounds(places(piece)))));
+        let Some((ball, (low, high))) = best_by(found, |(_, (low, high))| (high - low).product()) else {
             return Ball { centre: middle - Vec3::z() * 0.56 * width, radius: 0.52 * width };
         };
         // An iris or a cornea may be a piece of its own. Lashes are not round.
         let is_within = |piece: &&&Vec<usize>| {
-            let (least, most) = bounds(places(piece));
-            (most.y - least.y) > 0.7 * (most.x - least.x)
-                && places(piece).all(|point| (point - ball.centre).norm() < 1.3 * ball.radius)
+            let ((least, most), whole) = (bounds(places(piece)), high - low);
+            let is_inside = (least - low).min() > -0.3 * ball.radius && (high - most).min() > -0.3 * ball.radius;
+            is_inside && (most.y - least.y) / whole.y > 0.75 * (most.x - least.x) / whole.x
         };
         loose
             .iter()
@@ -131,8 +136,10 @@ pub fn classify<'a>(
         let shown = piece.iter().map(|&point| exposure[point]).sum::<f32>() / piece.len() as f32;
         let is_inside =
             shown < 0.15 && middle.x.abs() < width && middle.y.abs() < 35.0 && (-90.0..0.0).contains(&middle.z);
+        // A row of teeth is hollow in the middle.
+        let is_solid = places(piece).any(|point| (point - mouth - middle).component_div(&size).xz().norm() < 0.15);
         let kind = match () {
-            () if size.z > 1.2 * size.x && size.z > 30.0 && middle.y < -0.15 * size.y => Tissue::Tongue,
+            () if is_solid && size.z > 0.8 * size.x && size.z > 30.0 && middle.y < -0.15 * size.y => Tissue::Tongue,
             () if size.y > 36.0 && middle.y.abs() < 0.25 * size.y => Tissue::Gums,
             () => Tissue::UpperTeeth,
         };
