@@ -86,7 +86,9 @@ def nearest(points, vertices, triangles):
     for start, end in zip(corners, np.roll(corners, -1, axis=0), strict=True):
         edge = end - start
         inside &= (np.cross(edge, at - start) * normal).sum(axis=2) > 0
-        tries.append(start + edge * (((at - start) * edge).sum(2) / ((edge * edge).sum(2) + 1e-12)).clip(0, 1)[..., None])
+        tries.append(
+            start + edge * (((at - start) * edge).sum(2) / ((edge * edge).sum(2) + 1e-12)).clip(0, 1)[..., None]
+        )
     tries.append(np.where(inside[..., None], at - normal * ((at - corners[0]) * normal).sum(2, keepdims=True), np.inf))
     tries = np.concatenate(tries, axis=1)
     best, rows = np.linalg.norm(tries - at, axis=2).argmin(axis=1), np.arange(len(points))
@@ -126,7 +128,9 @@ def eye_showing(mesh, eyeball, moves):
     (left, low, _), (right, high, _) = mesh.vertices[eyeball].min(axis=0), mesh.vertices[eyeball].max(axis=0)
     posed, ys = mesh.vertices + moves, np.arange(low, high, 0.05)
     ball, skin = mesh.within(eyeball), mesh.within(mesh.pieces()[0])
-    return max(0.05 * (front(posed, ball, x, ys) > front(posed, skin, x, ys)).sum() for x in np.linspace(left, right, 30))
+    return max(
+        0.05 * (front(posed, ball, x, ys) > front(posed, skin, x, ys)).sum() for x in np.linspace(left, right, 30)
+    )
 
 
 def bending(mesh, piece, shape):

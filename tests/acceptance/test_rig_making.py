@@ -169,9 +169,14 @@ def test_a_transfer_to_the_creature(shared, session, actor, mimetic, tmp_path):
     for name, moves in actor.shapes.items():
         busiest = actor.vertices[np.linalg.norm(moves, axis=1).argmax()]
         near = np.argsort(np.linalg.norm(actor.vertices[marks[0]] - busiest, axis=1))[:12]
-        spreads = [own.vertices[at[near]].var(axis=0).sum() ** 0.5 for own, at in zip((actor, mesh), marks, strict=True)]
+        spreads = [
+            own.vertices[at[near]].var(axis=0).sum() ** 0.5 for own, at in zip((actor, mesh), marks, strict=True)
+        ]
         peaks = [np.linalg.norm(own.shapes[name], axis=1).max() for own in (actor, mesh)]
-        ratios[name], flips[name] = peaks[1] / peaks[0] * spreads[0] / spreads[1], mesh.flipped(name) - actor.flipped(name)
+        ratios[name], flips[name] = (
+            peaks[1] / peaks[0] * spreads[0] / spreads[1],
+            mesh.flipped(name) - actor.flipped(name),
+        )
     print("peaks from", min(ratios.values()), "to", max(ratios.values()), "and flips up to", max(flips.values()))
     assert {name: ratio for name, ratio in ratios.items() if not 0.5 <= ratio <= 2} == {}
     assert {name: flip for name, flip in flips.items() if flip > 0.001} == {}

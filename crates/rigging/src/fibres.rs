@@ -158,11 +158,14 @@ fn carried_by(head: &Head, bone: &[usize], point: Vec3) -> Vec<(usize, f32)> {
     bone.iter().map(|&member| (member, row(member).dot(&dual) as f32)).collect()
 }
 
+/// Where a knot rests, and what each shape adds.
+type Moving = (Vec3, Vec<(usize, Vec3)>);
+
 /// Measures a rig's fibres as its shapes move them.
 pub struct Gauge {
     pub names: Vec<String>,
-    /// For each fibre and each knot: where it rests, and what each shape adds.
-    knots: Vec<Vec<(Vec3, Vec<(usize, Vec3)>)>>,
+    /// For each fibre.
+    knots: Vec<Vec<Moving>>,
 }
 
 impl Gauge {
@@ -199,7 +202,7 @@ impl Gauge {
 
     /// Each fibre's (length - rest) / rest, given each shape's weight.
     pub fn strains(&self, weights: &[f32]) -> Vec<f64> {
-        let strain = |knots: &Vec<(Vec3, Vec<(usize, Vec3)>)>| {
+        let strain = |knots: &Vec<Moving>| {
             let posed = knots.iter().map(|(rest, by_shape)| {
                 rest + by_shape.iter().map(|(shape, moved)| moved * weights[*shape]).sum::<Vec3>()
             });

@@ -83,6 +83,12 @@ impl Load<'_> {
             energy += 0.5 * stiffness * miss.norm_squared();
             push(upper, miss * stiffness, forces);
             push(lower, miss * -stiffness, forces);
+            // It is the lower lip that rises over an open jaw.
+            if let Some((share, open)) = self.seal {
+                let (drift, hold) = (place(upper, moves) - place(upper, open), share * CONTACT);
+                energy += 0.5 * hold * drift.norm_squared();
+                push(upper, drift * hold, forces);
+            }
         }
         energy
     }

@@ -33,8 +33,14 @@ impl Opening {
             let legs = marks.windows(2).map(|ends| graph.path(corner(&ends[0]), corner(&ends[1])));
             let way = legs.collect::<Option<Vec<_>>>()?.concat();
             let lengths = way.windows(2).map(|ends| (graph.points[ends[0]] - graph.points[ends[1]]).norm());
-            let along: Vec<f32> =
-                [0.0].into_iter().chain(lengths).scan(0.0, |sum, step| Some(*sum += step).map(|()| *sum)).collect();
+            let along: Vec<f32> = [0.0]
+                .into_iter()
+                .chain(lengths)
+                .scan(0.0, |sum, step| {
+                    *sum += step;
+                    Some(*sum)
+                })
+                .collect();
             let station = |station: usize| {
                 let at = along[along.len() - 1] * station as f32 / (STATIONS - 1) as f32;
                 let next = along.partition_point(|passed| *passed < at).clamp(1, way.len() - 1);
