@@ -99,10 +99,18 @@ fn a_transfer_scales_its_shapes_and_keeps_what_names_do_not_say() {
 #[test]
 fn what_cannot_become_a_rig_is_refused() {
     let shoot = Shoot::new();
-    shoot.write_mesh(
-        "egg.obj",
-        &shoot.reshaped(|at| Vec3::new(80.0, 110.0, 90.0).component_mul(&(at + Vec3::y() * 0.01).normalize())),
-    );
+    let mut egg = shoot.reshaped(|at| at.component_mul(&Vec3::new(5.0, 7.0, 6.0)));
+    egg.triangles = egg
+        .triangles
+        .iter()
+        .copied()
+        .filter(|corners| {
+            corners.iter().all(|&at| {
+                ((shoot.studio.rig.mesh.vertices[at as usize] - Vec3::new(31.0, 0.0, 69.0)).norm() - 15.0).abs() < 0.01
+            })
+        })
+        .collect();
+    shoot.write_mesh("egg.obj", &egg);
     shoot.write("flat.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3");
     shoot.write("dots.obj", "v 0 0 0\nv 0 0 0");
     for mesh in ["egg.obj", "flat.obj", "dots.obj"] {

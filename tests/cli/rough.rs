@@ -46,7 +46,11 @@ fn the_face_is_found_again_after_it_was_hidden_and_the_helmet_knocked() {
     });
     assert!(shoot.solve("take").ok().stderr.contains("not seen, and the curves are guessed: 4..10."));
     let guessed = shoot.confidence("take", "guessed");
-    assert!(guessed.iter().enumerate().all(|(frame, flag)| (*flag == 1.0) == (4..11).contains(&frame)), "{guessed:?}");
+    assert!(
+        guessed.iter().enumerate().all(|(frame, flag)| (*flag == 1.0) == (4..11).contains(&frame)),
+        "{}",
+        shoot.read("out/take/confidence.csv")
+    );
     assert!(shoot.worst_miss("take", 13, 13) < 0.06, "{}", shoot.worst_miss("take", 13, 13));
 }
 

@@ -79,7 +79,6 @@ pub struct Tracker<'a> {
     usual_confidence: f32,
     frames_in_doubt: usize,
     lost: bool,
-    last_confidence: f32,
 }
 
 /// One round of drawing, matching and fitting.
@@ -107,7 +106,6 @@ impl<'a> Tracker<'a> {
             usual_confidence: 0.5,
             frames_in_doubt: 0,
             lost: false,
-            last_confidence: 0.0,
         }
     }
 
@@ -117,8 +115,7 @@ impl<'a> Tracker<'a> {
         }
         let mut pass = self.follow(pictures, self.recent[0].towards(&self.recent[1], 1.0 + MOMENTUM));
         if pass.confidence() < (DOUBTFUL_BELOW * self.usual_confidence).max(LOST_BELOW) {
-            // A face that is back in another place matches badly, but far better than what hid it.
-            let reappeared = self.lost && pass.confidence() >= LOST_BELOW.min(2.0 * self.last_confidence + 0.01);
+            let reappeared = self.lost && pass.confidence() >= LOST_BELOW;
             let found = (reappeared || self.frames_in_doubt.is_multiple_of(SEARCH_EVERY))
                 .then(|| self.recover(pictures))
                 .flatten();
@@ -130,7 +127,6 @@ impl<'a> Tracker<'a> {
         } else {
             self.frames_in_doubt = 0;
         }
-        self.last_confidence = pass.confidence();
         if std::mem::replace(&mut self.lost, pass.confidence() < LOST_BELOW) && !self.lost {
             // A jump across a gap is no guide to the next step.
             self.recent[1] = pass.state.clone();
@@ -167,7 +163,8 @@ impl<'a> Tracker<'a> {
         let (stage, [Some(first), Some(second)]) = (&self.reference.stage, pictures) else { return None };
         let pose = find_head(stage.skin, &stage.cameras, [&first.picture, &second.picture])?;
         let start = FrameState { slip: stage.head().slip(&pose), ..self.reference.state.clone() };
-        Some(self.follow(pictures, start))
+        // The expression is unknown, so the first try serves only as the guess for a second.
+        Some(self.follow(pictures, self.follow(pictures, start).state))
     }
 
     /// Redraws until the skin is found about where it was drawn.
