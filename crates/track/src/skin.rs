@@ -88,7 +88,7 @@ impl<'a> Skin<'a> {
                 .iter()
                 .filter_map(|anchor| Some(Anchor { vertices: local(anchor.vertices)?, ..*anchor }))
                 .collect(),
-            coarse_neighbours: slack::neighbours(rig, &anchors, coarse),
+            coarse_neighbours: slack::neighbours(rig, anatomy, &anchors, coarse),
             anchors,
             coarse,
             vertices: Basis::new(rig, &kept.iter().copied().map(Anchor::on_vertex).collect::<Vec<_>>()),

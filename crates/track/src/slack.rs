@@ -4,16 +4,16 @@
 //! fit is passed on to the next, or a rig that is a few millimetres wrong would lose that skin.
 
 use mimetic_core::{Anchor, Observation, Vec3, Vec3d};
-use mimetic_rig::Rig;
+use mimetic_rig::{Anatomy, Rig};
 use nalgebra::Matrix3;
 
 const NEIGHBOURS: usize = 6;
 
-/// For each anchor, the nearest of the first `coarse`.
-pub(crate) type Neighbours = Vec<[usize; NEIGHBOURS]>;
+/// For each anchor, the nearest of the first `coarse`. A lid is too small for the coarse scales to tell of.
+pub(crate) type Neighbours = Vec<Option<[usize; NEIGHBOURS]>>;
 
 /// Anchors that a muscle parts, as it does lips and lids, are no neighbours.
-pub(crate) fn neighbours(rig: &Rig, anchors: &[Anchor], coarse: usize) -> Neighbours {
+pub(crate) fn neighbours(rig: &Rig, anatomy: &Anatomy, anchors: &[Anchor], coarse: usize) -> Neighbours {
     let at = |values: &[Vec3]| anchors.iter().map(|anchor| anchor.blend(values)).collect::<Vec<_>>();
     let rest = at(&rig.mesh.vertices);
     let moves: Vec<Vec<Vec3>> =
@@ -29,7 +29,10 @@ pub(crate) fn neighbours(rig: &Rig, anchors: &[Anchor], coarse: usize) -> Neighb
         others.sort_by(|a, b| a.0.total_cmp(&b.0));
         std::array::from_fn(|rank| others[rank].1)
     };
-    (0..anchors.len()).map(nearest).collect()
+    let eyes: Vec<_> = ["lids", "eyes"].into_iter().filter_map(|name| anatomy.region(name).ok()).collect();
+    (0..anchors.len())
+        .map(|anchor| eyes.iter().all(|region| !region.holds(&anchors[anchor])).then(|| nearest(anchor)))
+        .collect()
 }
 
 /// Moves each of `guesses`, which are the fit's, by what the coarse anchors around it were `seen` to miss the
@@ -40,7 +43,7 @@ pub(crate) fn follow(neighbours: &Neighbours, seen: &[Observation], guesses: &mu
         (root * root.tr_mul(&(seen.position.cast() - fitted)), f64::from(seen.confidence()))
     };
     let misses: Vec<(Vec3d, f64)> = seen.iter().zip(&*guesses).map(miss).collect();
-    for (guess, near) in guesses.iter_mut().zip(neighbours) {
+    for (guess, near) in guesses.iter_mut().zip(neighbours).filter_map(|(guess, near)| Some((guess, near.as_ref()?))) {
         let (sum, total) = near
             .iter()
             .fold((Vec3d::zeros(), 0.15), |(sum, total), &other| (sum + misses[other].0, total + misses[other].1));

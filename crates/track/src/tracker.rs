@@ -127,6 +127,10 @@ impl<'a> Tracker<'a> {
         } else {
             self.frames_in_doubt = 0;
         }
+        if self.lost && pass.confidence() >= LOST_BELOW {
+            // The expression was unknown, so the first match serves only as the guess for a second.
+            pass = self.follow(pictures, pass.state);
+        }
         if std::mem::replace(&mut self.lost, pass.confidence() < LOST_BELOW) && !self.lost {
             // A jump across a gap is no guide to the next step.
             self.recent[1] = pass.state.clone();
@@ -163,8 +167,7 @@ impl<'a> Tracker<'a> {
         let (stage, [Some(first), Some(second)]) = (&self.reference.stage, pictures) else { return None };
         let pose = find_head(stage.skin, &stage.cameras, [&first.picture, &second.picture])?;
         let start = FrameState { slip: stage.head().slip(&pose), ..self.reference.state.clone() };
-        // The expression is unknown, so the first try serves only as the guess for a second.
-        Some(self.follow(pictures, self.follow(pictures, start).state))
+        Some(self.follow(pictures, start))
     }
 
     /// Redraws until the skin is found about where it was drawn.
@@ -197,7 +200,7 @@ impl<'a> Tracker<'a> {
             let model = if scale >= 1 { &stage.coarse } else { &stage.fine };
             let (mut guesses, pixel) = (model.positions(&state), stage.pixel_mm(scale));
             if !observations.is_empty() {
-                slack::follow(&stage.skin.coarse_neighbours, &observations, &mut guesses, pixel);
+                slack::follow(&stage.skin.coarse_neighbours, &observations, &mut guesses, 2.5 * pixel);
             }
             let sightings =
                 both(|view| comparisons[view].as_ref().map(|comparison| comparison.sightings(scale, &guesses)));
