@@ -40,7 +40,7 @@ fn main() {
     let (actor, solved) = (Actor::load(Path::new(rig), None, None).unwrap(), Solved::open(Path::new(result)).unwrap());
     let (frames, anchors) = (solved.tracking().frames.len(), solved.tracking().anchors.clone());
     let sources: Vec<&str> = actor.rig.muscles().iter().map(|muscle| muscle.source.as_str()).collect();
-    let truth = curves::read(Path::new(truth), &sources, frames, 0.0..=1.0).unwrap();
+    let truth = curves::read(Path::new(truth), &sources, 0..frames, 0.0..=1.0).unwrap();
     let study = Study { measured: solved.measured(0..frames).unwrap(), actor, solved, truth };
 
     let seen: Vec<usize> =

@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use mimetic_core::{FileSpace, Rate, text};
-use mimetic_pipeline::Format;
+use mimetic_core::Rate;
+use mimetic_pipeline::{Format, millimetres};
 
+use crate::console::Voice;
 use crate::rig_arguments::Rig;
+use crate::shoot_arguments::{Check, Compare, Farm, Init, Select, Solve, Takes, Versions};
 
 /// Solves stereo helmet-camera footage into muscle curves on any facial rig.
 #[derive(Parser)]
@@ -22,8 +24,23 @@ pub enum Command {
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
     },
-    /// Solve takes into muscle curves
+    /// Write session.toml and each take.toml for a folder of footage
+    Init(Init),
+    /// Try a session's files, rigs, faces and exports, without solving it
+    Check(Check),
+    /// Solve takes into muscle curves, leaving those that are up to date
     Solve(Solve),
+    /// Solve a session on a Slurm cluster, or list its tasks for another farm
+    #[command(subcommand)]
+    Farm(Farm),
+    /// List takes' solves, or bring an earlier one back
+    Versions(Versions),
+    /// List the muscles and ranges that differ between two solves
+    Compare(Compare),
+    /// Approve takes, so that no solve replaces them
+    Lock(Takes),
+    /// Let locked takes be solved again
+    Unlock(Takes),
     /// Render the video for each take's report: footage, solved mesh and shaded rig
     Review(Review),
     /// Write takes as .csv, .json, .anim, .usda, .fbx, .glb, .pc2 or .trc
@@ -47,31 +64,26 @@ pub enum Command {
         #[arg(default_value = "default")]
         name: String,
     },
+    /// Print the script that completes these commands in a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
-#[derive(Args)]
-pub struct Solve {
-    /// Folders that hold a take.toml, or that hold such folders
-    #[arg(required = true, value_name = "TAKE_OR_SESSION")]
-    pub inputs: Vec<PathBuf>,
-    /// The actor's rig: glTF, FBX, a folder of OBJ or PLY shapes, or the rig's TOML
-    #[arg(long)]
-    pub rig: PathBuf,
-    /// The rig's unit, in place of what its file says: mm, cm, dm, m, in or ft
-    #[arg(long, value_name = "UNIT", value_parser = millimetres)]
-    pub units: Option<f64>,
-    /// Losses and settings, in place of the default's
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
-    /// Change one setting, as in loss.sparsity.weight=0.002
-    #[arg(long = "set", value_name = "KEY=VALUE")]
-    pub sets: Vec<String>,
-    /// An atlas in place of the built-in one
-    #[arg(long, value_name = "FILE")]
-    pub atlas: Option<PathBuf>,
-    /// Each take's result goes in OUT/NAME
-    #[arg(short, long, value_name = "OUT")]
-    pub output: PathBuf,
+impl Command {
+    pub fn voice(&self) -> Voice {
+        match self {
+            Self::Solve(Solve { voice, .. })
+            | Self::Check(Check { voice, .. })
+            | Self::Versions(Versions { voice, .. })
+            | Self::Compare(Compare { voice, .. })
+            | Self::Farm(Farm::Submit { solve: Solve { voice, .. }, .. } | Farm::Commands(Solve { voice, .. }))
+            | Self::Farm(Farm::Status { voice, .. }) => *voice,
+            Self::Export(export) => export.voice,
+            _ => Voice::default(),
+        }
+    }
 }
 
 #[derive(Args)]
@@ -90,6 +102,9 @@ pub struct Review {
 #[derive(Args, Default)]
 #[command(next_help_heading = "Retargeting")]
 pub struct Drive {
+    /// Use the character, map and edits that each take's session gives
+    #[arg(long)]
+    pub session: bool,
     /// Drive this rig through the muscles that it shares
     #[arg(long, value_name = "RIG")]
     pub character: Option<PathBuf>,
@@ -102,28 +117,31 @@ pub struct Drive {
     /// A TOML layer of an artist's changes
     #[arg(long, value_name = "FILE")]
     pub edits: Option<PathBuf>,
+    /// Stop warning that these edits were made on an earlier solve
+    #[arg(long)]
+    pub accept_edits: bool,
     /// An atlas in place of the built-in one
     #[arg(long, value_name = "FILE")]
     pub atlas: Option<PathBuf>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Export {
     /// Solved takes, folders that hold them, or curve files (.csv, .json, .fbx)
     #[arg(required = true, value_name = "OUT/NAME")]
     pub inputs: Vec<PathBuf>,
-    /// The file to write, whose extension gives the format; {take} stands for each take's name
+    /// The file to write, whose extension gives the format, or a folder for the session's exports; {take}, {shot} and {actor} are filled in
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
     /// Take -o as a folder, and write each take in these formats, as in fbx,csv
     #[arg(long, value_delimiter = ',', value_parser = |name: &str| Format::named(name))]
     pub format: Vec<Format>,
-    /// What to call the curves
-    #[arg(long, value_enum, ignore_case = true, default_value = "muscles")]
-    pub names: Names,
-    /// The space of a .pc2 or .trc
-    #[arg(long, value_enum, ignore_case = true, default_value = "head")]
-    pub space: Space,
+    /// What to call the curves [default: muscles]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub names: Option<Names>,
+    /// The space of a .pc2 or .trc [default: head]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub space: Option<Space>,
     /// Change the frame rate, as in 24, 29.97 or 30000/1001
     #[arg(long, value_name = "RATE")]
     pub fps: Option<Rate>,
@@ -151,9 +169,25 @@ pub struct Export {
     /// A curve file's weights run to 100
     #[arg(long)]
     pub percent: bool,
-    /// Replace a .glb or .fbx that is not an earlier export
+    /// Add the sound, trimmed to the curves, as .wav
+    #[arg(long)]
+    pub sound: bool,
+    /// Take that sound from a timecoded Broadcast Wave file, or a folder of them
+    #[arg(long, value_name = "FILE_OR_DIR")]
+    pub sound_from: Option<PathBuf>,
+    /// Add the footage, upright and frame for frame, as .mov
+    #[arg(long)]
+    pub plate: bool,
+    /// Where the take or its session is now, if it has moved since the solve
+    #[arg(long, value_name = "TAKE_OR_SESSION")]
+    pub footage: Option<PathBuf>,
+    /// Replace a .glb, .fbx, .wav or .mov that is not an earlier export
     #[arg(long)]
     pub force: bool,
+    #[command(flatten)]
+    pub voice: Voice,
+    #[command(flatten)]
+    pub select: Select,
     #[command(flatten)]
     pub drive: Drive,
 }
@@ -291,10 +325,6 @@ fn frame_range(text: &str) -> Result<(usize, Option<usize>), &'static str> {
     }
 }
 
-pub fn millimetres(unit: &str) -> mimetic_core::Result<f64> {
-    Ok(FileSpace::UNITS[text::choose("unit", unit, &FileSpace::UNITS.map(|(name, _)| name))?].1)
-}
-
-fn fraction(text: &str) -> Result<f64, &'static str> {
+pub fn fraction(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("give a number from 0 to 1, such as 0.005")
 }

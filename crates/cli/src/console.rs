@@ -3,17 +3,25 @@
 use std::fmt::Display;
 use std::io::Write;
 
+use clap::Args;
 use comfy_table::{Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
+use mimetic_core::Error;
+use mimetic_pipeline::Findings;
+use serde_json::{Value, json};
 
 /// Control characters in a user's names must not reach the terminal.
 fn harmless(text: impl Display) -> String {
     text.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
-/// Unlike `println!`, this carries on when the reader has closed the pipe.
+/// For a program to read. Unlike `println!`, this carries on when the reader has closed the pipe.
+pub fn show_exactly(text: impl Display) {
+    let _ = writeln!(std::io::stdout(), "{text}");
+}
+
 pub fn show(text: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{}", harmless(text));
+    show_exactly(harmless(text));
 }
 
 pub fn note(text: impl Display) {
@@ -32,4 +40,59 @@ pub fn progress_bar(label: impl Display, length: usize) -> ProgressBar {
         .with_style(style)
         .with_prefix(harmless(label))
         .with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// Whether standard output is for a person or for a program.
+#[derive(Args, Clone, Copy, Default)]
+pub struct Voice {
+    /// Print progress and results as JSON, one object on each line
+    #[arg(long, help_heading = "Options")]
+    pub json: bool,
+}
+
+pub fn described(error: &Error) -> Value {
+    json!({ "place": error.place(), "cause": error.cause(), "help": error.help() })
+}
+
+impl Voice {
+    pub fn event(self, kind: &str, fields: Value) {
+        if let (true, Value::Object(fields)) = (self.json, fields) {
+            let line: Value = [("event".to_owned(), kind.into())].into_iter().chain(fields).collect();
+            show_exactly(line);
+        }
+    }
+
+    pub fn show(self, text: impl Display) {
+        if !self.json {
+            show(text);
+        }
+    }
+
+    pub fn table(self, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
+        if !self.json {
+            show_table(header, rows);
+        }
+    }
+
+    pub fn warn(self, text: impl Display) {
+        note(format_args!("warning: {text}"));
+        self.event("warning", json!({ "message": text.to_string() }));
+    }
+
+    pub fn take_failed(self, take: &str, error: &Error) {
+        note(format_args!("{take}: error: {error}"));
+        self.event("take", json!({ "take": take, "status": "failed", "error": described(error) }));
+    }
+
+    pub fn tell(self, Findings { unmatched, warnings, errors }: &Findings) {
+        warnings.iter().for_each(|warning| self.warn(warning));
+        for select in unmatched {
+            note(format_args!("not found: {select}"));
+            self.event("unmatched", json!({ "message": select }));
+        }
+        for error in errors {
+            note(format_args!("error: {error}"));
+            self.event("error", json!({ "error": described(error) }));
+        }
+    }
 }

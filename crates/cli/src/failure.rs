@@ -1,6 +1,9 @@
 use std::process::ExitCode;
 
 use mimetic_core::Error;
+use serde_json::json;
+
+use crate::console::{Voice, described, note};
 
 /// Why a command did not finish, which decides its exit status.
 pub enum Failure {
@@ -13,12 +16,16 @@ pub enum Failure {
 pub type Outcome = Result<(), Failure>;
 
 impl Failure {
-    pub fn report(self) -> ExitCode {
-        let (error, status) = match self {
-            Self::Usage(error) => (error, 2),
-            Self::Take(error) => (error, 1),
-        };
-        crate::console::note(format_args!("error: {error}"));
+    pub fn into_error(self) -> Error {
+        let (Self::Usage(error) | Self::Take(error)) = self;
+        error
+    }
+
+    pub fn report(self, voice: Voice) -> ExitCode {
+        let status = if matches!(self, Self::Usage(_)) { 2 } else { 1 };
+        let error = self.into_error();
+        note(format_args!("error: {error}"));
+        voice.event("failed", json!({ "status": status, "error": described(&error) }));
         ExitCode::from(status)
     }
 }

@@ -15,6 +15,7 @@ mod commands;
 mod console;
 mod failure;
 mod rig_arguments;
+mod shoot_arguments;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -28,7 +29,9 @@ pub use mimetic_solve::{Frame, Loss, LossType, Registry, Residuals, Setup, Varia
 pub fn run(registry: &Registry, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     match arguments::Arguments::try_parse_from(arguments.into_iter().map(Into::into)) {
         Ok(arguments) => {
-            commands::run(arguments.command, registry).map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+            let voice = arguments.command.voice();
+            commands::run(arguments.command, registry)
+                .map_or_else(|failure| failure.report(voice), |()| ExitCode::SUCCESS)
         }
         Err(error) => {
             // There is nowhere left to report a failure to print.

@@ -6,7 +6,7 @@ use clap::{Args, Subcommand, value_parser};
 use mimetic_pipeline::{Output, Recipe};
 use mimetic_solve::Registry;
 
-use crate::arguments::millimetres;
+use mimetic_pipeline::millimetres;
 
 #[derive(Subcommand)]
 pub enum Rig {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use toml::de::{DeTable, DeValue};
 
-use crate::{Error, Result, text};
+use crate::{Error, Rate, Result, text};
 
 /// A value, with the file and line or the flag that gave it.
 #[derive(Debug, Clone)]
@@ -91,6 +91,21 @@ impl Node {
             }
         };
         Ok(Self { key: key.to_lowercase(), place, value })
+    }
+
+    /// The value as text that comments, spacing and the order of keys do not change.
+    pub fn canonical(&self) -> String {
+        match &self.value {
+            Value::Text(text) => format!("{text:?}"),
+            Value::Number(number) => number.to_string(),
+            Value::Flag(flag) => flag.to_string(),
+            Value::List(items) => format!("[{}]", items.iter().map(Self::canonical).collect::<Vec<_>>().join(",")),
+            Value::Table(entries) => {
+                let mut entries: Vec<_> = entries.iter().map(|at| format!("{}={}", at.key, at.canonical())).collect();
+                entries.sort();
+                format!("{{{}}}", entries.join(","))
+            }
+        }
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
@@ -183,6 +198,12 @@ impl Node {
     /// The position of this text among `valid`.
     pub fn choice<S: AsRef<str>>(&self, what: &str, valid: &[S]) -> Result<usize> {
         text::choose(what, self.text()?, valid).map_err(|error| error.at(&self.place))
+    }
+
+    /// A frame rate, as a number or as text such as "30000/1001".
+    pub fn rate(&self) -> Result<Rate> {
+        let rate = if let Ok(text) = self.text() { text.parse() } else { Rate::from_fps(self.number()?) };
+        rate.map_err(|error| error.at(&self.place))
     }
 
     pub fn flag(&self) -> Result<bool> {

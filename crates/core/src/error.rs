@@ -37,6 +37,15 @@ impl Error {
         Self { remedy: self.remedy.map(|remedy| remedy.replace(from, to)), ..self }
     }
 
+    /// What to do about it.
+    pub fn help(&self) -> Option<&str> {
+        self.remedy.as_deref()
+    }
+
+    pub fn place(&self) -> Option<&str> {
+        self.place.as_deref()
+    }
+
     pub fn cause(&self) -> &str {
         &self.cause
     }

@@ -33,14 +33,17 @@ impl Clock {
 
     /// One frame, or `FIRST..LAST`, where an end that is left out is the take's own.
     pub fn read_range(&self, node: &Node, frames: usize) -> Result<RangeInclusive<usize>> {
-        let text = typed(node)?;
-        let (first, last) = text.split_once("..").unwrap_or((&text, &text));
-        let frame = |end: &str| self.frame_within(end, frames).map_err(|error| error.at(&node.place));
+        self.parse_range(&typed(node)?, frames).map_err(|error| error.at(&node.place))
+    }
+
+    pub fn parse_range(&self, text: &str, frames: usize) -> Result<RangeInclusive<usize>> {
+        let (first, last) = text.split_once("..").unwrap_or((text, text));
+        let frame = |end: &str| self.frame_within(end, frames);
         let end =
             |end: &str, open: usize| if end.trim().is_empty() && text.contains("..") { Ok(open) } else { frame(end) };
         let range = end(first, 0)?..=end(last, frames - 1)?;
         if range.is_empty() {
-            return Err(node.error(format!("`{text}` ends before it starts")).remedy("put the earlier frame first"));
+            return Err(Error::new(format!("`{text}` ends before it starts")).remedy("put the earlier frame first"));
         }
         Ok(range)
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Pose, Vec3d};
 
 /// The unknowns of one frame.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FrameState {
     /// From 0 to 1, one for each muscle.
     pub activations: Vec<f64>,

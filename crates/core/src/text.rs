@@ -52,6 +52,11 @@ pub fn unqualified(name: &str) -> &str {
     }
 }
 
+/// A name's letters and digits in lower case, so that `Day 1` and `day_1` are one name.
+pub fn plain(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
 /// A file name's ending, in lower case.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()

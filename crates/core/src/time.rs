@@ -30,6 +30,11 @@ impl Rate {
         f64::from(*self.0.numer()) / f64::from(*self.0.denom())
     }
 
+    /// The rate of timecode that counts to `base` and keeps step with this one's.
+    pub fn counting_to(self, base: i64) -> Result<Self> {
+        Self::from_fps(base as f64 * self.fps() / self.nominal() as f64)
+    }
+
     /// The frames that timecode counts to in a second.
     pub fn nominal(self) -> i64 {
         self.fps().round() as i64
@@ -170,9 +175,51 @@ pub struct Clock {
     pub rate: Rate,
     /// The timecode of frame 0.
     pub start: Timecode,
+    /// The number by which users know that frame: more than 0 in a part of a take, or in a shot.
+    #[serde(default)]
+    pub first: usize,
 }
 
 impl Clock {
+    pub fn new(rate: Rate, start: Timecode) -> Self {
+        Self { rate, start, first: 0 }
+    }
+
+    /// The clock of a part that begins so many frames in.
+    pub fn skip(self, frames: usize) -> Self {
+        Self { start: self.timecode(frames), first: self.first + frames, ..self }
+    }
+
+    /// The clock of the take that this is a part of.
+    pub fn whole(self) -> Self {
+        Self::new(self.rate, self.start.plus(-(self.first as i64), self.rate))
+    }
+
+    /// Seconds of real time since midnight, as a sound recorder counts them.
+    pub fn seconds(&self) -> f64 {
+        self.start.count(self.rate) as f64 / self.rate.fps()
+    }
+
+    /// A clock at another rate that reads the same hours, minutes and seconds at frame 0, and how many of its
+    /// frames its own frame 0 comes after this one's.
+    fn counted_at(&self, rate: Rate) -> (Self, f64) {
+        let base = self.rate.nominal() as f64;
+        let exact = f64::from(self.start.fields[3]) * rate.nominal() as f64 / base;
+        (Self::new(rate, self.start.at_rate(base, rate)), exact.round() - exact)
+    }
+
+    /// Where a label that counts at `rate` falls, in this clock's frames. It may be between two.
+    pub fn place(&self, label: Timecode, rate: Rate) -> Result<f64> {
+        let (other, lead) = self.counted_at(rate);
+        Ok((other.frame(label)? as f64 + lead) * self.rate.fps() / rate.fps())
+    }
+
+    /// The nearest label at `rate`: the inverse of [`Self::place`].
+    pub fn label(&self, place: f64, rate: Rate) -> Timecode {
+        let (other, lead) = self.counted_at(rate);
+        other.start.plus((place * rate.fps() / self.rate.fps() - lead + 1e-6).round() as i64, rate)
+    }
+
     pub fn timecode(&self, frame: usize) -> Timecode {
         self.start.plus(frame as i64, self.rate)
     }
@@ -210,7 +257,7 @@ mod tests {
 
     #[test]
     fn a_typed_label_finds_its_frame_unless_it_is_skipped() {
-        let clock = Clock { rate: "29.97".parse().unwrap(), start: "01:00:59;28".parse().unwrap() };
+        let clock = Clock::new("29.97".parse().unwrap(), "01:00:59;28".parse().unwrap());
         let frame = |label: &str| clock.frame(label.parse().unwrap()).ok();
         assert_eq!(["01:01:00:02", "01:01:00;00", "01:01:01;30"].map(frame), [Some(2), None, None]);
     }
@@ -224,6 +271,23 @@ mod tests {
         assert_eq!(at("10:00:59:59", 60.0, "24"), "10:01:00:00");
         assert_eq!(at("01:01:00;02", 30.0, "59.94"), "01:01:00;04");
         assert_eq!(at("01:01:00;04", 60.0, "23.976"), "01:01:00:02");
+    }
+
+    #[test]
+    fn a_film_label_finds_its_place_in_a_broadcast_take() {
+        let film: Rate = "23.976".parse().unwrap();
+        for (start, label, place) in [
+            ("10:00:00:00", "10:00:01:01", 62.5),
+            ("10:00:00:07", "10:00:00:03", 0.5),
+            ("10:00:00:00", "10:10:00:00", 36_000.0),
+            // The four labels that the take skips at the minute are no frames of the film's.
+            ("10:00:59;00", "10:01:01:00", 120.0),
+            ("23:59:59:30", "00:00:00:12", 60.0),
+        ] {
+            let clock = Clock::new("59.94".parse().unwrap(), start.parse().unwrap());
+            assert!((clock.place(label.parse().unwrap(), film).unwrap() - place).abs() < 1e-6, "{label}");
+            assert_eq!(clock.label(place, film).to_string(), label);
+        }
     }
 
     #[test]

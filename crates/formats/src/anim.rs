@@ -40,9 +40,9 @@ pub fn write(out: &mut dyn Write, curves: &Curves, export: Export) -> Result<()>
     // The format names only these rates, so any other is written in seconds.
     let (unit, period) =
         TIME_UNITS.iter().find(|(rate, _)| *rate == fps).map_or(("sec", 1.0 / fps), |(_, name)| (name, 1.0));
-    let time = |frame: usize| (frame as f64 * period * 1e9).round() / 1e9;
+    let time = |frame: usize| ((curves.clock.first + frame) as f64 * period * 1e9).round() / 1e9;
     writeln!(out, "animVersion 1.1;\nmayaVersion 2020;\ntimeUnit {unit};\nlinearUnit cm;\nangularUnit deg;")?;
-    writeln!(out, "startTime 0;\nendTime {};", time(curves.frames - 1))?;
+    writeln!(out, "startTime {};\nendTime {};", time(0), time(curves.frames - 1))?;
     writeln!(
         out,
         "// {} starts at {}, at {} frames a second",
@@ -50,6 +50,7 @@ pub fn write(out: &mut dyn Write, curves: &Curves, export: Export) -> Result<()>
         curves.clock.start,
         curves.clock.rate
     )?;
+    writeln!(out, "// origin: {}", export.origin_json())?;
     let mut nodes: Vec<(String, Vec<(String, &Curve)>)> = Vec::new();
     for (curve, (node, attribute)) in curves.curves.iter().map(|curve| (curve, plug(curve))) {
         match nodes.iter_mut().find(|(other, _)| *other == node) {
@@ -88,8 +89,9 @@ mod tests {
         let curves =
             [("a b;", Control::Shape), ("face.jawOpen", Control::Shape), ("jaw.translateY", Control::Translation)];
         let curves = curves.map(|(name, control)| Curve::new(name, control, vec![0.0, 5.0])).to_vec();
-        let (mut out, clock) = (Vec::new(), Clock { rate: "29.97".parse().unwrap(), start: Default::default() });
-        write(&mut out, &Curves { clock, frames: 2, curves }, Export { name: "a\nb", tolerance: None }).unwrap();
+        let (mut out, clock) = (Vec::new(), Clock::new("29.97".parse().unwrap(), Default::default()));
+        write(&mut out, &Curves { clock, frames: 2, curves }, Export { name: "a\nb", tolerance: None, origin: &[] })
+            .unwrap();
         let text = String::from_utf8(out).unwrap();
         for line in [
             "timeUnit sec;",

@@ -1,6 +1,7 @@
 //! Curves as CSV: `frame`, `timecode`, then a column for each curve.
 
 use std::io::Write;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use mimetic_core::{Clock, Error, Result};
@@ -20,13 +21,16 @@ pub fn write<Row: AsRef<[f64]>>(
             .as_ref()
             .iter()
             .map(|value| if value.fract() == 0.0 { format!("{}", value + 0.0) } else { format!("{value:.6}") });
-        table.write_record([frame.to_string(), clock.timecode(frame).to_string()].into_iter().chain(values))?;
+        table.write_record(
+            [(clock.first + frame).to_string(), clock.timecode(frame).to_string()].into_iter().chain(values),
+        )?;
     }
     table.flush()
 }
 
-/// The named curves, as a row for each of `frames` frames, with every value inside `range`.
-pub fn read(path: &Path, names: &[&str], frames: usize, range: std::ops::RangeInclusive<f64>) -> Result<Vec<Vec<f64>>> {
+/// The named curves, as a row for each of `frames`, with every value inside `range`.
+pub fn read(path: &Path, names: &[&str], frames: Range<usize>, range: RangeInclusive<f64>) -> Result<Vec<Vec<f64>>> {
+    let (first, frames) = (frames.start as f64, frames.len());
     let table = Table::read(path, &["frame"])?;
     let frame_column = table.column("frame")?;
     let columns: Vec<usize> = names.iter().map(|name| table.column(name)).collect::<Result<_>>()?;
@@ -40,7 +44,9 @@ pub fn read(path: &Path, names: &[&str], frames: usize, range: std::ops::RangeIn
     let mut rows = vec![Vec::new(); frames];
     for row in 0..frames {
         let frame = table.number(row, frame_column)?;
-        let slot = rows.get_mut(frame as usize).filter(|slot| slot.is_empty() && frame >= 0.0 && frame.fract() == 0.0);
+        let slot = rows
+            .get_mut((frame - first) as usize)
+            .filter(|slot| slot.is_empty() && frame >= first && frame.fract() == 0.0);
         let Some(slot) = slot else {
             return Err(table
                 .error(row, format!("frame {frame} is repeated or outside the take"))

@@ -21,7 +21,11 @@ struct File {
     rate: Rate,
     fps: f64,
     start_timecode: Timecode,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    start_frame: Option<u32>,
     frames: usize,
+    #[serde(default)]
+    origin: serde_json::Value,
     curves: Vec<Keyed>,
     #[serde(default)]
     in_betweens: Vec<Sculpt>,
@@ -63,7 +67,9 @@ pub fn write(out: &mut dyn Write, curves: &Curves, in_betweens: Vec<Sculpt>, exp
         rate: curves.clock.rate,
         fps: curves.clock.rate.fps(),
         start_timecode: curves.clock.start,
+        start_frame: Some(curves.clock.first as u32).filter(|first| *first > 0),
         frames: curves.frames,
+        origin: export.origin_json(),
         curves: curves.curves.iter().map(keyed).collect(),
         in_betweens,
     };
@@ -97,5 +103,6 @@ pub fn read(path: &Path) -> Result<Curves> {
         })
     };
     let curves = file.curves.into_iter().map(curve).collect::<Result<_>>()?;
-    Ok(Curves { clock: Clock { rate: file.rate, start: file.start_timecode }, frames, curves })
+    let first = checked_length(file.start_frame.unwrap_or(0).into())? - 1;
+    Ok(Curves { clock: Clock { rate: file.rate, start: file.start_timecode, first }, frames, curves })
 }

@@ -77,7 +77,8 @@ impl Sightings {
             let frame = Some(table.number(row, frames)?).filter(|frame| *frame >= 0.0 && frame.fract() == 0.0);
             let frame =
                 frame.ok_or_else(|| table.error(row, "this is no frame's number").remedy("frames count from 0"))?;
-            let is_given = |column: &usize| !matches!(table.text(row, *column).to_lowercase().as_str(), "" | "nan");
+            let is_given =
+                |column: &usize| !matches!(table.text(row, *column).to_lowercase().as_str(), "" | "nan" | "na" | "n/a");
             let confidence = confidences.filter(is_given).map_or(Ok(1.0), |column| table.number(row, column))?;
             if !(0.0..=1.0).contains(&confidence) {
                 return Err(table

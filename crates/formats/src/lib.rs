@@ -6,6 +6,7 @@
 
 pub mod anim;
 pub mod curves;
+pub mod edl;
 pub mod fbx;
 pub mod gltf;
 pub mod json;
@@ -30,6 +31,14 @@ pub struct Export<'a> {
     pub name: &'a str,
     /// How far a curve may stray when keys are left out, in its own unit. With none, every frame is keyed.
     pub tolerance: Option<f64>,
+    /// What the curves came from, as names and values.
+    pub origin: &'a [(&'static str, String)],
+}
+
+impl Export<'_> {
+    fn origin_json(&self) -> serde_json::Value {
+        self.origin.iter().cloned().collect()
+    }
 }
 
 /// To six decimals, and never -0.

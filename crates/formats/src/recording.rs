@@ -67,7 +67,7 @@ fn by_seconds(mut times: Vec<f64>, rate: Option<Rate>) -> Result<Timing> {
     let start = Timecode::default().plus((first.rem_euclid(DAY) * rate.nominal() as f64).round() as i64, rate);
     Ok(Timing {
         places: times.iter().map(|time| (time - first) * rate.fps()).collect(),
-        clock: Clock { rate, start },
+        clock: Clock::new(rate, start),
         doubtful: false,
     })
 }
@@ -110,7 +110,7 @@ fn by_timecode(table: &Table, column: usize, stated: Option<Rate>) -> Result<Tim
     let doubtful = stated.is_none() && !first.is_drop_frame() && base % 6.0 == 0.0;
     Ok(Timing {
         places: counts.iter().map(|count| count / step).collect(),
-        clock: Clock { rate, start: first.at_rate(base, rate) },
+        clock: Clock::new(rate, first.at_rate(base, rate)),
         doubtful,
     })
 }
@@ -125,7 +125,7 @@ fn timing(table: &Table, rate: Option<Rate>) -> Result<Timing> {
         (None, None) => {
             let frames = numbers(frame.map_or_else(|| table.column("frame"), Ok)?)?;
             let rate = rate.ok_or_else(|| no_rate("it has frame numbers, but no times"))?;
-            let clock = Clock { rate, start: Timecode::default().plus(frames[0].rem_euclid(1e9) as i64, rate) };
+            let clock = Clock::new(rate, Timecode::default().plus(frames[0].rem_euclid(1e9) as i64, rate));
             Ok(Timing { places: frames.iter().map(|frame| frame - frames[0]).collect(), clock, doubtful: false })
         }
     }
@@ -233,7 +233,7 @@ mod tests {
     #[test]
     fn live_link_comes_back_at_any_rate() {
         for rate in ["23.976", "25", "29.97", "60", "120"] {
-            let clock = Clock { rate: rate.parse().unwrap(), start: "09:59:59:20".parse().unwrap() };
+            let clock = Clock::new(rate.parse().unwrap(), "09:59:59:20".parse().unwrap());
             let curves =
                 vec![Curve::new("jawOpen", Control::Shape, (0..200).map(|frame| f64::from(frame % 2)).collect())];
             let mut file = tempfile::NamedTempFile::new().unwrap();

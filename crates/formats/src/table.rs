@@ -125,6 +125,12 @@ impl Table {
         }
     }
 
+    /// The column with the first of these headings that the table has.
+    pub fn any_column(&self, names: &[&str]) -> Result<Option<usize>> {
+        let present = names.iter().find(|name| self.headings().any(|heading| same_heading(heading, name)));
+        present.map(|name| self.column(name)).transpose()
+    }
+
     pub fn text(&self, row: usize, column: usize) -> &str {
         self.rows[row].get(column).unwrap_or_default()
     }
@@ -138,8 +144,12 @@ impl Table {
     }
 
     pub fn error(&self, row: usize, cause: impl std::fmt::Display) -> Error {
-        let line = self.rows[row].position().map_or(0, csv::Position::line);
-        Error::new(cause).at(format!("{}:{line}", self.path.display()))
+        Error::new(cause).at(self.place(row))
+    }
+
+    /// The file and line.
+    pub fn place(&self, row: usize) -> String {
+        format!("{}:{}", self.path.display(), self.rows[row].position().map_or(0, csv::Position::line))
     }
 }
 

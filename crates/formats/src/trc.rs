@@ -2,13 +2,13 @@
 
 use std::io::{Result, Write};
 
-use mimetic_core::{Rate, Vec3};
+use mimetic_core::{Clock, Vec3};
 
 /// `frames` gives each marker's position, where it was seen.
 pub fn write(
     out: &mut dyn Write,
     name: &str,
-    rate: Rate,
+    Clock { rate, first, .. }: Clock,
     markers: usize,
     frames: impl ExactSizeIterator<Item = Result<Vec<Option<Vec3>>>>,
 ) -> Result<()> {
@@ -18,13 +18,13 @@ pub fn write(
         out,
         "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits\tOrigDataRate\tOrigDataStartFrame\tOrigNumFrames"
     )?;
-    writeln!(out, "{fps}\t{fps}\t{count}\t{markers}\tmm\t{fps}\t1\t{count}")?;
+    writeln!(out, "{fps}\t{fps}\t{count}\t{markers}\tmm\t{fps}\t{}\t{count}", first + 1)?;
     write!(out, "Frame#\tTime")?;
     (0..markers).try_for_each(|marker| write!(out, "\tP{marker:04}\t\t"))?;
     write!(out, "\n\t")?;
     (1..=markers).try_for_each(|marker| write!(out, "\tX{marker}\tY{marker}\tZ{marker}"))?;
     writeln!(out, "\n")?;
-    for (frame, points) in frames.enumerate() {
+    for (frame, points) in (first..).zip(frames) {
         write!(out, "{}\t{:.6}", frame + 1, frame as f64 / rate.fps())?;
         for point in points? {
             match point {

@@ -36,30 +36,46 @@ fn identifier(name: &str, taken: &mut HashSet<String>) -> String {
 }
 
 fn open(out: &mut dyn Write, clock: &Clock, frames: usize, export: Export) -> Result<()> {
-    let (fps, start) = (clock.rate.fps(), clock.start);
+    let (fps, Clock { start, first, .. }) = (clock.rate.fps(), clock);
     writeln!(out, "#usda 1.0\n(\n    defaultPrim = \"Take\"\n    metersPerUnit = 0.01\n    upAxis = \"Y\"")?;
     writeln!(
         out,
-        "    framesPerSecond = {fps}\n    timeCodesPerSecond = {fps}\n    startTimeCode = 0\n    endTimeCode = {}",
-        frames - 1
+        "    framesPerSecond = {fps}\n    timeCodesPerSecond = {fps}\n    startTimeCode = {first}\n    endTimeCode = {}",
+        first + frames - 1
     )?;
     writeln!(
         out,
-        "    customLayerData = {{\n        string take = {}\n        string startTimecode = \"{start}\"\n    }}\n)\n",
+        "    customLayerData = {{\n        string take = {}\n        string startTimecode = \"{start}\"",
         quoted(export.name)
     )?;
+    writeln!(out, "        dictionary origin = {{")?;
+    export.origin.iter().try_for_each(|(key, value)| writeln!(out, "            string {key} = {}", quoted(value)))?;
+    writeln!(out, "        }}\n    }}\n)\n")?;
     writeln!(out, "def SkelRoot \"Take\" (\n    prepend apiSchemas = [\"SkelBindingAPI\"]\n)\n{{")?;
     writeln!(out, "    rel skel:skeleton = </Take/Skeleton>\n    rel skel:animationSource = </Take/Animation>\n")
 }
 
-fn samples(out: &mut dyn Write, declaration: &str, frames: &[usize], value: impl Fn(usize) -> String) -> Result<()> {
+fn samples(
+    out: &mut dyn Write,
+    declaration: &str,
+    first: usize,
+    frames: &[usize],
+    value: impl Fn(usize) -> String,
+) -> Result<()> {
     writeln!(out, "        {declaration}.timeSamples = {{")?;
-    frames.iter().try_for_each(|&frame| writeln!(out, "            {frame}: {},", value(frame)))?;
+    frames.iter().try_for_each(|&frame| writeln!(out, "            {}: {},", first + frame, value(frame)))?;
     writeln!(out, "        }}")
 }
 
 /// The skeleton and the animation. Shapes play only under a skeleton, so there is always a root.
-fn animation(out: &mut dyn Write, bones: &[Bone], names: &[&str], weights: &[&[f64]], export: Export) -> Result<()> {
+fn animation(
+    out: &mut dyn Write,
+    first: usize,
+    bones: &[Bone],
+    names: &[&str],
+    weights: &[&[f64]],
+    export: Export,
+) -> Result<()> {
     let root = [Bone::root()];
     let bones = if bones.is_empty() { &root } else { bones };
     let (mut paths, mut taken): (Vec<String>, _) = (Vec::new(), HashSet::new());
@@ -79,7 +95,7 @@ fn animation(out: &mut dyn Write, bones: &[Bone], names: &[&str], weights: &[&[f
 
     writeln!(out, "    def SkelAnimation \"Animation\"\n    {{")?;
     writeln!(out, "        uniform token[] blendShapes = {}", list(names.iter().map(|name| quoted(name))))?;
-    samples(out, "float[] blendShapeWeights", &keys(weights, export.tolerance), |frame| {
+    samples(out, "float[] blendShapeWeights", first, &keys(weights, export.tolerance), |frame| {
         list(weights.iter().map(|curve| rounded(curve[frame])))
     })?;
     let motions: Vec<&Vec<f64>> = bones.iter().flat_map(|bone| bone.motion.iter().flatten()).collect();
@@ -87,10 +103,10 @@ fn animation(out: &mut dyn Write, bones: &[Bone], names: &[&str], weights: &[&[f
         let frames = keys(&motions, export.tolerance);
         let poses = |frame: usize| bones.iter().map(move |bone| local(bone) * bone.moved(frame));
         writeln!(out, "{joints}\n        half3[] scales = {}", list(bones.iter().map(|_| "(1, 1, 1)")))?;
-        samples(out, "float3[] translations", &frames, |frame| {
+        samples(out, "float3[] translations", first, &frames, |frame| {
             list(poses(frame).map(|pose| point(pose.translation.vector.cast())))
         })?;
-        samples(out, "quatf[] rotations", &frames, |frame| {
+        samples(out, "quatf[] rotations", first, &frames, |frame| {
             list(poses(frame).map(|Pose { rotation, .. }| tuple([rotation.w, rotation.i, rotation.j, rotation.k])))
         })?;
     }
@@ -102,7 +118,7 @@ pub fn write_curves(out: &mut dyn Write, curves: &Curves, export: Export) -> Res
     open(out, &curves.clock, curves.frames, export)?;
     let (names, weights): (Vec<&str>, Vec<&[f64]>) =
         curves.curves.iter().map(|curve| (&curve.name[..], &curve.values[..])).unzip();
-    animation(out, &[], &names, &weights, export)?;
+    animation(out, curves.clock.first, &[], &names, &weights, export)?;
     writeln!(out, "}}")
 }
 
@@ -113,7 +129,14 @@ pub fn write_playback(out: &mut dyn Write, playback: &Playback, export: Export) 
     let curve = |&shape: &usize| (0..playback.frames).map(|frame| playback.weight_without(shape, &[], frame)).collect();
     let weights: Vec<Vec<f64>> = shapes.iter().map(curve).collect();
     let names: Vec<&str> = shapes.iter().map(|&shape| playback.labels[shape].as_str()).collect();
-    animation(out, &playback.skeleton.bones, &names, &weights.iter().map(Vec::as_slice).collect::<Vec<_>>(), export)?;
+    animation(
+        out,
+        playback.clock.first,
+        &playback.skeleton.bones,
+        &names,
+        &weights.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+        export,
+    )?;
     let mut taken = HashSet::from(["Skeleton", "Animation"].map(str::to_owned));
     for part in &playback.scene.parts {
         let shapes: Vec<usize> = part.shapes.iter().copied().filter(is_whole).collect();

@@ -1,15 +1,17 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use mimetic_core::{Error, IoContext, Picture, Rate, Result, Timecode};
+use mimetic_core::{Error, Image, IoContext, Picture, Rate, Result, Timecode};
 
 use crate::{stills, video};
 
 const MOST_PIXELS: usize = 8192 * 8192;
-const MOST_PERIODS: usize = 2_000_000;
+pub(crate) const MOST_PERIODS: usize = 2_000_000;
 
 /// A picture for each frame period, or none where the camera dropped it.
 pub type Pictures = Box<dyn Iterator<Item = Result<Option<Picture>>> + Send>;
+
+pub type Colours = Box<dyn Iterator<Item = Result<Image<[u8; 3]>>>>;
 
 /// One camera's recording.
 #[derive(Debug, Clone)]
@@ -30,14 +32,23 @@ pub struct Clip {
 
 #[derive(Debug, Clone)]
 pub(crate) enum Source {
-    Video { filter: &'static str, deep: bool },
+    Video(video::Layout),
     Stills(Vec<PathBuf>),
 }
 
 impl Clip {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::read(path, true)
+    }
+
+    /// From a video's header alone, which is quick but shows no dropped frames, and only about its length.
+    pub fn glance(path: &Path) -> Result<Self> {
+        Self::read(path, false)
+    }
+
+    fn read(path: &Path, every_frame: bool) -> Result<Self> {
         let is_folder = std::fs::metadata(path).reading(path)?.is_dir();
-        let clip = if is_folder { stills::open(path)? } else { video::open(path)? };
+        let clip = if is_folder { stills::open(path)? } else { video::open(path, every_frame)? };
         let [width, height] = clip.size;
         if width.min(height) < 64 || width.saturating_mul(height) > MOST_PIXELS {
             return Err(Error::in_file(path, format!("the pictures are {width}x{height}"))
@@ -64,8 +75,16 @@ impl Clip {
 
     pub fn pictures(&self, periods: Range<usize>) -> Result<Pictures> {
         match &self.source {
-            Source::Video { filter, deep } => video::decode(self, filter, *deep, periods),
+            Source::Video(layout) => video::decode(self, layout, periods),
             Source::Stills(files) => Ok(stills::decode(self, files, periods)),
+        }
+    }
+
+    /// For showing: in colour, with the last picture held over each gap.
+    pub fn colours(&self, periods: Range<usize>) -> Result<Colours> {
+        match &self.source {
+            Source::Video(layout) => video::decode_colour(self, layout, periods),
+            Source::Stills(files) => Ok(stills::decode_colour(self, files, periods)),
         }
     }
 }

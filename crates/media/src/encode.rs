@@ -1,11 +1,11 @@
 use std::io::Write;
 use std::marker::PhantomData;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use mimetic_core::{Clock, Image, IoContext, Result};
 
+use crate::Sound;
 use crate::ffmpeg::{self, Process};
 
 /// Writes H.264 with a timecode. `Pixel` is a grey level, or red, green and blue.
@@ -13,14 +13,6 @@ pub struct Encoder<Pixel = u8> {
     path: PathBuf,
     process: Process,
     pixel: PhantomData<Pixel>,
-}
-
-/// Where a video takes its sound from.
-#[derive(Debug, Clone)]
-pub struct Sound {
-    pub file: PathBuf,
-    /// In that file.
-    pub seconds: Range<f64>,
 }
 
 fn piped(pixels: &str, [width, height]: [usize; 2], clock: &Clock) -> Command {
@@ -42,50 +34,39 @@ impl Encoder {
 impl Encoder<[u8; 3]> {
     /// An MP4 for any player, which is quick to scrub.
     pub fn for_viewing(path: &Path, size: [usize; 2], clock: &Clock, sound: Option<&Sound>) -> Result<Self> {
-        let mut command = piped("rgb24", size, clock);
-        if let Some(Sound { file, seconds }) = sound {
-            command.args([
-                "-ss",
-                &format!("{:.6}", seconds.start),
-                "-t",
-                &format!("{:.6}", seconds.end - seconds.start),
-            ]);
-            command.args(["-protocol_whitelist", "file", "-i"]).arg(ffmpeg::local(file));
-            command.args([
-                "-map",
-                "0:v",
-                "-map",
-                "1:a:0",
-                "-map_metadata",
-                "-1",
-                "-c:a",
-                "aac",
-                "-ac",
-                "2",
-                "-ar",
-                "48000",
-            ]);
-        }
-        // ffmpeg refuses a timecode at some other rates, and it is burnt in anyway.
-        if [24, 25, 30, 48, 50, 60].contains(&clock.rate.nominal()) {
-            command.args(["-timecode", &clock.start.to_string()]);
-        }
-        command.args([
-            "-crf",
-            "23",
-            "-g",
-            "12",
-            "-bf",
-            "0",
-            "-colorspace",
-            "smpte170m",
-            "-movflags",
-            "+faststart",
-            "-f",
-            "mp4",
-        ]);
+        let mut command = in_colour(size, clock, sound);
+        command.args(["-crf", "23", "-f", "mp4"]);
         Self::start(command, path)
     }
+
+    /// A QuickTime for an animator's viewport, turned so many degrees clockwise.
+    pub fn for_plate(path: &Path, size: [usize; 2], clock: &Clock, sound: Option<&Sound>, turn: i32) -> Result<Self> {
+        let turned = match turn.rem_euclid(360) {
+            0 => "null".to_owned(),
+            90 => "transpose=clock".to_owned(),
+            180 => "hflip,vflip".to_owned(),
+            270 => "transpose=cclock".to_owned(),
+            degrees => format!("rotate={0}:ow=rotw({0}):oh=roth({0})", f64::from(degrees).to_radians()),
+        };
+        let mut command = in_colour(size, clock, sound);
+        command.args(["-vf", &format!("{turned},pad=ceil(iw/2)*2:ceil(ih/2)*2"), "-crf", "18"]);
+        command.args(["-c:a", "pcm_s16le", "-metadata", "comment=Mimetic", "-f", "mov"]);
+        Self::start(command, path)
+    }
+}
+
+fn in_colour(size: [usize; 2], clock: &Clock, sound: Option<&Sound>) -> Command {
+    let mut command = piped("rgb24", size, clock);
+    if let Some(sound) = sound {
+        sound.feed(&mut command);
+        command.args(["-map", "0:v", "-map", "1:a:0", "-ac", "2"]);
+    }
+    // ffmpeg refuses a timecode at some other rates.
+    if [24, 25, 30, 48, 50, 60].contains(&clock.rate.nominal()) {
+        command.args(["-timecode", &clock.start.to_string()]);
+    }
+    command.args(["-g", "12", "-bf", "0", "-colorspace", "smpte170m", "-movflags", "+faststart"]);
+    command
 }
 
 impl<Pixel: bytemuck::Pod> Encoder<Pixel> {

@@ -2,14 +2,17 @@
 //!
 //! A [`Clip`] is one camera's recording: a video, read through ffmpeg, or a folder of numbered
 //! stills. It is counted in frame periods, so a dropped frame leaves a gap and shifts nothing.
-//! An [`Encoder`] writes video.
+//! An [`Encoder`] writes video, and a [`Sound`] is a stretch of any file's sound.
 
 mod clip;
 mod encode;
 mod ffmpeg;
+mod probe;
+mod sound;
 mod stills;
 mod video;
 
 pub use clip::{Clip, Pictures};
-pub use encode::{Encoder, Sound};
-pub use stills::{write_colour_png, write_png};
+pub use encode::Encoder;
+pub use sound::{Sound, recorded_span};
+pub use stills::{frame_number, write_colour_png, write_png};

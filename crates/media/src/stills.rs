@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use image::{DynamicImage, ImageFormat};
 use mimetic_core::{Error, Image, IoContext, Picture, Result};
 
-use crate::clip::{Clip, Pictures, Source};
+use crate::clip::{Clip, Colours, Pictures, Source};
 
 fn unreadable(path: &Path, why: image::ImageError) -> Error {
     Error::in_file(path, format!("the image cannot be read: {why}")).remedy("replace it, or remove it to leave a gap")
 }
 
 /// The last number in an image's name. Hidden files, such as macOS leaves, are not frames.
-fn frame_number(path: &Path) -> Option<u64> {
+pub fn frame_number(path: &Path) -> Option<u64> {
     ImageFormat::from_path(path).ok().filter(ImageFormat::reading_enabled)?;
     let stem = path.file_stem()?.to_string_lossy();
     let digits = stem.split(|c: char| !c.is_ascii_digit()).rfind(|digits| !digits.is_empty())?;
@@ -54,13 +54,25 @@ pub fn decode(clip: &Clip, files: &[PathBuf], periods: Range<usize>) -> Pictures
     )
 }
 
-fn read(path: &Path, [width, height]: [usize; 2]) -> Result<Picture> {
+pub fn decode_colour(clip: &Clip, files: &[PathBuf], periods: Range<usize>) -> Colours {
+    let (present, files, [width, height]) = (clip.present.clone(), files.to_vec(), clip.size);
+    Box::new(periods.map(move |period| {
+        let image = load(&files[present.partition_point(|other| *other <= period) - 1], [width, height])?;
+        Ok(Image { width, height, pixels: image.into_rgb8().as_chunks().0.to_vec() })
+    }))
+}
+
+fn load(path: &Path, [width, height]: [usize; 2]) -> Result<DynamicImage> {
     let image = image::open(path).map_err(|why| unreadable(path, why))?;
     if (image.width() as usize, image.height() as usize) != (width, height) {
         let cause = format!("it is {}x{}, but the first image is {width}x{height}", image.width(), image.height());
         return Err(Error::in_file(path, cause).remedy("keep one size in a sequence"));
     }
-    Ok(match image {
+    Ok(image)
+}
+
+fn read(path: &Path, [width, height]: [usize; 2]) -> Result<Picture> {
+    Ok(match load(path, [width, height])? {
         DynamicImage::ImageLuma8(grey) => Picture::Eight(Image { width, height, pixels: grey.into_raw() }),
         other => Picture::Sixteen(Image { width, height, pixels: other.into_luma16().into_raw() }),
     })

@@ -5,16 +5,15 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use mimetic_core::{IoContext, Result};
-use tempfile::TempDir;
 
-/// A hidden folder beside `target`, on the same disk so that a rename is all it takes.
-fn scratch_beside(target: &Path) -> Result<TempDir> {
-    let parent = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    fs::create_dir_all(parent).writing(parent)?;
-    tempfile::Builder::new().prefix(".mimetic-partial-").tempdir_in(parent).writing(parent)
-}
+use crate::claim::{CHECKPOINT, Claim};
+use crate::session::resolved;
 
-fn fill(path: &Path, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> std::io::Result<()> {
+const DRAFT: &str = "draft";
+/// Where a folder waits while another is moved into its place.
+const OLD: &str = "old";
+
+pub fn fill(path: &Path, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> std::io::Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
     write(&mut file)?;
     file.into_inner()?.sync_all()
@@ -26,27 +25,45 @@ pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> std::io::Re
 
 /// For a file that another program writes, at the path that `make` is given.
 pub fn make_file(path: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-    let scratch = scratch_beside(path)?;
-    let draft = scratch.path().join("draft");
+    let claim = Claim::wait_for(path)?;
+    // That program may outlive a killed run, so each run has a name of its own.
+    let draft = claim.fresh(&format!("{DRAFT}-{}", std::process::id()));
     make(&draft)?;
     fs::rename(&draft, path).writing(path)
 }
 
-/// A folder being filled, which vanishes unless it is published.
+/// A second name for a file, or a copy on a disk that has no such thing.
+pub fn link(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs::hard_link(from, to).or_else(|_| fs::copy(from, to).and_then(|_| File::open(to)?.sync_all()))
+}
+
+/// A folder being filled, which vanishes unless it is published. Nothing else changes its target meanwhile.
 pub struct DraftFolder {
-    scratch: TempDir,
+    pub claim: Claim,
+    /// As the user knows it.
     target: PathBuf,
+    /// Through a link, it is the folder behind it that is replaced.
+    real: PathBuf,
 }
 
 impl DraftFolder {
-    pub fn new(target: &Path) -> Result<Self> {
-        let draft = Self { scratch: scratch_beside(target)?, target: target.to_owned() };
-        fs::create_dir(draft.path()).writing(target)?;
-        Ok(draft)
+    pub fn wait_for(target: &Path) -> Result<Self> {
+        Ok(Self::new(target, true)?.expect("it waited"))
+    }
+
+    /// None if another process is writing the target, unless this is to `wait`.
+    pub fn new(target: &Path, wait: bool) -> Result<Option<Self>> {
+        let real = resolved(target)?;
+        let Some(claim) = Claim::take(&real, wait)? else { return Ok(None) };
+        if claim.scratch(OLD).exists() && !real.exists() {
+            fs::rename(claim.scratch(OLD), &real).writing(target)?;
+        }
+        fs::create_dir(claim.fresh(DRAFT)).writing(target)?;
+        Ok(Some(Self { claim, target: target.to_owned(), real }))
     }
 
     pub fn path(&self) -> PathBuf {
-        self.scratch.path().join("draft")
+        self.claim.scratch(DRAFT)
     }
 
     pub fn write(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
@@ -55,33 +72,39 @@ impl DraftFolder {
 
     /// Takes the target's place. Whatever else a user kept in the old folder stays, unless it is `outdated`.
     pub fn publish(self, outdated: &[&str]) -> Result<()> {
-        if !self.target.exists() {
-            return fs::rename(self.path(), &self.target).writing(&self.target);
-        }
-        // Through a link, it is the folder behind it that is replaced.
-        let target = self.target.canonicalize().writing(&self.target)?;
-        let kept = || -> std::io::Result<()> {
-            for entry in walkdir::WalkDir::new(&target).min_depth(1) {
-                let entry = entry?;
-                let copy = self.path().join(entry.path().strip_prefix(&target).expect("the walk stays inside"));
-                if entry.file_type().is_dir() {
-                    fs::create_dir_all(copy)?;
-                } else if !copy.exists() && outdated.iter().all(|name| entry.path() != target.join(name)) {
-                    fs::hard_link(entry.path(), &copy).or_else(|_| fs::copy(entry.path(), &copy).map(drop))?;
-                }
+        let publish = || {
+            if self.real.exists() {
+                self.carry_over(outdated)?;
+                self.swap()?;
+            } else {
+                fs::rename(self.path(), &self.real)?;
             }
+            self.claim.fresh(CHECKPOINT);
             Ok(())
         };
-        kept().and_then(|()| self.swap_with(&target)).writing(&self.target)
+        publish().writing(&self.target)
     }
 
-    fn swap_with(&self, target: &Path) -> std::io::Result<()> {
+    fn carry_over(&self, outdated: &[&str]) -> std::io::Result<()> {
+        for entry in walkdir::WalkDir::new(&self.real).min_depth(1) {
+            let entry = entry?;
+            let copy = self.path().join(entry.path().strip_prefix(&self.real).expect("the walk stays inside"));
+            if entry.file_type().is_dir() {
+                fs::create_dir_all(copy)?;
+            } else if !copy.exists() && outdated.iter().all(|name| entry.path() != self.real.join(name)) {
+                link(entry.path(), &copy)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn swap(&self) -> std::io::Result<()> {
         use rustix::fs::{CWD, RenameFlags, renameat_with};
-        renameat_with(CWD, self.path(), CWD, target, RenameFlags::EXCHANGE).or_else(|_| {
+        renameat_with(CWD, self.path(), CWD, &self.real, RenameFlags::EXCHANGE).or_else(|_| {
             // Network disks cannot swap in one step.
-            let old = self.scratch.path().join("old");
-            fs::rename(target, &old)?;
-            fs::rename(self.path(), target).inspect_err(|_| drop(fs::rename(&old, target)))
+            let old = self.claim.fresh(OLD);
+            fs::rename(&self.real, &old)?;
+            fs::rename(self.path(), &self.real).inspect_err(|_| drop(fs::rename(&old, &self.real)))
         })
     }
 }
@@ -95,7 +118,7 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         let target = root.path().join("take");
         let draft = |text: &str| {
-            let draft = DraftFolder::new(&target).unwrap();
+            let draft = DraftFolder::wait_for(&target).unwrap();
             draft.write("curves", |out| out.write_all(text.as_bytes())).unwrap();
             draft
         };
@@ -107,5 +130,11 @@ mod tests {
         draft("second").publish(&[]).unwrap();
         assert_eq!((read("curves"), read("notes/mine")), ("second".into(), "keep".into()));
         assert_eq!(fs::read_dir(root.path()).unwrap().count(), 1);
+
+        // As a run leaves it that is killed between its two renames.
+        let scratch = crate::claim::scratch_of(&target);
+        fs::create_dir(&scratch).and_then(|()| fs::rename(&target, scratch.join(OLD))).unwrap();
+        drop(draft("abandoned"));
+        assert_eq!(read("curves"), "second");
     }
 }

@@ -73,9 +73,7 @@ impl<'a> Confidence<'a> {
     pub fn flags(&self, solved: &[SolvedFrame], fps: f64) -> Vec<Flag> {
         let mut flags = Vec::new();
         let mut flag = |verdict: Verdict, label: &str, meaning: &str, applies: &dyn Fn(usize) -> bool| {
-            let frames: Vec<usize> = (0..solved.len()).filter(|&frame| applies(frame)).collect();
-            let ranges: Vec<[usize; 2]> =
-                frames.chunk_by(|a, b| a + 1 == *b).map(|run| [run[0], run[run.len() - 1]]).collect();
+            let ranges = runs((0..solved.len()).filter(|&frame| applies(frame)));
             flags.extend((!ranges.is_empty()).then(|| Flag {
                 label: label.to_owned(),
                 meaning: meaning.to_owned(),
@@ -117,10 +115,19 @@ impl<'a> Confidence<'a> {
     }
 }
 
-/// A flag in a sentence, with its frames as `3, 10..12`.
-pub fn warning(flag: &Flag) -> String {
-    let words =
-        |&[first, last]: &[usize; 2]| if first == last { first.to_string() } else { format!("{first}..{last}") };
+pub fn span([first, last]: [usize; 2]) -> String {
+    if first == last { first.to_string() } else { format!("{first}..{last}") }
+}
+
+/// Each run's first and last.
+pub fn runs(frames: impl Iterator<Item = usize>) -> Vec<[usize; 2]> {
+    let frames: Vec<usize> = frames.collect();
+    frames.chunk_by(|a, b| a + 1 == *b).map(|run| [run[0], run[run.len() - 1]]).collect()
+}
+
+/// A flag in a sentence, with its frames as `3, 10..12`. They count `from` that frame of the take.
+pub fn warning(flag: &Flag, from: usize) -> String {
+    let words = |range: &[usize; 2]| span(range.map(|frame| from + frame));
     let more = flag.ranges.get(LISTED_RANGES).map(|_| format!("and {} more", flag.ranges.len() - LISTED_RANGES));
     let runs: Vec<String> = flag.ranges.iter().take(LISTED_RANGES).map(words).chain(more).collect();
     format!("{}: {}.", flag.meaning, runs.join(", "))

@@ -3,7 +3,11 @@ use std::path::Path;
 use mimetic_core::{Error, Result};
 use mimetic_solve::{LossSpec, Registry};
 
-use crate::layers::Layers;
+use crate::layers::{Assignment, Layers};
+use crate::setup::Setup;
+
+/// For a prior that a session names, unless the configuration weighs it.
+const PRIOR_WEIGHT: f64 = 0.03;
 
 /// The shipped configurations by name. The first is the default.
 pub const PRESETS: [(&str, &str); 3] = [
@@ -17,29 +21,47 @@ pub const PRESETS: [(&str, &str); 3] = [
 pub struct Config {
     pub(crate) tracking: mimetic_track::Settings,
     pub iterations: usize,
+    /// In millimetres. A face that is further than this from the rig is another's.
+    pub(crate) most_misfit: f64,
     pub losses: Vec<LossSpec>,
 }
 
 impl Config {
     /// The default, then `file`, then each `KEY=VALUE` in `sets`.
     pub fn load(file: Option<&Path>, sets: &[String], registry: &Registry) -> Result<Self> {
-        let layers = Layers::load(PRESETS[0].1, file, sets, registry)?;
+        Self::of(
+            &Setup { config: file.map(Path::to_owned), sets: Assignment::flags(sets), ..Setup::default() },
+            registry,
+        )
+    }
+
+    pub(crate) fn of(setup: &Setup, registry: &Registry) -> Result<Self> {
+        let file = setup.config.as_deref();
+        let mut layers = Layers::load(PRESETS[0].1, file)?;
+        if let Some(prior) = &setup.prior {
+            layers = layers.with_prior(prior, PRIOR_WEIGHT, registry)?;
+        }
+        let layers = layers.with(&setup.sets, registry)?;
         let (solver, losses) = (layers.section("solver"), layers.losses(registry)?);
-        solver.allow(&["iterations"])?;
+        solver.allow(&["iterations", "most_misfit_mm"])?;
         let tracking = mimetic_track::Settings::parse(layers.section("tracking"))?;
         if !losses.iter().any(|loss| loss.follows_the_face(tracking.depth, true)) {
             return Err(Error::new("no loss looks at the face, so the curves would mean nothing")
                 .at(file.map_or("--set".into(), Path::to_string_lossy))
                 .remedy("a file's [[loss]] tables replace the default's; add one with type = \"tracked_point\" and a weight above 0"));
         }
-        Ok(Self { tracking, iterations: solver.require("iterations")?.whole_within(1, 1000)?, losses })
+        let most_misfit = solver.require("most_misfit_mm")?.number_within(0.01, 100.0)?;
+        Ok(Self { tracking, most_misfit, iterations: solver.require("iterations")?.whole_within(1, 1000)?, losses })
     }
 
     /// A file for `--config` that gives this configuration again.
     pub fn to_toml(&self) -> String {
-        let (tracking, iterations) = (self.tracking.to_toml(), self.iterations as i64);
+        let (tracking, iterations, most_misfit) = (self.tracking.to_toml(), self.iterations as i64, self.most_misfit);
         let losses: Vec<toml::Table> = self.losses.iter().map(LossSpec::to_toml).collect();
-        let solver = toml::toml! { iterations = iterations };
+        let solver = toml::toml! {
+            iterations = iterations
+            most_misfit_mm = most_misfit
+        };
         let document = toml::toml! {
             tracking = tracking
             solver = solver

@@ -61,6 +61,15 @@ pub fn place(tables: &[Node], subject: Subject, clock: &Clock, frames: usize) ->
     Ok(placed)
 }
 
+/// What the constraints ask of a part of the take, counted from its first frame.
+pub fn within(constraints: Vec<Constraint>, part: std::ops::Range<usize>) -> Vec<Constraint> {
+    let clipped = |constraint: Constraint| {
+        let (first, end) = (part.start.max(*constraint.frames.start()), part.end.min(constraint.frames.end() + 1));
+        (first < end).then(|| Constraint { frames: first - part.start..=end - 1 - part.start, ..constraint })
+    };
+    constraints.into_iter().filter_map(clipped).collect()
+}
+
 fn contradict(a: &Constraint, b: &Constraint) -> bool {
     let (Rule::Pin { muscles, value }, Rule::Pin { muscles: others, value: other }) = (&a.rule, &b.rule) else {
         return false;

@@ -1,48 +1,125 @@
-//! Tells whether stored points still belong to a take's inputs.
+//! Tells whether a result, or its points, still belong to a take's inputs.
 
+use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
 use mimetic_core::{IoContext, Result};
+use mimetic_solve::LossSpec;
 use mimetic_track::{REVISION, Settings, Skin};
-use xxhash_rust::xxh3::Xxh3;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use crate::Config;
+use crate::mesh_file::source_files;
 use crate::take::Take;
 
-/// A digest of everything that tracking depends on, apart from the take.
-#[derive(Clone)]
-pub struct Fingerprint(Xxh3);
+pub const FOOTAGE: &str = "footage";
+pub const RIG: &str = "rig";
+
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:016x}", xxh3_64(bytes.as_ref()))
+}
+
+/// Of the files' contents.
+pub fn digest_files(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<String> {
+    let mut all = Xxh3::new();
+    for file in files {
+        let file = file.as_ref();
+        std::fs::File::open(file).and_then(|mut open| std::io::copy(&mut open, &mut all)).reading(file)?;
+    }
+    Ok(format!("{:016x}", all.digest()))
+}
+
+/// Each file of each camera.
+fn recordings(take: &Take) -> Result<Vec<(String, std::fs::Metadata)>> {
+    let mut files = Vec::new();
+    for camera in &take.cameras {
+        std::fs::metadata(&camera.media).reading(&camera.media)?;
+        let entries = walkdir::WalkDir::new(&camera.media).max_depth(1).sort_by_file_name().into_iter().flatten();
+        let described =
+            entries.filter_map(|at| Some((at.file_name().display().to_string(), at.path().metadata().ok()?)));
+        files.extend(described.filter(|(name, file)| file.is_file() && !name.starts_with('.')));
+    }
+    Ok(files)
+}
+
+/// Whether two takes seem to be copies of one recording.
+pub fn same_recordings(a: &Take, b: &Take) -> bool {
+    let sizes = |take| recordings(take).map(|files| files.iter().map(|(_, file)| file.len()).collect::<Vec<_>>());
+    sizes(a).ok().zip(sizes(b).ok()).is_none_or(|(a, b)| a == b)
+}
+
+/// Footage is known by its size and time of change, since reading it is what this saves.
+pub fn footage_stamp(take: &Take) -> Result<String> {
+    let files = recordings(take)?;
+    let files: Vec<_> = files.iter().map(|(name, file)| (name, file.len(), file.mtime(), file.mtime_nsec())).collect();
+    let timing = (take.setup.rate, take.cameras.each_ref().map(|camera| camera.offset));
+    Ok(digest(serde_json::json!([files, timing]).to_string()))
+}
+
+/// A digest of each input of a solve, under the word that users know it by.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamps(BTreeMap<String, String>);
+
+impl Stamps {
+    /// What many takes share. It needs no rig to be loaded.
+    pub fn of_settings(rig: &Path, millimetres: Option<f64>, atlas: Option<&Path>, config: &Config) -> Result<Self> {
+        let files = source_files(rig)?;
+        let names: Vec<_> = files.iter().filter(|_| files.len() > 2).map(|file| file.file_name()).collect();
+        let atlas = atlas.map_or_else(|| Ok(digest(mimetic_rig::BUILT_IN_ATLAS)), |file| digest_files([file]))?;
+        let (mut losses, mut priors) = (Vec::new(), Vec::new());
+        for mut table in config.losses.iter().map(LossSpec::to_toml) {
+            priors.extend(table.remove("file").and_then(|file| file.as_str().map(str::to_owned)));
+            losses.push(table);
+        }
+        let settings = serde_json::json!([losses, config.iterations, config.most_misfit]).to_string();
+        let stamps = [
+            (RIG, digest(format!("{} {names:?} {millimetres:?}", digest_files(&files)?))),
+            ("atlas", atlas),
+            ("tracking", digest(format!("{REVISION} {}", config.tracking.to_toml()))),
+            ("settings", digest(settings)),
+            ("prior", digest_files(priors)?),
+        ];
+        Ok(Self(stamps.into_iter().map(|(name, stamp)| (name.to_owned(), stamp)).collect()))
+    }
+
+    pub fn with_take(mut self, take: &Take) -> Result<Self> {
+        let shared = take.neutral_source()?.map(|other| {
+            Ok(format!("{} {} {:?}", footage_stamp(&other)?, digest_files([&other.calibration])?, other.neutral_frame))
+        });
+        let landmarks = take.cameras.iter().map(|camera| digest_files(&camera.landmarks));
+        let stamps = [
+            (FOOTAGE, footage_stamp(take)?),
+            ("calibration", digest_files([&take.calibration])?),
+            ("neutral", digest(format!("{:?} {:?}", take.neutral_frame, shared.transpose()?))),
+            ("constraints", digest(take.constraints.iter().map(|table| table.canonical()).collect::<String>())),
+            ("landmarks", digest(landmarks.collect::<Result<String>>()?)),
+        ];
+        self.0.extend(stamps.map(|(name, stamp)| (name.to_owned(), stamp)));
+        Ok(self)
+    }
+
+    pub fn get(&self, name: &str) -> &str {
+        self.0.get(name).map_or("", String::as_str)
+    }
+
+    /// The inputs that are not as they were.
+    pub fn changed_since(&self, earlier: &Self) -> Vec<String> {
+        self.0.iter().filter(|(name, stamp)| earlier.get(name) != *stamp).map(|(name, _)| name.clone()).collect()
+    }
+}
+
+/// A digest of what tracking depends on, which is less: a rig's textures, for one, are not in it.
+pub struct Fingerprint(String);
 
 impl Fingerprint {
     pub fn new(rig_file: &[u8], skin: &Skin, settings: Settings) -> Self {
-        let mut digest = Xxh3::new();
-        digest.update(rig_file);
         let rest = (REVISION, &skin.rig.reading, &skin.anchors, settings.to_toml());
-        digest.update(&serde_json::to_vec(&rest).expect("these all serialise"));
-        Self(digest)
+        Self(digest(rig_file) + &digest(serde_json::to_vec(&rest).expect("these all serialise")))
     }
 
-    pub fn of(&self, take: &Take) -> Result<String> {
-        let mut whole = self.clone();
-        take.neutral_source()?.iter().chain([take]).try_for_each(|take| whole.add(take))?;
-        Ok(format!("{:032x}", whole.0.digest128()))
-    }
-
-    /// Footage is known by its size and time of change, since reading it is what this saves.
-    fn add(&mut self, take: &Take) -> Result<()> {
-        let digest = &mut self.0;
-        digest.update(&std::fs::read(&take.calibration).reading(&take.calibration)?);
-        digest.update(format!("{:?} {:?}", take.neutral_frame, take.rate.map(String::from)).as_bytes());
-        for camera in &take.cameras {
-            digest.update(format!("camera {:?}", camera.offset).as_bytes());
-            std::fs::metadata(&camera.media).reading(&camera.media)?;
-            for entry in walkdir::WalkDir::new(&camera.media).max_depth(1).sort_by_file_name().into_iter().flatten() {
-                let Some(file) = std::fs::metadata(entry.path()).ok().filter(std::fs::Metadata::is_file) else {
-                    continue;
-                };
-                digest.update(entry.file_name().as_encoded_bytes());
-                digest.update(format!("{} {} {}", file.len(), file.mtime(), file.mtime_nsec()).as_bytes());
-            }
-        }
-        Ok(())
+    pub fn of(&self, stamps: &Stamps) -> String {
+        digest([&self.0, stamps.get(FOOTAGE), stamps.get("calibration"), stamps.get("neutral")].concat())
     }
 }

@@ -1,4 +1,5 @@
 use std::ops::Range;
+use std::path::Path;
 
 use mimetic_core::{Camera, Clock, Error, Picture, Rate, Result};
 use mimetic_media::{Clip, Pictures, Sound};
@@ -14,14 +15,23 @@ pub struct Footage {
     /// The frame periods that both recordings span.
     pub frames: usize,
     pub warnings: Vec<String>,
-    clips: [Clip; 2],
+    pub clips: [Clip; 2],
     /// Where frame 0 is in each recording.
     pub starts: [usize; 2],
 }
 
 impl Footage {
     pub fn open(take: &Take) -> Result<Self> {
-        let (first, second) = rayon::join(|| Clip::open(&take.cameras[0].media), || Clip::open(&take.cameras[1].media));
+        Self::with(take, Clip::open)
+    }
+
+    /// From the recordings' headers: enough to tell when they are, but not to track them.
+    pub fn glance(take: &Take) -> Result<Self> {
+        Self::with(take, Clip::glance)
+    }
+
+    fn with(take: &Take, open: fn(&Path) -> Result<Clip>) -> Result<Self> {
+        let (first, second) = rayon::join(|| open(&take.cameras[0].media), || open(&take.cameras[1].media));
         let clips = [first?, second?];
         let cameras =
             calibration::read(&take.calibration, clips.each_ref().map(|clip| (clip.size, clip.path.as_path())))?;
@@ -51,7 +61,7 @@ impl Footage {
                 .remedy("if their timecodes or numbers are not in step, give each camera an `offset`"));
         }
         let start = (0..2).find_map(|view| Some(clips[view].timecode?.plus(starts[view] as i64, rate)));
-        Ok(Self { cameras, clock: Clock { rate, start: start.unwrap_or_default() }, frames, warnings, clips, starts })
+        Ok(Self { cameras, clock: Clock::new(rate, start.unwrap_or_default()), frames, warnings, clips, starts })
     }
 
     /// One camera's pictures for these frames.
@@ -59,12 +69,12 @@ impl Footage {
         self.clips[view].pictures(self.starts[view] + frames.start..self.starts[view] + frames.end)
     }
 
-    /// From the first camera that recorded any.
-    pub fn sound(&self) -> Option<Sound> {
+    /// From the first camera that recorded any, between these seconds after frame 0.
+    pub fn sound(&self, seconds: Range<f64>) -> Option<Sound> {
         let fps = self.clock.rate.fps();
         self.clips.iter().zip(self.starts).find_map(|(clip, first)| {
             let start = clip.sound_at? + first as f64 / fps;
-            Some(Sound { file: clip.path.clone(), seconds: start..start + self.frames as f64 / fps })
+            Some(Sound { file: clip.path.clone(), seconds: start + seconds.start..start + seconds.end })
         })
     }
 
@@ -78,7 +88,8 @@ impl Footage {
 
 fn shared_rate(take: &Take, clips: &[Clip; 2]) -> Result<Rate> {
     let filmed = clips.iter().map(|clip| (clip.rate, clip.path.display().to_string()));
-    let mut stated = filmed.chain([(take.rate, "`fps`".to_owned())]).filter_map(|(rate, source)| Some((rate?, source)));
+    let mut stated =
+        filmed.chain([(take.setup.rate, "`fps`".to_owned())]).filter_map(|(rate, source)| Some((rate?, source)));
     let Some((rate, source)) = stated.next() else {
         return Err(Error::in_file(&take.file, "numbered images have no frame rate")
             .remedy("add a line such as `fps = 60` at the top"));

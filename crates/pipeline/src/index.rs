@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use mimetic_core::{Error, IoContext, Result, text};
 use mimetic_review::{Entry, INDEX_MARK, VIDEO, index_page};
 
-use crate::result::find_results;
-use crate::{Job, Solved, write_file};
+use crate::claim::Claim;
+use crate::result::{LOCKED, find_results};
+use crate::{Solved, write_file};
 
 const INDEX: &str = "index.html";
 /// Why each take failed when it was last tried, since a failure leaves no result.
@@ -17,18 +18,24 @@ fn failures_in(folder: &Path) -> BTreeMap<String, String> {
     text::read(&folder.join(FAILURES)).ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
 }
 
+/// Held from reading the results to writing the page, so that the last run's page has them all.
+fn claim(folder: &Path) -> Result<Claim> {
+    Claim::wait_for(&folder.join(".mimetic-index"))
+}
+
 fn is_ours(page: &Path) -> bool {
     text::read(page).is_ok_and(|html| html.contains(INDEX_MARK))
 }
 
-/// Records how these jobs ended, and writes the page unless there is only one failure to show.
-pub fn write_index(folder: &Path, jobs: &[Job], failed: Vec<(String, String)>) -> Result<Option<PathBuf>> {
-    if let ([_], [_], false) = (jobs, &failed[..], folder.join(INDEX).exists()) {
+/// Records how these takes ended, and writes the page unless there is only one failure to show.
+pub fn write_index(folder: &Path, names: &[&str], failed: &[(String, Error)]) -> Result<Option<PathBuf>> {
+    if let ([_], [_], false) = (names, failed, folder.join(INDEX).exists()) {
         return Ok(None);
     }
+    let _claim = claim(folder)?;
     let (mut failures, record) = (failures_in(folder), folder.join(FAILURES));
-    failures.retain(|name, _| jobs.iter().all(|job| job.name != *name));
-    failures.extend(failed);
+    failures.retain(|name, _| !names.contains(&name.as_str()));
+    failures.extend(failed.iter().map(|(name, error)| (name.clone(), error.to_string())));
     if !failures.is_empty() {
         write_file(&record, |out| Ok(serde_json::to_writer(out, &failures)?))?;
     } else if record.exists() {
@@ -53,7 +60,10 @@ pub fn failed_takes(folder: &Path) -> Vec<String> {
 /// Brings up to date the page that lists this result or session, if there is one.
 pub fn refresh_index(folder: &Path) -> Result<()> {
     let real = folder.canonicalize().reading(folder)?;
-    real.ancestors().find(|folder| is_ours(&folder.join(INDEX))).map_or(Ok(()), |session| write_page(session).map(drop))
+    real.ancestors().find(|folder| is_ours(&folder.join(INDEX))).map_or(Ok(()), |session| {
+        let _claim = claim(session)?;
+        write_page(session).map(drop)
+    })
 }
 
 fn write_page(folder: &Path) -> Result<PathBuf> {
@@ -70,6 +80,8 @@ fn write_page(folder: &Path) -> Result<PathBuf> {
         entries.push(Entry {
             name,
             failure: failure.or(opened.as_ref().err().map(Error::to_string)),
+            version: opened.as_ref().map_or(0, |solved| solved.manifest.version),
+            locked: result.join(LOCKED).exists(),
             quality: opened.ok().and_then(|solved| solved.manifest.quality),
             has_video: result.join(VIDEO).exists(),
         });
@@ -79,6 +91,8 @@ fn write_page(folder: &Path) -> Result<PathBuf> {
         quality: None,
         failure: Some(failure),
         has_video: false,
+        version: 0,
+        locked: false,
     }));
     let real = folder.canonicalize().reading(folder)?;
     let html = index_page(&real.file_name().unwrap_or_default().to_string_lossy(), entries);

@@ -59,10 +59,11 @@ impl Landmarks {
     ) -> Result<Self> {
         let centre = (tracking.head.base * nalgebra::Point3::from(tracking.head.pivot)).coords;
         let (mut anchors, mut sources) = (Vec::new(), Vec::new());
+        let starts = tracking.starts.map(|start| start + tracking.clock.first);
         for (view, file) in
             take.cameras.iter().enumerate().filter_map(|(view, camera)| Some((view, camera.landmarks.as_ref()?)))
         {
-            let (seen, camera, start) = (&sightings[view], &tracking.cameras[view], tracking.starts[view]);
+            let (seen, camera, start) = (&sightings[view], &tracking.cameras[view], starts[view]);
             let frames: Vec<usize> =
                 seen.frames.range(start..start + tracking.frames.len()).map(|(frame, _)| *frame).collect();
             let pose = |&frame: &usize| {
@@ -119,7 +120,7 @@ impl Landmarks {
             sources.extend(good.iter().map(|(at, _)| (view, *at)));
             anchors.extend(good.iter().map(|(_, anchor)| *anchor));
         }
-        Ok(Self { anchors, sources, sightings, starts: tracking.starts, centre: centre.cast() })
+        Ok(Self { anchors, sources, sightings, starts, centre: centre.cast() })
     }
 
     /// One for each anchor.

@@ -6,6 +6,33 @@ use mimetic_core::document::Node;
 use mimetic_core::{Error, Result, text};
 use mimetic_solve::{LossSpec, Registry};
 
+/// A `KEY=VALUE`, and where it was given.
+#[derive(Debug, Clone)]
+pub struct Assignment {
+    pub text: String,
+    pub place: String,
+}
+
+impl Assignment {
+    pub fn flags(sets: &[String]) -> Vec<Self> {
+        sets.iter().map(|text| Self { text: text.clone(), place: format!("--set {text}") }).collect()
+    }
+
+    /// From a file in `folder`.
+    pub fn written(node: &Node, folder: &Path) -> Result<Self> {
+        let text = node.text().map_err(|error| error.remedy("write it like set = [\"loss.rest.weight=0.1\"]"))?;
+        Ok(Self { text: Self::from_folder(text, folder), place: node.place.clone() })
+    }
+
+    /// The same assignment, with any path in it taken from `folder`.
+    pub fn from_folder(text: &str, folder: &Path) -> String {
+        let file = text.split_once('=').filter(|(key, _)| key.trim().to_lowercase().ends_with(".file"));
+        let path =
+            file.and_then(|(key, value)| Some((key, Node::from_argument(key, value.trim(), "").path(folder).ok()?)));
+        path.map_or(text.to_owned(), |(key, path)| format!("{key}={}", text::toml_string(&path.to_string_lossy())))
+    }
+}
+
 pub struct Layers {
     /// The built-in configuration's tables, other than its losses.
     sections: Vec<Node>,
@@ -13,7 +40,7 @@ pub struct Layers {
 }
 
 impl Layers {
-    pub fn load(built_in: &str, file: Option<&Path>, sets: &[String], registry: &Registry) -> Result<Self> {
+    pub fn load(built_in: &str, file: Option<&Path>) -> Result<Self> {
         let root = Node::parse(built_in, "the default configuration")?;
         let sections = root.entries()?.iter().filter(|entry| entry.key != "loss").cloned().collect();
         let mut layers = Self { sections, losses: root.get("loss").map(|losses| losses.items().to_vec()) };
@@ -24,8 +51,28 @@ impl Layers {
                 loss.set(named.with_text(&named.path(file.parent().unwrap_or(file))?.to_string_lossy()));
             }
         }
-        sets.iter().try_for_each(|assignment| layers.set(assignment, registry))?;
         Ok(layers)
+    }
+
+    pub fn with(mut self, sets: &[Assignment], registry: &Registry) -> Result<Self> {
+        sets.iter().try_for_each(|assignment| self.set(assignment, registry))?;
+        Ok(self)
+    }
+
+    /// Gives the `prior` loss its file, adding that loss at `weight` if there is none.
+    pub fn with_prior(mut self, file: &Path, weight: f64, registry: &Registry) -> Result<Self> {
+        let (losses, place) = (self.losses.get_or_insert_default(), "`prior`");
+        let is_prior = |table: &Node| table.get("type").is_some_and(|kind| kind.choice("", &["prior"]).is_ok());
+        let table = match losses.iter().position(is_prior) {
+            Some(at) => &mut losses[at],
+            None => {
+                let added = loss_named(losses, "prior", registry, place)?;
+                added.set(Node::from_argument("weight", &weight.to_string(), place));
+                added
+            }
+        };
+        table.set(Node::from_argument("file", "", place).with_text(&file.to_string_lossy()));
+        Ok(self)
     }
 
     pub fn section(&self, key: &str) -> &Node {
@@ -53,8 +100,7 @@ impl Layers {
         Ok(())
     }
 
-    fn set(&mut self, assignment: &str, registry: &Registry) -> Result<()> {
-        let place = format!("--set {assignment}");
+    fn set(&mut self, Assignment { text: assignment, place }: &Assignment, registry: &Registry) -> Result<()> {
         let example = if self.losses.is_some() { "loss.NAME.weight=2" } else { "tissue.stiffness=8" };
         let malformed = || Error::new("this is not a setting").remedy(format!("write it like {example}"));
         let mut apply = || {
@@ -65,13 +111,13 @@ impl Layers {
                 Some(section) => (section, rest),
                 None => {
                     let (name, key) = rest.rsplit_once('.').ok_or_else(malformed)?;
-                    (loss_named(self.losses.get_or_insert_default(), name, registry, &place)?, key)
+                    (loss_named(self.losses.get_or_insert_default(), name, registry, place)?, key)
                 }
             };
-            table.set(Node::from_argument(key, value.trim(), &place));
+            table.set(Node::from_argument(key, value.trim(), place));
             Ok(())
         };
-        apply().map_err(|error: Error| error.at(&place))
+        apply().map_err(|error: Error| error.at(place))
     }
 }
 

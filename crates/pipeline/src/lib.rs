@@ -1,20 +1,27 @@
 //! Takes and sessions, from files to files.
 //!
-//! [`find_takes`] turns the folders that a user names into [`Job`]s. A [`Solver`] holds the rig and
-//! the [`Config`], and solves one job into a result folder: it reads the take's footage, streams
-//! tracked points to disk, and solves the losses from there. [`Solved`] opens such a folder again
-//! for an [`Exporter`] or a [`review()`]. A [`MeshFile`] becomes a rig through [`build()`], [`transfer()`] or a [`Fit`].
+//! A [`Request`] names folders of takes. Its [`Batch`] knows each take's rig, [`Config`] and [`Standing`], and
+//! checks them, solves them, or hands them to a [`Farm`]. Solving streams tracked points to disk and solves the
+//! losses from there, into a result folder. [`Solved`] opens such a folder again for an [`Exporter`], a
+//! [`review()`] or a [`Comparison`]. A [`MeshFile`] becomes a rig through [`build()`], [`transfer()`] or a [`Fit`].
 
 mod atomic;
+mod batch;
+mod checkpoint;
+mod claim;
 mod clouds;
+mod compare;
 mod confidence;
 mod config;
 mod constraints;
 mod coverage;
+mod cut;
 mod export;
+mod farm;
 mod fingerprint;
 mod footage;
 mod index;
+mod init;
 mod landmarks;
 mod layers;
 mod mesh_file;
@@ -26,19 +33,27 @@ mod review;
 mod rig_file;
 mod rigs;
 mod same_head;
+mod selects;
 mod session;
+mod setup;
 mod solver;
+mod standing;
 mod take;
 mod tracking;
+mod versions;
 
 pub use atomic::write_file;
+pub use batch::{Batch, Checked, Ended, Event, Request, Task};
 pub use clouds::Clouds;
+pub use compare::Comparison;
 pub use config::{Config, PRESETS};
 pub use export::{
-    ExportJob, ExportOptions, Exporter, Fault, Foreign, Format, Names, Performance, Space, check_writable,
-    find_performances, plan_export,
+    ExportJob, ExportOptions, ExportPlan, ExportRequest, Exporter, Exporters, Fault, Foreign, Format, LATEST_START,
+    Names, Performance, Space, check_writable, find_performances, session_options,
 };
+pub use farm::{Farm, FarmStatus, FarmTask, Submission, TaskState};
 pub use index::{failed_takes, refresh_index, write_index};
+pub use init::{Initialised, Starter, initialise};
 pub use mesh_file::MeshFile;
 pub use mimetic_rigging::Kept;
 pub use prior::{Trained, train_prior};
@@ -50,5 +65,8 @@ pub use rigs::{
     sample_identities, segment, transfer, write_landmarks, write_neutral,
 };
 pub use same_head::{Trial, learn_same_head, muscle_table};
-pub use session::{Job, Session, find_takes};
-pub use solver::{Progress, Solver, Summary};
+pub use selects::{Findings, MOST_HANDLES, Selection};
+pub use setup::{Overrides, millimetres};
+pub use solver::Progress;
+pub use standing::{Standing, Summary};
+pub use versions::{Version, find_version, list_versions, restore_version, set_locked};

@@ -24,6 +24,43 @@ pub(crate) fn sidecar(rig: &Path) -> PathBuf {
     if rig.is_dir() { rig.join("rig.toml") } else { rig.with_extension("rig.toml") }
 }
 
+/// A mesh's TOML, what that declares, and the mesh file or folder.
+fn locate(given: &Path) -> Result<(Option<PathBuf>, Declared, PathBuf)> {
+    given.metadata().reading(given)?;
+    let is_toml = text::extension(given) == "toml" && !given.is_dir();
+    let declared_in = if is_toml { Some(given.to_owned()) } else { Some(sidecar(given)).filter(|toml| toml.exists()) };
+    let declared = declared_in.as_deref().map_or_else(|| Ok(Declared::default()), Declared::read)?;
+    let path = match &declared.rig {
+        _ if !is_toml => given.to_owned(),
+        Some(path) => path.clone(),
+        None => {
+            return Err(Error::in_file(given, "it does not name its mesh")
+                .remedy("add a line such as rig = \"actor.fbx\" at the top"));
+        }
+    };
+    Ok((declared_in, declared, path))
+}
+
+/// Every file that may be read for a rig, found without reading the rig.
+pub(crate) fn source_files(given: &Path) -> Result<Vec<PathBuf>> {
+    let (declared_in, _, path) = locate(given)?;
+    let (extension, beside) = (text::extension(&path), Path::new(".").join(&path).with_file_name(""));
+    let mut files = Vec::from_iter(declared_in);
+    if path.is_dir() || shapes::EXTENSIONS.contains(&extension.as_str()) {
+        let entries =
+            walkdir::WalkDir::new(if path.is_dir() { &path } else { &beside }).max_depth(1).sort_by_file_name();
+        let found = entries.into_iter().flatten().map(walkdir::DirEntry::into_path);
+        files.extend(found.filter(|file| shapes::EXTENSIONS.contains(&text::extension(file).as_str())));
+    } else if extension == "gltf" {
+        let document: serde_json::Value = serde_json::from_str(&text::read(&path)?).unwrap_or_default();
+        let uris = document["buffers"].as_array().into_iter().flatten().filter_map(|buffer| buffer["uri"].as_str());
+        files.extend(uris.filter_map(|uri| Some(beside.join(&*urlencoding::decode(uri).ok()?))));
+    }
+    files.retain(|file| file.is_file());
+    files.extend(Some(path).filter(|path| !path.is_dir()));
+    Ok(files)
+}
+
 /// Landmarks from a file, which gives any positions in a mesh file's own units and axes.
 pub(crate) fn read_marks(path: &Path, space: FileSpace) -> Result<Marks> {
     let rows = landmarks::read_on_mesh(path, LANDMARKS)?;
@@ -66,19 +103,7 @@ impl MeshFile {
     }
 
     fn read(given: &Path, millimetres: Option<f64>, with_neighbours: bool) -> Result<Self> {
-        given.metadata().reading(given)?;
-        let is_toml = text::extension(given) == "toml" && !given.is_dir();
-        let declared_in =
-            if is_toml { Some(given.to_owned()) } else { Some(sidecar(given)).filter(|toml| toml.exists()) };
-        let declared = declared_in.as_deref().map_or_else(|| Ok(Declared::default()), Declared::read)?;
-        let path = match &declared.rig {
-            _ if !is_toml => given.to_owned(),
-            Some(path) => path.clone(),
-            None => {
-                return Err(Error::in_file(given, "it does not name its mesh")
-                    .remedy("add a line such as rig = \"actor.fbx\" at the top"));
-            }
-        };
+        let (declared_in, declared, path) = locate(given)?;
         let (extension, place) = (text::extension(&path), path.display().to_string());
         let has_no_unit = path.is_dir() || shapes::EXTENSIONS.contains(&extension.as_str());
         let read = || {

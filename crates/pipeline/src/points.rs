@@ -76,8 +76,11 @@ pub struct PointWriter<'a> {
 }
 
 impl<'a> PointWriter<'a> {
-    pub fn create(path: &'a Path, cameras: &'a [Camera; 2]) -> Result<Self> {
-        Ok(Self { path, file: BufWriter::new(File::create(path).writing(path)?), cameras })
+    /// Keeps so many bytes of any file that is there, and adds to them.
+    pub fn after(bytes: u64, path: &'a Path, cameras: &'a [Camera; 2]) -> Result<Self> {
+        let file = File::options().append(true).create(true).open(path).writing(path)?;
+        file.set_len(bytes).writing(path)?;
+        Ok(Self { path, file: BufWriter::new(file), cameras })
     }
 
     pub fn push(&mut self, frame: &Tracked) -> Result<()> {
@@ -87,8 +90,10 @@ impl<'a> PointWriter<'a> {
         self.file.write_all(bytemuck::cast_slice(&points)).writing(self.path)
     }
 
-    pub fn finish(mut self) -> Result<()> {
-        self.file.flush().and_then(|()| self.file.get_ref().sync_all()).writing(self.path)
+    /// Gives the bytes that are now safely on the disk.
+    pub fn save(&mut self) -> Result<u64> {
+        self.file.flush().and_then(|()| self.file.get_ref().sync_all()).writing(self.path)?;
+        Ok(self.file.get_ref().metadata().writing(self.path)?.len())
     }
 }
 

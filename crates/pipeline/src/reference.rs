@@ -1,5 +1,7 @@
 //! Chooses what a take is tracked against: another take's neutral frame, its own, or its best frame.
 
+use std::path::Path;
+
 use mimetic_core::{Error, Result};
 use mimetic_track::{Audition, Reference, Settings, Skin};
 
@@ -16,8 +18,22 @@ pub struct Chosen<'a> {
     pub warnings: Vec<String>,
 }
 
-/// A rig further than this many millimetres from most of the neutral face is not that face's.
-const MOST_MISFIT: f32 = 0.5;
+/// Above this share of the misfit that is allowed, the user is warned.
+const DOUBTFUL: f64 = 0.6;
+
+/// Fails on a face that is not the rig's, and gives a warning for one that may not be.
+pub fn judge_misfit(take: &Take, rig: &Path, source: &str, misfit: f32, most: f64) -> Result<Option<String>> {
+    let found = format!("a quarter of the face is over {misfit:.2} mm from {} in {source}", rig.display());
+    if f64::from(misfit) > most {
+        return Err(Error::in_file(&take.file, format!("this is not the rig's face: {found}")).remedy(
+            "give this actor's rig, or make one with `mimetic rig fit`; check the calibration, and that a neutral frame is at rest; to solve it anyway, raise solver.most_misfit_mm",
+        ));
+    }
+    let doubt = format!(
+        "The curves may be wrong: {found}. Check that the rig is this actor's, and that a neutral frame is at rest."
+    );
+    Ok((f64::from(misfit) > DOUBTFUL * most.min(1.0)).then_some(doubt))
+}
 
 fn no_face(take: &Take, place: &str) -> Error {
     Error::in_file(&take.file, format!("no face that fits the rig was found in {place}")).remedy(format!(
@@ -50,18 +66,23 @@ pub fn choose_reference<'a>(
             ));
         }
     }
-    if reference.misfit() > MOST_MISFIT {
-        warnings.push(format!(
-            "The rig is {:.1} mm from the face in {source}, so the curves may be wrong. Check that the face is at rest there, and that the rig is this actor's.",
-            reference.misfit()
-        ));
-    }
     if !reference.eyes_are_open() {
         warnings.push(format!(
             "No iris shows in {source}, so blinks and gaze may be wrong. Choose a neutral frame with the eyes open."
         ));
     }
     Ok(Chosen { reference, source, warnings })
+}
+
+fn unusable(take: &Take, cause: String) -> Error {
+    Error::in_file(&take.file, cause)
+        .remedy("set `neutral_frame` to a frame where both cameras see the face at rest, or remove it")
+}
+
+pub fn check_neutral_frame(take: &Take, footage: &Footage) -> Result<()> {
+    take.neutral_frame.filter(|frame| *frame >= footage.frames).map_or(Ok(()), |frame| {
+        Err(unusable(take, format!("`neutral_frame` is {frame}, but the last frame is {}", footage.frames - 1)))
+    })
 }
 
 fn neutral_reference<'a>(
@@ -71,14 +92,8 @@ fn neutral_reference<'a>(
     skin: &'a Skin,
     settings: Settings,
 ) -> Result<Reference<'a>> {
-    let unusable = |cause: String| {
-        Error::in_file(&take.file, cause)
-            .remedy("set `neutral_frame` to a frame where both cameras see the face at rest, or remove it")
-    };
-    if frame >= footage.frames {
-        return Err(unusable(format!("`neutral_frame` is {frame}, but the last frame is {}", footage.frames - 1)));
-    }
-    let pictures = footage.pair(frame)?.ok_or_else(|| unusable(format!("a camera dropped frame {frame}")))?;
+    check_neutral_frame(take, footage)?;
+    let pictures = footage.pair(frame)?.ok_or_else(|| unusable(take, format!("a camera dropped frame {frame}")))?;
     Reference::at_rest(skin, &footage.cameras, &pictures, &settings)
         .ok_or_else(|| no_face(take, &format!("neutral frame {frame}")))
 }

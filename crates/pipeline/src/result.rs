@@ -1,17 +1,22 @@
 //! A result folder. docs/results.md describes each file.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use mimetic_core::{Anchor, Camera, Clock, Error, FileSpace, HeadFrame, IoContext, Pose, Result, text};
 use mimetic_formats::{curves, gltf};
 use mimetic_review::{Quality, VIDEO};
-use mimetic_rig::{Reading, Rig};
+use mimetic_rig::{Anatomy, Reading, Rig};
 use mimetic_solve::Measured;
 use mimetic_track::Status;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::fingerprint::{Stamps, digest_files};
+use crate::footage::Footage;
 use crate::points::PointReader;
+use crate::session::{shown, take_folder};
+use crate::take::{TAKE_FILE, Take};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -23,6 +28,10 @@ pub const POINTS: &str = "points.bin";
 pub const REPORT: &str = "report.html";
 pub const RIG: &str = "rig.glb";
 pub const SETTINGS: &str = "settings.toml";
+/// The folder of earlier solves.
+pub const VERSIONS: &str = "versions";
+/// While this is there, nothing replaces the result.
+pub const LOCKED: &str = "locked.txt";
 pub const FILES: [&str; 9] = [MANIFEST, CONFIDENCE, CURVES, HEAD, POINTS, REPORT, RIG, SETTINGS, VIDEO];
 
 /// A rotation vector in degrees, then a shift in millimetres.
@@ -33,7 +42,20 @@ pub struct Manifest {
     pub format_version: u32,
     pub mimetic_version: String,
     pub take: String,
-    /// Where the footage was, which only a review video needs.
+    #[serde(default)]
+    pub actor: Option<String>,
+    /// The recordings' names.
+    #[serde(default)]
+    pub clips: Vec<String>,
+    /// Counts the solves that gave other curves, from 1.
+    #[serde(default = "first_version")]
+    pub version: usize,
+    /// A digest of the curves as they were solved, and their file's length.
+    #[serde(default)]
+    pub solve: (String, u64),
+    #[serde(default)]
+    pub inputs: Stamps,
+    /// Where the footage was, which only a review video, sound and a session's exports need.
     pub take_folder: Option<PathBuf>,
     /// Where the rig was, so that no export replaces it.
     pub rig_file: Option<PathBuf>,
@@ -45,11 +67,22 @@ pub struct Manifest {
     pub tracking: Tracking,
 }
 
+fn first_version() -> usize {
+    1
+}
+
 /// What `points.bin` holds, and what it was made from.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Tracking {
     pub fingerprint: String,
+    /// Of the part that was tracked.
     pub clock: Clock,
+    /// The whole take's length.
+    #[serde(default)]
+    pub take_frames: Option<usize>,
+    /// How far the face is from the rig, in millimetres.
+    #[serde(default)]
+    pub misfit: f32,
     /// Where frame 0 is in each recording.
     #[serde(default)]
     pub starts: [usize; 2],
@@ -61,6 +94,22 @@ pub struct Tracking {
     /// One for each frame.
     pub frames: Vec<Status>,
     pub anchors: Vec<Anchor>,
+}
+
+impl Tracking {
+    /// The take's frames that were tracked.
+    pub fn range(&self) -> Range<usize> {
+        self.clock.first..self.clock.first + self.frames.len()
+    }
+
+    pub fn whole(&self) -> (Clock, usize) {
+        (self.clock.whole(), self.take_frames.unwrap_or(self.frames.len()))
+    }
+}
+
+/// Names the curves in a folder, as they now are.
+pub fn solve_id(folder: &Path) -> Result<String> {
+    digest_files([CURVES, HEAD].map(|name| folder.join(name)))
 }
 
 /// A result, opened again.
@@ -101,19 +150,66 @@ impl Solved {
         Ok(Self { folder: folder.to_owned(), manifest })
     }
 
+    pub fn is_locked(&self) -> bool {
+        self.folder.join(LOCKED).exists()
+    }
+
+    /// Whether every file is there, and none was cut short. Curves that someone changed need only be readable.
+    pub(crate) fn is_whole(&self) -> bool {
+        let length = |name: &str| self.folder.join(name).metadata().map_or(0, |file| file.len());
+        FILES.iter().all(|name| *name == VIDEO || length(name) > 0)
+            && self.points().is_ok_and(|points| points.holds(self.tracking().frames.len()))
+            && (length(CURVES) == self.manifest.solve.1 || self.activations().is_ok())
+    }
+
+    /// The take, where it was or in the take or session that is `given`.
+    pub(crate) fn find_take(&self, given: Option<&Path>) -> Result<PathBuf> {
+        let places =
+            given.map(take_folder).map_or(Vec::from_iter(self.manifest.take_folder.as_deref().map(shown)), |given| {
+                vec![given.join(&self.manifest.take), given.to_owned()]
+            });
+        places.iter().find(|place| place.join(TAKE_FILE).exists()).cloned().ok_or_else(|| {
+            let place = places.first().map_or(String::new(), |place| format!(" at {}", place.display()));
+            Error::in_file(&self.folder, format!("its take was not found{place}"))
+                .remedy("say where it is now, with --footage")
+        })
+    }
+
+    pub(crate) fn footage(&self, given: Option<&Path>) -> Result<Footage> {
+        let folder = self.find_take(given)?;
+        let (footage, (clock, frames)) = (Footage::open(&Take::read(&folder)?)?, self.tracking().whole());
+        if (footage.clock, footage.frames) != (clock, frames) {
+            let cause = format!(
+                "it has {} frames from {}, and the solve has {frames} from {}",
+                footage.frames, footage.clock.start, clock.start
+            );
+            return Err(
+                Error::in_file(&folder, cause).remedy("give --footage the take that was solved, or solve this one")
+            );
+        }
+        Ok(footage)
+    }
+
+    /// The camera that sees the face more squarely.
+    pub(crate) fn frontal_view(&self, anatomy: &Anatomy) -> usize {
+        let Tracking { head, cameras, .. } = self.tracking();
+        let seen_from = |view: usize| head.base.inverse_transform_point(&cameras[view].position().into()).coords;
+        let frontal = |view: usize| anatomy.local(&seen_from(view).cast()).normalize().z;
+        usize::from(frontal(1) > frontal(0))
+    }
+
     /// The muscles' names, in the order of [`Self::activations`].
     pub fn muscle_names(&self) -> Vec<&str> {
         self.manifest.reading.muscles.iter().map(|muscle| muscle.name.as_str()).collect()
     }
 
     pub fn activations(&self) -> Result<Vec<Vec<f64>>> {
-        curves::read(&self.folder.join(CURVES), &self.muscle_names(), self.manifest.tracking.frames.len(), 0.0..=1.0)
+        curves::read(&self.folder.join(CURVES), &self.muscle_names(), self.tracking().range(), 0.0..=1.0)
     }
 
     /// The head's slip at each frame, as in a [`mimetic_core::FrameState`].
     pub(crate) fn slips(&self) -> Result<Vec<[f64; 6]>> {
-        let rows =
-            curves::read(&self.folder.join(HEAD), &SLIP_COLUMNS, self.manifest.tracking.frames.len(), -1e5..=1e5)?;
+        let rows = curves::read(&self.folder.join(HEAD), &SLIP_COLUMNS, self.tracking().range(), -1e5..=1e5)?;
         let slip =
             |row: &Vec<f64>| std::array::from_fn(|axis| if axis < 3 { row[axis].to_radians() } else { row[axis] });
         Ok(rows.iter().map(slip).collect())
@@ -129,7 +225,7 @@ impl Solved {
     }
 
     /// What tracking measured in these frames.
-    pub fn measured(&self, frames: std::ops::Range<usize>) -> Result<Vec<Measured>> {
+    pub fn measured(&self, frames: Range<usize>) -> Result<Vec<Measured>> {
         self.points()?.read(frames)
     }
 
@@ -150,7 +246,10 @@ impl Solved {
 /// The results in or below a folder, in order of name.
 pub fn find_results(folder: &Path) -> Result<Vec<PathBuf>> {
     folder.metadata().reading(folder)?;
-    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_visible = |entry: &DirEntry| {
+        let is_earlier = entry.file_name() == VERSIONS && entry.path().with_file_name(MANIFEST).exists();
+        entry.depth() == 0 || !(is_earlier || entry.file_name().as_encoded_bytes().starts_with(b"."))
+    };
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
     // A damaged result must be reported, and not passed over.
     let is_result = |path: &PathBuf| [MANIFEST, POINTS].iter().any(|name| path.join(name).exists());

@@ -8,11 +8,9 @@ use mimetic_review::{Canvas, Overlay, Portrait, VIDEO, titled, with_video, write
 use mimetic_rig::Anatomy;
 use rayon::prelude::*;
 
-use crate::atomic::make_file;
+use crate::atomic::{DraftFolder, make_file};
 use crate::footage::Footage;
 use crate::result::REPORT;
-use crate::session::take_folder;
-use crate::take::{TAKE_FILE, Take};
 use crate::{Exporter, Fault, Performance, Solved, write_file};
 
 const PANEL: [usize; 2] = [640, 768];
@@ -30,8 +28,13 @@ pub fn review(
         || Error::new(format!("`{}` is a curve file, with no footage", performance.name)).remedy("give a solved take");
     let solved = performance.solved.clone().ok_or_else(not_solved).map_err(Fault::Take)?;
     let folder = &solved.folder;
-    let footage = find_footage(&solved, footage).map_err(Fault::Take)?;
-    let driven = exporter.drive(&mut performance).map_err(Fault::Setup)?;
+    // No new solve may slip in under the video.
+    let _held = DraftFolder::wait_for(folder).map_err(Fault::Take)?;
+    if Solved::open(folder).map_err(Fault::Take)?.manifest.solve != solved.manifest.solve {
+        return Err(Fault::Take(Error::in_file(folder, "it has just been solved again").remedy("review it again")));
+    }
+    let footage = solved.footage(footage).map_err(Fault::Take)?;
+    let (driven, _) = exporter.drive(&mut performance, None)?;
     let edited = performance.activations;
     let controls = Curves { clock: edited.clock, frames: edited.frames, curves: driven.controls };
     let character = exporter.character.as_ref().map(|character| {
@@ -51,30 +54,6 @@ pub fn review(
     Ok((video, driven.notes))
 }
 
-fn find_footage(solved: &Solved, given: Option<&Path>) -> Result<Footage> {
-    let (manifest, given) = (&solved.manifest, given.map(take_folder));
-    let places = given.map_or(Vec::from_iter(manifest.take_folder.clone()), |given| {
-        vec![given.join(&manifest.take), given.to_owned()]
-    });
-    let Some(folder) = places.iter().find(|place| place.join(TAKE_FILE).exists()) else {
-        let place = places.first().map_or(String::new(), |place| format!(" at {}", place.display()));
-        return Err(Error::in_file(&solved.folder, format!("its take was not found{place}"))
-            .remedy("say where it is now, with --footage"));
-    };
-    let (footage, tracking) = (Footage::open(&Take::read(folder)?)?, solved.tracking());
-    if (footage.frames, footage.clock) != (tracking.frames.len(), tracking.clock) {
-        let cause = format!(
-            "it has {} frames from {}, and the solve has {} from {}",
-            footage.frames,
-            footage.clock.start,
-            tracking.frames.len(),
-            tracking.clock.start
-        );
-        return Err(Error::in_file(folder, cause).remedy("give --footage the take that was solved, or solve this one"));
-    }
-    Ok(footage)
-}
-
 fn film(
     path: &Path,
     solved: &Solved,
@@ -87,13 +66,7 @@ fn film(
     let (rig, activations, poses, tracking) =
         (solved.rig()?, solved.activations()?, solved.poses()?, solved.tracking());
     let (anatomy, seat) = (Anatomy::new(&rig, &exporter.atlas), &tracking.head.base);
-    let frontal = |view: usize| {
-        anatomy
-            .local(&seat.inverse_transform_point(&tracking.cameras[view].position().into()).coords.cast())
-            .normalize()
-            .z
-    };
-    let view = usize::from(frontal(1) > frontal(0));
+    let (view, range, fps) = (solved.frontal_view(&anatomy), tracking.range(), tracking.clock.rate.fps());
     let (overlay, portrait) =
         (Overlay::new(&rig, &anatomy, &tracking.cameras[view], seat, PANEL), Portrait::new(&rig, &anatomy, PANEL));
     let draw = |frame: usize, picture: Option<&Picture>| -> Canvas {
@@ -110,21 +83,20 @@ fn film(
         titled(
             &panels,
             &solved.manifest.take,
-            &format!("{frame}  {}", tracking.clock.timecode(frame)),
+            &format!("{}  {}", range.start + frame, tracking.clock.timecode(frame)),
             flag.map(|flag| flag.label.as_str()),
         )
     };
 
-    let sample = draw(0, None);
-    let mut encoder =
-        Encoder::for_viewing(path, [sample.width, sample.height], &tracking.clock, footage.sound().as_ref())?;
-    let mut pictures = footage.pictures(view, 0..footage.frames)?;
-    for first in (0..footage.frames).step_by(FRAMES_AT_ONCE) {
+    let (sample, sound) = (draw(0, None), footage.sound(range.start as f64 / fps..range.end as f64 / fps));
+    let mut encoder = Encoder::for_viewing(path, [sample.width, sample.height], &tracking.clock, sound.as_ref())?;
+    let mut pictures = footage.pictures(view, range.clone())?;
+    for first in (0..range.len()).step_by(FRAMES_AT_ONCE) {
         let batch: Vec<Option<Picture>> = pictures.by_ref().take(FRAMES_AT_ONCE).collect::<Result<_>>()?;
         let drawn: Vec<Canvas> =
             batch.par_iter().enumerate().map(|(at, picture)| draw(first + at, picture.as_ref())).collect();
         drawn.iter().try_for_each(|canvas| encoder.write(canvas))?;
-        progress(first + drawn.len(), footage.frames);
+        progress(first + drawn.len(), range.len());
     }
     encoder.finish()
 }

@@ -1,8 +1,10 @@
 use std::path::{Component, Path, PathBuf};
 
-use mimetic_core::{Error, IoContext, Result};
+use mimetic_core::{Error, IoContext, Result, text};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::result::VERSIONS;
+use crate::setup::SESSION_FILE;
 use crate::take::{TAKE_FILE, Take, TakeCamera};
 
 /// One take to solve.
@@ -14,11 +16,18 @@ pub struct Job {
     pub result: PathBuf,
 }
 
-/// A take's folder, given that or its `take.toml`.
+impl Job {
+    /// The take's folder as a result records it: through any links, since its session is found that way.
+    pub(crate) fn whereabouts(&self) -> Option<PathBuf> {
+        absolute(&self.folder).ok().filter(|path| path.to_str().is_some())
+    }
+}
+
+/// A take's or a session's folder, given that or its file.
 pub(crate) fn take_folder(input: &Path) -> &Path {
-    match input.parent() {
-        Some(parent) if input.ends_with(TAKE_FILE) && parent.as_os_str().is_empty() => Path::new("."),
-        Some(parent) if input.ends_with(TAKE_FILE) => parent,
+    match input.parent().filter(|_| input.ends_with(TAKE_FILE) || input.ends_with(SESSION_FILE)) {
+        Some(parent) if parent.as_os_str().is_empty() => Path::new("."),
+        Some(parent) => parent,
         _ => input,
     }
 }
@@ -34,6 +43,23 @@ pub(crate) fn resolved(path: &Path) -> Result<PathBuf> {
         resolved = resolved.canonicalize().unwrap_or(resolved);
     }
     Ok(resolved)
+}
+
+/// A path from the root, through the links that it was typed through.
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
+    let mut whole = PathBuf::new();
+    for part in std::path::absolute(Path::new(".").join(path)).reading(path)?.components() {
+        match part {
+            Component::ParentDir => whole = resolved(&whole.join(part))?,
+            _ => whole.push(part),
+        }
+    }
+    Ok(whole)
+}
+
+/// A path from the root, shortened if it is in the working folder.
+pub(crate) fn shown(whole: &Path) -> PathBuf {
+    std::env::current_dir().ok().and_then(|here| whole.strip_prefix(here).ok()).unwrap_or(whole).to_owned()
 }
 
 /// The folders that takes are read from.
@@ -86,7 +112,7 @@ pub struct Session {
 }
 
 /// Every take in or below `inputs`, each with its place in `out`.
-pub fn find_takes(inputs: &[PathBuf], out: &Path) -> Result<Session> {
+pub fn find_takes(inputs: &[PathBuf], out: Option<&Path>) -> Result<Session> {
     let (mut jobs, mut strays): (Vec<Job>, _) = (Vec::new(), Vec::new());
     let mut protected = Inputs::default();
     for input in inputs.iter().map(|input| take_folder(input)) {
@@ -95,14 +121,19 @@ pub fn find_takes(inputs: &[PathBuf], out: &Path) -> Result<Session> {
         strays.extend(more_strays);
         if folders.is_empty() {
             return Err(Error::in_file(input, format!("there is no {TAKE_FILE} here or below"))
-                .remedy("give a take's folder, or a session folder that holds takes"));
+                .remedy("give a take's folder or a session's; `mimetic init FOLDER` makes a session of footage"));
         }
         protected.add_tree(input)?;
         for folder in folders {
             let below = folder.strip_prefix(input).ok().filter(|below| !below.as_os_str().is_empty());
             let name = below.unwrap_or(Path::new(real.file_name().unwrap_or("take".as_ref())));
-            let job = Job { name: name.to_string_lossy().into_owned(), result: out.join(name), folder: folder.clone() };
-            match jobs.iter().find(|other| other.result == job.result) {
+            let job = Job {
+                name: name.to_string_lossy().into_owned(),
+                result: out.unwrap_or(Path::new("")).join(name),
+                folder: folder.clone(),
+            };
+            // Not every disk tells letter cases apart.
+            match jobs.iter().find(|other| other.name.eq_ignore_ascii_case(&job.name)) {
                 None => jobs.push(job),
                 Some(other) if other.folder.canonicalize().ok() == folder.canonicalize().ok() => {}
                 Some(other) => {
@@ -115,10 +146,24 @@ pub fn find_takes(inputs: &[PathBuf], out: &Path) -> Result<Session> {
             protected.add_take(&folder)?;
         }
     }
-    protected.check_output(out)?;
-    jobs.iter().try_for_each(|job| protected.check_output(&job.result))?;
+    if let Some(out) = out {
+        protected.check_output(out)?;
+        jobs.iter().try_for_each(|job| protected.check_output(&job.result))?;
+    }
+    let is_among_versions = |job: &&Job| {
+        let mut stores = job.result.ancestors().filter(|above| above.ends_with(VERSIONS));
+        stores.any(|store| jobs.iter().any(|other| store.parent() == Some(&other.result)))
+    };
+    if let Some(job) = jobs.iter().find(is_among_versions) {
+        return Err(Error::in_file(&job.folder, format!("the take above it keeps its earlier solves in `{VERSIONS}`"))
+            .remedy("rename that folder"));
+    }
     strays.retain(|stray| !resolved(stray).is_ok_and(|real| protected.video_folders.contains(&real)));
     Ok(Session { jobs, strays })
+}
+
+pub(crate) fn is_video(name: &str) -> bool {
+    ["mp4", "mov", "mxf", "mkv", "avi"].contains(&text::extension(Path::new(name)).as_str()) && !name.starts_with('.')
 }
 
 fn holds(folder: &Path, wanted: impl Fn(&str) -> bool) -> bool {
@@ -130,7 +175,6 @@ fn holds(folder: &Path, wanted: impl Fn(&str) -> bool) -> bool {
 /// take.toml is in another letter case, counts as a take, so that it is reported and not passed over.
 fn takes_below(input: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let (mut takes, mut strays): (Vec<PathBuf>, _) = (Vec::new(), Vec::new());
-    let is_video = |name: &str| [".mp4", ".mov", ".mxf", ".mkv", ".avi"].iter().any(|ending| name.ends_with(ending));
     let wanted = |entry: &DirEntry| {
         entry.depth() == 0 || (entry.file_type().is_dir() && !entry.file_name().as_encoded_bytes().starts_with(b"."))
     };

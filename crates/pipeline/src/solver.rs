@@ -1,22 +1,27 @@
+use std::ops::Range;
 use std::path::Path;
 
-use mimetic_core::{Error, Result};
+use mimetic_core::{Clock, Error, IoContext, Result};
 use mimetic_formats::{curves, gltf};
-use mimetic_review::{Frame, Quality, Report, VIDEO, Verdict};
+use mimetic_review::{Frame, Quality, Report, VIDEO, Verdict, with_video};
 use mimetic_solve::{Model, Objective, SolvedFrame, Subject, constrain, solve_take};
 use mimetic_track::Skin;
 
-use crate::atomic::DraftFolder;
+use crate::atomic::{DraftFolder, link};
+use crate::checkpoint::Checkpoint;
 use crate::confidence::{Confidence, warning};
 use crate::coverage::Coverage;
-use crate::fingerprint::Fingerprint;
+use crate::cut::hull;
+use crate::fingerprint::{FOOTAGE, Fingerprint, Stamps};
 use crate::footage::Footage;
 use crate::landmarks::{self, Landmarks};
 use crate::points::PointReader;
+use crate::reference::{Chosen, choose_reference, judge_misfit};
 use crate::result::{self, Manifest, Tracking};
+use crate::session::Job;
 use crate::take::Take;
 use crate::tracking::track;
-use crate::{Actor, Config, Job, Solved, constraints};
+use crate::{Actor, Config, Solved, Standing, Summary, constraints, versions};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Progress {
@@ -25,14 +30,21 @@ pub struct Progress {
     pub frames: usize,
 }
 
+/// What one take is to be solved from.
 #[derive(Debug, Clone)]
-pub struct Summary {
-    pub frames: usize,
-    /// The mean over the frames, and the worst frame, in millimetres.
-    pub fit_error: [f64; 2],
-    /// Whether an earlier result's points made tracking needless.
-    pub reused_points: bool,
-    pub warnings: Vec<String>,
+pub struct Plan {
+    pub take: Take,
+    pub stamps: Stamps,
+    /// A part of the take, which may reach past its end, or none for all of it.
+    pub wanted: Option<Range<usize>>,
+    /// Whether to track and solve it even if nothing changed.
+    pub force: bool,
+}
+
+impl Plan {
+    pub fn standing(&self, stored: Option<&Solved>) -> Standing {
+        Standing::of(stored, &self.stamps, self.wanted.as_ref(), self.force)
+    }
 }
 
 /// Solves takes of one actor under one configuration.
@@ -62,38 +74,113 @@ impl<'a> Solver<'a> {
         Subject { rig, anatomy, anchors, landmarks: 0, frame_rate }
     }
 
-    pub fn solve(&self, job: &Job, progress: &(dyn Fn(Progress) + Sync)) -> Result<Summary> {
-        let take = Take::read(&job.folder)?;
-        let sightings = landmarks::read(&take)?;
+    pub fn actor(&self) -> &Actor {
+        self.actor
+    }
+
+    pub fn check_losses(&self, take: &Take) -> Result<()> {
         let has_landmarks = take.cameras.iter().any(|camera| camera.landmarks.is_some());
         if !self.config.losses.iter().any(|loss| loss.follows_the_face(self.config.tracking.depth, has_landmarks)) {
             return Err(Error::in_file(&take.file, "the losses follow only landmarks, and no camera has any")
                 .remedy("give a [[camera]] its `landmarks`, or add a `tracked_point` loss"));
         }
-        check_replaceable(&job.result)?;
-        let draft = DraftFolder::new(&job.result)?;
-        let (fingerprint, points) = (self.fingerprint.of(&take)?, draft.path().join(result::POINTS));
-        let stored = self.stored_tracking(&job.result, &fingerprint);
-        let reused_points = stored.is_some();
-        let (tracking, points) = match stored {
-            // Publishing carries the old file over.
-            Some(tracking) => (tracking, job.result.join(result::POINTS)),
-            None => {
-                let footage = Footage::open(&take)?;
-                // A slip of the pen should not wait for tracking to end.
-                constraints::place(
-                    &take.constraints,
-                    self.subject(footage.clock.rate.fps()),
-                    &footage.clock,
-                    footage.frames,
-                )?;
-                (track(&take, &footage, &self.skin, self.config.tracking, fingerprint, &points, progress)?, points)
-            }
+        Ok(())
+    }
+
+    pub fn check_constraints(&self, take: &Take, Footage { clock, frames, .. }: &Footage) -> Result<()> {
+        constraints::place(&take.constraints, self.subject(clock.rate.fps()), clock, *frames).map(drop)
+    }
+
+    fn judge(&self, take: &Take, source: &str, misfit: f32) -> Result<Option<String>> {
+        judge_misfit(take, &self.actor.file, source, misfit, self.config.most_misfit)
+    }
+
+    /// Finds the face as a solve would. Gives how far it is from the rig, and any warnings.
+    pub fn check_face(&self, take: &Take) -> Result<(f32, Vec<String>)> {
+        let footage = Footage::open(take)?;
+        let Chosen { reference, source, mut warnings } =
+            choose_reference(take, &footage, &self.skin, self.config.tracking)?;
+        warnings.extend(self.judge(take, &source, reference.misfit())?);
+        Ok((reference.misfit(), warnings))
+    }
+
+    /// Leaves the points in the draft. Gives the frame from which it resumed, if it did.
+    fn track(
+        &self,
+        Plan { take, stamps, .. }: &Plan,
+        wanted: Option<Range<usize>>,
+        draft: &DraftFolder,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<(Tracking, Option<usize>)> {
+        let (footage, settings, fingerprint) =
+            (Footage::open(take)?, self.config.tracking, self.fingerprint.of(stamps));
+        // A slip of the pen should not wait for tracking to end.
+        self.check_constraints(take, &footage)?;
+        let frames = wanted.map_or(0..footage.frames, |wanted| wanted.start..wanted.end.min(footage.frames));
+        if frames.is_empty() {
+            let cause = format!("frame {} is wanted, but the last is {}", frames.start, footage.frames - 1);
+            return Err(Error::in_file(&take.file, cause).remedy("copy the footage from the recorder again"));
+        }
+        let Chosen { reference, source, warnings } = choose_reference(take, &footage, &self.skin, settings)?;
+        self.judge(take, &source, reference.misfit())?;
+        let mut checkpoint = Checkpoint::resume(&draft.claim, &fingerprint, frames.clone());
+        let resumed_at = (checkpoint.done() > 0).then(|| frames.start + checkpoint.done());
+        track(&footage, &reference, settings, &mut checkpoint, &draft.claim, progress)?;
+        let points = draft.path().join(result::POINTS);
+        link(&draft.claim.scratch(result::POINTS), &points).writing(&points)?;
+        let tracking = Tracking {
+            fingerprint,
+            clock: footage.clock.skip(frames.start),
+            take_frames: Some(footage.frames),
+            misfit: reference.misfit(),
+            starts: footage.starts,
+            cameras: reference.cameras().clone(),
+            head: reference.head(),
+            reference: source,
+            warnings: footage.warnings.iter().cloned().chain(warnings).collect(),
+            frames: checkpoint.statuses(),
+            anchors: self.skin.anchors.clone(),
         };
+        Ok((tracking, resumed_at))
+    }
+
+    pub fn solve(
+        &self,
+        job: &Job,
+        plan: &Plan,
+        draft: DraftFolder,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Summary> {
+        // Another run may have solved or locked it since the plan was made.
+        let (take, stored) = (&plan.take, Solved::open(&job.result).ok());
+        let standing = plan.standing(stored.as_ref());
+        if let Some(stored) = stored.as_ref().filter(|_| !standing.needs_solving()) {
+            return Ok(Summary::of(stored, standing));
+        }
+        let sightings = landmarks::read(take)?;
+        self.check_losses(take)?;
+        check_replaceable(&job.result)?;
+        // Asking for other frames never takes away those that were solved from the same footage.
+        let had = stored.as_ref().filter(|stored| stored.manifest.inputs.get(FOOTAGE) == plan.stamps.get(FOOTAGE));
+        let wanted = plan.wanted.clone().map(|wanted| hull(wanted, had.map(|stored| stored.tracking().range())));
+        let reusable = stored.as_ref().filter(|stored| !plan.force && self.can_reuse(stored, plan));
+        let reused_points = reusable.is_some();
+        let ((tracking, resumed_at), holder) = match reusable {
+            // Publishing carries the old file over.
+            Some(stored) => ((stored.tracking().clone(), None), job.result.clone()),
+            None => (self.track(plan, wanted, &draft, progress)?, draft.path()),
+        };
+        let mut doubts = tracking.warnings.clone();
+        doubts.extend(self.judge(take, &tracking.reference, tracking.misfit)?);
 
         let (rig, frames) = (self.skin.rig, tracking.frames.len());
-        let points = PointReader::open(&points, &tracking.cameras, rig.muscles().len(), tracking.anchors.len())?;
-        let landmarks = Landmarks::bind(&take, sightings, rig, &tracking, &|range| points.read(range))?;
+        let points = PointReader::open(
+            &holder.join(result::POINTS),
+            &tracking.cameras,
+            rig.muscles().len(),
+            tracking.anchors.len(),
+        )?;
+        let landmarks = Landmarks::bind(take, sightings, rig, &tracking, &|range| points.read(range))?;
         let anchors = [&tracking.anchors[..], &landmarks.anchors].concat();
         let model = Model::new(rig, &anchors, tracking.head, &tracking.cameras);
         let subject = Subject {
@@ -101,7 +188,7 @@ impl<'a> Solver<'a> {
             landmarks: landmarks.anchors.len(),
             ..self.subject(tracking.clock.rate.fps())
         };
-        let read = |range: std::ops::Range<usize>| {
+        let read = |range: Range<usize>| {
             let mut measured = points.read(range.clone())?;
             measured
                 .iter_mut()
@@ -119,8 +206,9 @@ impl<'a> Solver<'a> {
         // Judged before the constraints, which depart from the points on purpose.
         let confidence = Confidence::new(&regions, &rig.reading.clusters, &tracking.frames, &solved);
         let flags = confidence.flags(&solved, subject.frame_rate);
-        let troubles = flags.iter().filter(|flag| flag.verdict > Verdict::Good).map(warning);
-        let warnings = tracking.warnings.iter().cloned().chain(troubles).collect();
+        let troubles =
+            flags.iter().filter(|flag| flag.verdict > Verdict::Good).map(|flag| warning(flag, tracking.clock.first));
+        let warnings = doubts.iter().cloned().chain(troubles).collect();
         let coverage = Coverage::new(&model, self.skin.anatomy, &tracking.anchors, &solved, &read)?;
         let names = objective.names.clone();
         let cost = |loss: usize| solved.iter().map(|frame| frame.costs[loss]).sum();
@@ -129,14 +217,16 @@ impl<'a> Solver<'a> {
         draft.write(result::CONFIDENCE, |out| {
             curves::write(out, &tracking.clock, &confidence.columns(), (0..frames).map(|frame| confidence.row(frame)))
         })?;
-        let constraints = constraints::place(&take.constraints, subject, &tracking.clock, frames)?;
+        let (whole, take_frames) = tracking.whole();
+        let constraints = constraints::place(&take.constraints, subject, &whole, take_frames)?;
+        let constraints = constraints::within(constraints, tracking.range());
         constrain(&model, objective, &constraints, iterations, &read, &mut solved)?;
 
         let shown: Vec<Frame> = solved
             .iter()
             .map(|frame| Frame { state: &frame.state, fit_error: frame.fit_error, region_errors: &frame.region_errors })
             .collect();
-        let quality = Quality::new(tracking.clock, &shown, flags, tracking.warnings.clone());
+        let quality = Quality::new(tracking.clock, &shown, flags, doubts);
         let report = Report {
             take: &job.name,
             reference: &tracking.reference,
@@ -149,34 +239,49 @@ impl<'a> Solver<'a> {
             unseen: &coverage.unseen_muscles,
             settings: &self.config.to_toml(),
         };
-        draft.write(result::REPORT, |out| out.write_all(report.to_html().as_bytes()))?;
-        let summary = Summary { frames, fit_error: quality.fit_error, reused_points, warnings };
+        let (page, clock) = (report.to_html(), tracking.clock);
+        self.write(&draft, &clock, &solved)?;
+        let id = result::solve_id(&draft.path())?;
+        // The same curves again are no new version, and their video still holds.
+        let same = stored.filter(|_| result::solve_id(&job.result).is_ok_and(|old| old == id));
+        let has_video = same.is_some() && job.result.join(VIDEO).exists();
+        draft
+            .write(result::REPORT, |out| out.write_all(if has_video { with_video(&page) } else { page }.as_bytes()))?;
+        let length = draft.path().join(result::CURVES).metadata().writing(&job.result)?.len();
         let manifest = Manifest {
             format_version: result::FORMAT_VERSION,
             mimetic_version: env!("CARGO_PKG_VERSION").to_owned(),
             take: job.name.clone(),
-            take_folder: job.folder.canonicalize().ok().filter(|path| path.to_str().is_some()),
+            actor: take.setup.actor.clone(),
+            clips: take.clip_names(),
+            version: same.map_or_else(|| versions::keep(&job.result, &draft), |same| Ok(same.manifest.version))?,
+            solve: (id, length),
+            inputs: plan.stamps.clone(),
+            take_folder: job.whereabouts(),
             rig_file: self.actor.file.canonicalize().ok().filter(|path| path.to_str().is_some()),
             space: self.actor.space,
             reading: rig.reading.clone(),
             quality: Some(quality),
             tracking,
         };
-        self.write(&draft, &manifest, &solved)?;
-        draft.publish(&[VIDEO])?;
-        Ok(summary)
+        draft.write(result::MANIFEST, |out| Ok(serde_json::to_writer(out, &manifest)?))?;
+        draft.publish(if has_video { &[] } else { &[VIDEO] })?;
+        let summary = Summary::of(&Solved { folder: job.result.clone(), manifest }, standing);
+        Ok(Summary { reused_points, resumed_at, warnings, ..summary })
     }
 
-    /// An earlier result's tracking, if it is whole and came from the same inputs.
-    fn stored_tracking(&self, folder: &Path, fingerprint: &str) -> Option<Tracking> {
-        let stored = Solved::open(folder).ok()?;
-        let whole = stored.points().ok()?.holds(stored.tracking().frames.len());
-        let tracking = stored.manifest.tracking;
-        (whole && tracking.fingerprint == fingerprint && tracking.anchors == self.skin.anchors).then_some(tracking)
+    /// Whether an earlier result's points are whole, came from the same inputs, and cover what is wanted.
+    fn can_reuse(&self, stored: &Solved, plan: &Plan) -> bool {
+        let (tracking, (_, frames)) = (stored.tracking(), stored.tracking().whole());
+        let wanted = plan.wanted.clone().unwrap_or(0..frames);
+        stored.points().is_ok_and(|points| points.holds(tracking.frames.len()))
+            && tracking.fingerprint == self.fingerprint.of(&plan.stamps)
+            && tracking.anchors == self.skin.anchors
+            && hull(wanted.start..wanted.end.min(frames), Some(tracking.range())) == tracking.range()
     }
 
-    fn write(&self, draft: &DraftFolder, manifest: &Manifest, solved: &[SolvedFrame]) -> Result<()> {
-        let (rig, clock) = (self.skin.rig, &manifest.tracking.clock);
+    fn write(&self, draft: &DraftFolder, clock: &Clock, solved: &[SolvedFrame]) -> Result<()> {
+        let rig = self.skin.rig;
         let names: Vec<&str> = rig.muscles().iter().map(|muscle| muscle.name.as_str()).collect();
         let activations: Vec<&[f64]> = solved.iter().map(|frame| &frame.state.activations[..]).collect();
         let slips = solved.iter().map(|frame| -> [f64; 6] {
@@ -189,13 +294,17 @@ impl<'a> Solver<'a> {
         draft.write(result::CURVES, |out| curves::write(out, clock, &names, activations.iter()))?;
         draft.write(result::HEAD, |out| curves::write(out, clock, &result::SLIP_COLUMNS, slips))?;
         draft.write(result::RIG, |out| out.write_all(&self.rig_file))?;
-        draft.write(result::SETTINGS, |out| out.write_all(self.config.to_toml().as_bytes()))?;
-        draft.write(result::MANIFEST, |out| Ok(serde_json::to_writer(out, manifest)?))
+        draft.write(result::SETTINGS, |out| out.write_all(self.config.to_toml().as_bytes()))
     }
 }
 
 /// A new result may only replace an older one, never files of the user's that share its names.
-fn check_replaceable(folder: &Path) -> Result<()> {
+pub fn check_replaceable(folder: &Path) -> Result<()> {
+    if folder.join(result::LOCKED).exists() {
+        return Err(
+            Error::in_file(folder, "it is locked, but cannot be opened").remedy(format!("remove {}", result::LOCKED))
+        );
+    }
     // A damaged result is still a result, but a later version's may hold what this one would lose.
     if folder.join(result::MANIFEST).exists() && folder.join(result::POINTS).exists() {
         return result::check_version(folder);

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use mimetic_core::document::Node;
-use mimetic_core::{Error, Rate, Result};
+use mimetic_core::{Error, Result};
 
-use crate::session::take_folder;
+use crate::session::resolved;
+use crate::setup::{KEYS, Setup};
 
 pub const TAKE_FILE: &str = "take.toml";
 
@@ -14,9 +15,8 @@ pub struct Take {
     pub file: PathBuf,
     pub calibration: PathBuf,
     pub neutral_frame: Option<usize>,
-    /// The folder of another take, whose neutral frame this one shares.
-    pub neutral_take: Option<PathBuf>,
-    pub rate: Option<Rate>,
+    /// Its own choices, over those of the sessions that it is in.
+    pub setup: Setup,
     pub cameras: [TakeCamera; 2],
     pub constraints: Vec<Node>,
 }
@@ -33,7 +33,7 @@ pub struct TakeCamera {
 impl Take {
     /// The take that `neutral_take` names, if it does.
     pub fn neutral_source(&self) -> Result<Option<Self>> {
-        let Some(other) = self.neutral_take.as_deref().map(Self::read).transpose()? else { return Ok(None) };
+        let Some(other) = self.setup.neutral_take.as_deref().map(Self::read).transpose()? else { return Ok(None) };
         if other.neutral_frame.is_none() {
             return Err(Error::in_file(
                 &self.file,
@@ -44,10 +44,22 @@ impl Take {
         Ok(Some(other))
     }
 
+    /// What an editor may know its recordings by.
+    pub fn clip_names(&self) -> Vec<String> {
+        self.cameras
+            .iter()
+            .filter_map(|camera| camera.media.file_stem())
+            .map(|stem| stem.display().to_string())
+            .collect()
+    }
+
     pub fn read(folder: &Path) -> Result<Self> {
         let file = folder.join(TAKE_FILE);
         let root = Node::read(&file)?;
-        root.allow(&["calibration", "neutral_frame", "neutral_take", "fps", "camera", "constraint"])?;
+        root.allow(&[&["neutral_frame", "camera", "constraint"][..], &KEYS].concat())?;
+        let mut setup = Setup::of(folder, Some(&root))?;
+        // A day's neutral take is one of that day's takes.
+        setup.neutral_take = setup.neutral_take.filter(|other| resolved(other).ok() != resolved(folder).ok());
         let path = |node: &Node| node.path(folder);
         let camera = |table: &Node| {
             table.allow(&["name", "media", "offset", "landmarks"])?;
@@ -72,15 +84,12 @@ impl Take {
         if cameras[0].media == cameras[1].media {
             return Err(root.error("both cameras have the same `media`").remedy("name each camera's own recording"));
         }
-        let rate = |node: &Node| {
-            let rate = if let Ok(text) = node.text() { text.parse() } else { Rate::from_fps(node.number()?) };
-            rate.map_err(|error| error.at(&node.place))
-        };
         Ok(Self {
-            calibration: path(root.require("calibration")?)?,
+            calibration: setup.calibration.clone().ok_or_else(|| {
+                root.error("`calibration` is missing").remedy("add a line `calibration = ...` here, or in session.toml")
+            })?,
             neutral_frame: root.optional("neutral_frame", |node| node.whole_within(0, 10_000_000))?,
-            neutral_take: root.optional("neutral_take", path)?.map(|other| take_folder(&other).to_owned()),
-            rate: root.optional("fps", rate)?,
+            setup,
             cameras,
             constraints: root.tables("constraint")?.to_vec(),
             file,

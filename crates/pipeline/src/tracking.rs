@@ -1,18 +1,21 @@
 //! Runs the tracker over a take, with each camera decoding on a thread of its own.
 
-use std::path::Path;
 use std::sync::mpsc::sync_channel;
 
 use mimetic_core::{Error, Result};
-use mimetic_track::{Pyramid, Settings, Skin, Tracked, Tracker};
+use mimetic_track::{Memory, Pyramid, Reference, Settings, Tracked, Tracker};
 
 use crate::Progress;
+use crate::checkpoint::Checkpoint;
+use crate::claim::Claim;
 use crate::footage::Footage;
 use crate::points::PointWriter;
-use crate::reference::{Chosen, choose_reference};
-use crate::result::Tracking;
-use crate::take::Take;
+use crate::result::POINTS;
 
+/// Frames between checkpoints.
+const SAVE_EVERY: usize = 24;
+/// Frames in which the tracker finds its feet, before a part that starts midway.
+const RUN_UP: usize = 6;
 /// Pictures decoded ahead of the tracker, for each camera.
 const AHEAD: usize = 6;
 
@@ -25,56 +28,60 @@ fn fresh<'a>(pair: &'a Pair, last: &Pair) -> [Option<&'a Pyramid>; 2] {
     [0, 1].map(|view| pair[view].as_ref().filter(|_| !repeats[view] || repeats[1 - view]))
 }
 
-/// Writes the tracked points to `path`.
+/// Tracks the checkpoint's frames from where it stands, into the claim's scratch folder.
 pub fn track(
-    take: &Take,
     footage: &Footage,
-    skin: &Skin,
+    reference: &Reference,
     settings: Settings,
-    fingerprint: String,
-    path: &Path,
+    checkpoint: &mut Checkpoint,
+    claim: &Claim,
     progress: &(dyn Fn(Progress) + Sync),
-) -> Result<Tracking> {
-    let Chosen { reference, source, warnings } = choose_reference(take, footage, skin, settings)?;
-
-    let (mut tracker, level) = (Tracker::new(&reference), reference.level());
-    let mut points = PointWriter::create(path, reference.cameras())?;
-    let mut statuses = Vec::new();
+) -> Result<()> {
+    let (frames, level, path) = (checkpoint.frames.clone(), reference.level(), claim.scratch(POINTS));
+    let kept_from = frames.start + checkpoint.done();
+    let mut tracker = if frames.start == 0 { Tracker::new(reference) } else { Tracker::midway(reference) };
+    let (decoded_from, tracked_from) = match checkpoint.memory.take() {
+        Some(memory) => {
+            tracker.memory = memory;
+            // The picture before shows whether the first is a copy of it.
+            (kept_from - 1, kept_from)
+        }
+        None => (kept_from.saturating_sub(RUN_UP), kept_from.saturating_sub(RUN_UP)),
+    };
+    let mut points = PointWriter::after(checkpoint.bytes, &path, reference.cameras())?;
     std::thread::scope(|scope| {
         let decode = |view: usize| {
-            let (pictures, (sender, receiver)) = (footage.pictures(view, 0..footage.frames)?, sync_channel(AHEAD));
+            let (pictures, (sender, receiver)) =
+                (footage.pictures(view, decoded_from..frames.end)?, sync_channel(AHEAD));
             let mut pyramids = pictures.map(move |picture| Ok(picture?.map(|picture| Pyramid::new(picture, level))));
             scope.spawn(move || pyramids.try_for_each(|pyramid: Result<_>| sender.send(pyramid)).is_ok());
             Ok::<_, Error>(receiver)
         };
-        let mut store = |mut frame: Tracked, pair: &Pair| {
+        let mut store = |(mut frame, memory): (Tracked, Memory), pair: &Pair| {
             if settings.depth {
-                frame.measure_depth(&reference, pair.each_ref().map(Option::as_ref));
+                frame.measure_depth(reference, pair.each_ref().map(Option::as_ref));
             }
-            statuses.push(frame.status);
-            progress(Progress { stage: "tracking", done: statuses.len(), frames: footage.frames });
-            points.push(&frame)
+            points.push(&frame)?;
+            checkpoint.push(frame.status);
+            let done = checkpoint.done();
+            if done.is_multiple_of(SAVE_EVERY) || done == frames.len() {
+                (checkpoint.bytes, checkpoint.memory) = (points.save()?, Some(memory));
+                checkpoint.save(claim)?;
+            }
+            progress(Progress { stage: "tracking", done, frames: frames.len() });
+            Ok(())
         };
-        let (mut waiting, mut last): (Option<Tracked>, Pair) = (None, [None, None]);
-        for (first, second) in decode(0)?.into_iter().zip(decode(1)?) {
+        let (mut waiting, mut last): (Option<(Tracked, Memory)>, Pair) = (None, [None, None]);
+        for (number, (first, second)) in (decoded_from..).zip(decode(0)?.into_iter().zip(decode(1)?)) {
             let pair = [first?, second?];
-            let (frame, stored) =
-                rayon::join(|| tracker.track(fresh(&pair, &last)), || waiting.take().map(|frame| store(frame, &last)));
+            let (frame, stored): (_, Option<Result<()>>) = rayon::join(
+                || (number >= tracked_from).then(|| tracker.track(fresh(&pair, &last))),
+                || waiting.take().map(|frame| store(frame, &last)),
+            );
             stored.transpose()?;
-            (waiting, last) = (Some(frame), pair);
+            (waiting, last) =
+                (frame.filter(|_| number >= kept_from).map(|frame| (frame, tracker.memory.clone())), pair);
         }
         waiting.map_or(Ok(()), |frame| store(frame, &last))
-    })?;
-    points.finish()?;
-    Ok(Tracking {
-        fingerprint,
-        clock: footage.clock,
-        starts: footage.starts,
-        cameras: reference.cameras().clone(),
-        head: reference.head(),
-        reference: source,
-        warnings: footage.warnings.iter().cloned().chain(warnings).collect(),
-        frames: statuses,
-        anchors: skin.anchors.clone(),
     })
 }

@@ -50,6 +50,11 @@ impl Edits {
         entries.filter(|(_, pattern)| !fits_any(pattern, names)).collect()
     }
 
+    /// The tables that apply to a take with these names.
+    pub fn tables_for<'a>(&'a self, names: &'a [String]) -> impl Iterator<Item = &'a Node> {
+        self.0.iter().filter(|edit| edit.is_for(names)).map(|edit| &edit.table)
+    }
+
     /// In the file's order. `names` are the take's, and `curves` has one for each of `muscles`.
     pub fn apply(&self, names: &[String], muscles: &[Muscle], curves: &mut Curves, atlas: &Atlas) -> Result<()> {
         // Held only at the end, so that a gain of 2 and then of 0.5 loses nothing.
@@ -238,7 +243,7 @@ mod tests {
     fn edited(edits: &str) -> Result<[Vec<f64>; 2]> {
         let muscles = name_muscles(&["jawOpen", "eyeBlinkLeft"], &Atlas::built_in());
         let values = [vec![0.5; 9], (0..9).map(|frame| f64::from(frame == 4)).collect()];
-        let clock = Clock { rate: "30".parse()?, start: "01:00:00:00".parse()? };
+        let clock = Clock::new("30".parse()?, "01:00:00:00".parse()?);
         let mut curves =
             Curves { clock, frames: 9, curves: values.map(|values| Curve::new("", Control::Shape, values)).to_vec() };
         Edits::parse(&Node::parse(&format!("edit = [{edits}]"), "edits.toml")?)?.apply(

@@ -18,5 +18,5 @@ pub use examples::Examples;
 pub use learn::{Learned, Options, Score, learn};
 pub use map::{Map, Mapped};
 pub use matching::Match;
-pub use resample::{resample, resampled_length};
+pub use resample::{Timing, resample};
 pub use same_head::SameHead;

@@ -11,32 +11,59 @@ const STANDS_OUT: f64 = 0.2;
 const BRIEF_SECONDS: f64 = 0.12;
 
 /// The frames that last as long at another rate.
-pub fn resampled_length(frames: usize, from: Rate, to: Rate) -> usize {
+fn resampled_length(frames: usize, from: Rate, to: Rate) -> usize {
     ((frames as f64 * to.fps() / from.fps()).round() as usize).max(1)
 }
 
-/// Frame 0 stays frame 0.
-pub fn resample(curves: Curves, rate: Rate) -> Curves {
-    let Clock { rate: old, start } = curves.clock;
-    if old == rate {
-        return curves;
+/// New frames, and where they lie among the old.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Timing {
+    pub clock: Clock,
+    pub frames: usize,
+    /// The place of the first, in old frames. It is whole where the rate does not change.
+    pub from: f64,
+    /// Old frames for each new one.
+    pub step: f64,
+}
+
+impl Timing {
+    /// All of so many old frames. The first stays the first.
+    pub fn whole(old: Clock, frames: usize, rate: Rate) -> Self {
+        let step = old.rate.fps() / rate.fps();
+        let start = old.start.at_rate(old.rate.nominal() as f64, rate);
+        let clock = Clock { rate, start, first: (old.first as f64 / step).round() as usize };
+        Self { clock, frames: resampled_length(frames, old.rate, rate), from: 0.0, step }
     }
-    let (step, frames) = (old.fps() / rate.fps(), resampled_length(curves.frames, old, rate));
+
+    pub fn place(&self, frame: usize) -> f64 {
+        self.from + frame as f64 * self.step
+    }
+}
+
+pub fn resample(curves: Curves, timing: Timing) -> Curves {
+    let (old, Timing { clock, frames, from, step }) = (curves.clock.rate, timing);
+    if old == clock.rate {
+        let trimmed =
+            |curve: Curve| Curve { values: curve.values[from.round() as usize..][..frames].to_vec(), ..curve };
+        return Curves { clock, frames, curves: curves.curves.into_iter().map(trimmed).collect() };
+    }
     let taps: Vec<Taps> =
-        (0..frames).map(|frame| Taps::new(frame as f64 * step, step.max(1.0), curves.frames)).collect();
+        (0..frames).map(|frame| Taps::new(timing.place(frame), step.max(1.0), curves.frames)).collect();
     let curve = |curve: Curve| {
         let mut values: Vec<f64> = taps.iter().map(|taps| taps.value(&curve.values)).collect();
         if curve.control == Control::Shape {
             let (flutter, brief) = ((2.0 * step).ceil() as usize + 1, (BRIEF_SECONDS * old.fps()).ceil() as usize);
             for sign in [-1.0, 1.0] {
                 for peak in lone_peaks(&curve.values, sign, flutter, brief.max(flutter)) {
-                    values[((peak as f64 / step).round() as usize).min(frames - 1)] = curve.values[peak];
+                    let place = (peak as f64 - from) / step;
+                    if (-0.5..frames as f64).contains(&place) {
+                        values[(place.round() as usize).min(frames - 1)] = curve.values[peak];
+                    }
                 }
             }
         }
         Curve { values, ..curve }
     };
-    let clock = Clock { rate, start: start.at_rate(old.nominal() as f64, rate) };
     Curves { clock, frames, curves: curves.curves.into_par_iter().map(curve).collect() }
 }
 
@@ -97,10 +124,10 @@ mod tests {
     use super::*;
 
     fn at(rate: &str, value: impl Fn(usize) -> f64) -> Curves {
-        let clock = Clock { rate: "60".parse().unwrap(), start: "10:00:00:30".parse().unwrap() };
+        let clock = Clock::new("60".parse().unwrap(), "10:00:00:30".parse().unwrap());
         resample(
             Curves { clock, frames: 300, curves: vec![Curve::new("", Control::Shape, (0..300).map(value).collect())] },
-            rate.parse().unwrap(),
+            Timing::whole(clock, 300, rate.parse().unwrap()),
         )
     }
 

@@ -147,7 +147,7 @@ impl<'a> SameHead<'a> {
     }
 
     pub fn playback(&self, curves: Vec<Curve>, frames: usize) -> Result<Playback<'a>> {
-        let clock = Clock { rate: Rate::from_fps(1.0)?, start: Default::default() };
+        let clock = Clock::new(Rate::from_fps(1.0)?, Default::default());
         self.character.playback(&Curves { clock, frames, curves }, None)
     }
 

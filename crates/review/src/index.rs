@@ -14,6 +14,8 @@ pub struct Entry {
     pub quality: Option<Quality>,
     pub failure: Option<String>,
     pub has_video: bool,
+    pub version: usize,
+    pub locked: bool,
 }
 
 /// A session's takes, with the worst first.

@@ -145,7 +145,8 @@ function show(frame) {
     drawPlots();
   }
   one("main").style.setProperty("--now", `${(100 * (now + 0.5 - view.first)) / view.length}%`);
-  one("#scrub").value = one("#frame").value = now;
+  one("#scrub").value = now;
+  one("#frame").value = Number(one("#frame").dataset.first) + now;
   one("#timecode").value = timecodes[now];
   for (const output of all("[data-value]")) {
     const [kind, index = 0] = output.dataset.value.split(" ");

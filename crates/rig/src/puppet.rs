@@ -169,7 +169,7 @@ pub(crate) fn playback<'a>(
         }
     }
     Ok(Playback {
-        clock: Clock { rate: Rate::from_fps(1.0)?, start: Default::default() },
+        clock: Clock::new(Rate::from_fps(1.0)?, Default::default()),
         labels: scene.mesh.shapes.iter().map(|shape| shape.name.clone()).collect(),
         skeleton: Skeleton::new(scene, head.unwrap_or_else(Bone::root), moving),
         scene,
@@ -230,7 +230,7 @@ mod tests {
                 &activations.map(|value| Curve::new("", Control::Shape, vec![value])),
             );
             assert_eq!((&curves[2].name[..], curves[2].values[0]), ("rig:Jaw.rotateX", 30.0 * activations[3]));
-            let clock = Clock { rate: "24".parse().unwrap(), start: Default::default() };
+            let clock = Clock::new("24".parse().unwrap(), Default::default());
             let played = puppet.playback(&Curves { clock, frames: 1, curves }, None).unwrap().posed(0);
             assert!(
                 played.iter().zip(puppet.rig.posed(&activations)).all(|(a, b)| (a - b).norm() < 0.07),

@@ -53,7 +53,7 @@ impl Studio {
         Self {
             rig: Rig::new(mesh, &Atlas::built_in()).expect("the head has shapes"),
             cameras: poses.map(|pose| Camera { lens: lens.clone(), size, pose }),
-            clock: Clock { rate: "30".parse().expect("a rate"), start: "10:00:00:00".parse().expect("a timecode") },
+            clock: Clock::new("30".parse().expect("a rate"), "10:00:00:00".parse().expect("a timecode")),
             parts,
             complexion: Complexion::new(1),
             placed: views[0],

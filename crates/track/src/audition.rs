@@ -1,7 +1,7 @@
 use mimetic_core::{Camera, FrameState, HeadFrame, Picture};
 
 use crate::eyes::eyes_are_open;
-use crate::reference::{place_exactly, pyramids, set_stage};
+use crate::reference::{misfit, place_exactly, pyramids, set_stage};
 use crate::shape::{Round, Shaped, fit_shape};
 use crate::stage::Stage;
 use crate::{Reference, Settings, Skin};
@@ -78,6 +78,8 @@ impl<'a> Audition<'a> {
         place_exactly(&mut stage, &best.pictures, &state, &[1, 0]);
         let state = fit_shape(&stage, &sized, state, &FINELY).state;
         let state = settle(&mut stage, state);
-        Some((best.frame, Reference::new(stage, state, &best.pictures)))
+        let mut reference = Reference::new(stage, state, &best.pictures);
+        reference.appearance.misfit = misfit(self.skin, &reference.heights());
+        Some((best.frame, reference))
     }
 }

@@ -38,7 +38,7 @@ pub use reference::Reference;
 pub use settings::Settings;
 pub use skin::Skin;
 pub use survey::{Relief, Survey};
-pub use tracker::{Status, Tracked, Tracker};
+pub use tracker::{Memory, Status, Tracked, Tracker};
 
 /// Rises whenever the same footage would give other points, so that stored ones are not reused.
 pub const REVISION: u32 = 3;

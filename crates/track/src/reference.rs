@@ -24,6 +24,7 @@ pub(crate) struct Appearance {
     /// How far outside the rig each anchor's depth was measured at rest. That is the rig's and the
     /// calibration's error, not motion.
     pub surface_bias: Vec<f32>,
+    pub misfit: f32,
     /// Judged where the pictures were taken, since another take's head is elsewhere.
     eyes_are_open: bool,
 }
@@ -63,12 +64,8 @@ impl<'a> Reference<'a> {
         place_exactly(&mut stage, pictures, &neutral, &[2, 1, 0]);
         let mut reference = Self::new(stage, neutral, pictures);
 
-        let (stage, posed) = (&reference.stage, reference.stage.pose(&reference.state));
-        let depth = surface(stage, &match_unaided(stage, &posed, &reference.appearance.pictures, 0), 0);
-        let bias = |(found, point): (&SurfacePoint, &Vec3d)| {
-            f32::from(found.confidence > 0.2) * found.normal.dot(&(found.position - point.cast()))
-        };
-        reference.appearance.surface_bias = depth.iter().zip(&posed.points).map(bias).collect();
+        reference.appearance.surface_bias = reference.heights();
+        reference.appearance.misfit = misfit(skin, &reference.appearance.surface_bias);
         Some(reference)
     }
 
@@ -77,15 +74,22 @@ impl<'a> Reference<'a> {
         let paint = both(|view| paint(&stage, &posed, view, &pictures[view]));
         let (surface_bias, eyes_are_open) =
             (vec![0.0; posed.points.len()], eyes_are_open(&stage, &posed, &pictures[0]));
-        Self { appearance: Appearance { pictures, paint, surface_bias, eyes_are_open }, stage, state }
+        Self { appearance: Appearance { pictures, paint, surface_bias, misfit: 0.0, eyes_are_open }, stage, state }
     }
 
-    /// The median distance from the rig to the measured skin in a neutral frame, in millimetres.
+    /// How far outside the rig the skin was measured at each anchor, or 0 where it was not.
+    pub(crate) fn heights(&self) -> Vec<f32> {
+        let (stage, posed) = (&self.stage, self.stage.pose(&self.state));
+        let depth = surface(stage, &match_unaided(stage, &posed, &self.appearance.pictures, 0), 0);
+        let height = |(found, point): (&SurfacePoint, &Vec3d)| {
+            f32::from(found.confidence > 0.2) * found.normal.dot(&(found.position - point.cast()))
+        };
+        depth.iter().zip(&posed.points).map(height).collect()
+    }
+
+    /// A quarter of the skin in this frame is further than this many millimetres from the rig.
     pub fn misfit(&self) -> f32 {
-        let mut heights: Vec<f32> =
-            self.appearance.surface_bias.iter().map(|bias| bias.abs()).filter(|bias| *bias > 0.0).collect();
-        heights.sort_by(f32::total_cmp);
-        heights.get(heights.len() / 2).copied().unwrap_or(0.0)
+        self.appearance.misfit
     }
 
     pub fn eyes_are_open(&self) -> bool {
@@ -105,6 +109,23 @@ impl<'a> Reference<'a> {
     pub fn level(&self) -> usize {
         self.stage.level
     }
+}
+
+/// The upper quartile of the heights, each first averaged with its neighbours: noise cancels, and another face's
+/// form does not.
+pub(crate) fn misfit(skin: &Skin, heights: &[f32]) -> f32 {
+    const REACH_MM: f32 = 8.0;
+    let measured = skin.anchors.iter().zip(heights).filter(|(_, height)| **height != 0.0);
+    let measured: Vec<_> = measured.map(|(anchor, height)| (anchor.blend(&skin.rig.mesh.vertices), *height)).collect();
+    let quantile = |mut values: Vec<f32>, share: f32| {
+        values.sort_by(f32::total_cmp);
+        values.get((values.len() as f32 * share) as usize).copied().unwrap_or(0.0)
+    };
+    let local = measured.iter().map(|(centre, _)| {
+        let near = measured.iter().filter(|(other, _)| (other - centre).norm_squared() < REACH_MM * REACH_MM);
+        quantile(near.map(|(_, height)| *height).collect(), 0.5).abs()
+    });
+    quantile(local.collect(), 0.75)
 }
 
 /// Any error here is in every frame, so it is worth pictures of twice the usual size.

@@ -73,6 +73,13 @@ type Pictures<'a> = [Option<&'a Pyramid>; 2];
 /// Follows the face from frame to frame.
 pub struct Tracker<'a> {
     reference: &'a Reference<'a>,
+    /// Put back into a new tracker, this makes it carry on exactly as the old one would have.
+    pub memory: Memory,
+}
+
+/// All that one frame tells the next.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub struct Memory {
     /// The last two states that were measured, the newer last.
     recent: [FrameState; 2],
     /// The mean confidence of the last few frames that were measured.
@@ -100,46 +107,46 @@ impl Pass {
 
 impl<'a> Tracker<'a> {
     pub fn new(reference: &'a Reference<'a>) -> Self {
-        Self {
-            reference,
-            recent: [reference.state.clone(), reference.state.clone()],
-            usual_confidence: 0.5,
-            frames_in_doubt: 0,
-            lost: false,
-        }
+        let recent = [reference.state.clone(), reference.state.clone()];
+        Self { reference, memory: Memory { recent, usual_confidence: 0.5, frames_in_doubt: 0, lost: false } }
+    }
+
+    /// For a first frame that may be far from the reference's expression and pose.
+    pub fn midway(reference: &'a Reference<'a>) -> Self {
+        Self { reference, memory: Memory { lost: true, ..Self::new(reference).memory } }
     }
 
     pub fn track(&mut self, pictures: Pictures) -> Tracked {
         if pictures.iter().all(Option::is_none) {
             return self.unmeasured(Status::Dropped);
         }
-        let mut pass = self.follow(pictures, self.recent[0].towards(&self.recent[1], 1.0 + MOMENTUM));
-        if pass.confidence() < (DOUBTFUL_BELOW * self.usual_confidence).max(LOST_BELOW) {
-            let reappeared = self.lost && pass.confidence() >= LOST_BELOW;
-            let found = (reappeared || self.frames_in_doubt.is_multiple_of(SEARCH_EVERY))
+        let mut pass = self.follow(pictures, self.memory.recent[0].towards(&self.memory.recent[1], 1.0 + MOMENTUM));
+        if pass.confidence() < (DOUBTFUL_BELOW * self.memory.usual_confidence).max(LOST_BELOW) {
+            let reappeared = self.memory.lost && pass.confidence() >= LOST_BELOW;
+            let found = (reappeared || self.memory.frames_in_doubt.is_multiple_of(SEARCH_EVERY))
                 .then(|| self.recover(pictures))
                 .flatten();
-            self.frames_in_doubt += 1;
+            self.memory.frames_in_doubt += 1;
             if let Some(found) = found.filter(|found| found.confidence() > pass.confidence()) {
-                self.recent[1] = found.state.clone();
+                self.memory.recent[1] = found.state.clone();
                 pass = found;
             }
         } else {
-            self.frames_in_doubt = 0;
+            self.memory.frames_in_doubt = 0;
         }
-        if self.lost && pass.confidence() >= LOST_BELOW {
+        if self.memory.lost && pass.confidence() >= LOST_BELOW {
             // The expression was unknown, so the first match serves only as the guess for a second.
             pass = self.follow(pictures, pass.state);
         }
-        if std::mem::replace(&mut self.lost, pass.confidence() < LOST_BELOW) && !self.lost {
+        if std::mem::replace(&mut self.memory.lost, pass.confidence() < LOST_BELOW) && !self.memory.lost {
             // A jump across a gap is no guide to the next step.
-            self.recent[1] = pass.state.clone();
+            self.memory.recent[1] = pass.state.clone();
         }
-        if self.lost {
+        if self.memory.lost {
             return self.unmeasured(Status::Lost);
         }
-        self.usual_confidence += 0.1 * (pass.confidence() - self.usual_confidence);
-        self.recent = [self.recent[1].clone(), pass.state.clone()];
+        self.memory.usual_confidence += 0.1 * (pass.confidence() - self.memory.usual_confidence);
+        self.memory.recent = [self.memory.recent[1].clone(), pass.state.clone()];
         let matched =
             [0, 1].map(|view| pass.observations.iter().filter(|seen| seen.views[view].confidence > 0.2).count());
         let status = if matched[0].min(matched[1]) * 5 > matched[0].max(matched[1]) {
@@ -157,9 +164,9 @@ impl<'a> Tracker<'a> {
     }
 
     fn unmeasured(&mut self, status: Status) -> Tracked {
-        self.recent[0] = self.recent[1].clone();
+        self.memory.recent[0] = self.memory.recent[1].clone();
         let observations = vec![Observation::default(); self.reference.stage.skin.anchors.len()];
-        Tracked { status, state: self.recent[1].clone(), observations, drawn: None }
+        Tracked { status, state: self.memory.recent[1].clone(), observations, drawn: None }
     }
 
     /// Starts again from dense stereo.

@@ -1,14 +1,15 @@
 use std::path::Path;
 
 use mimetic_core::{Error, IoContext, Result};
-use mimetic_pipeline::{ExportOptions, Exporter, Format, REPORT, RigFile, Solved, load_atlas, write_neutral};
+use mimetic_pipeline::{REPORT, RigFile, Solved, load_atlas, write_neutral};
 use mimetic_sample::{Mount, SECONDS, Studio};
 use mimetic_solve::Registry;
 
-use crate::arguments::{Drive, Review, Solve, TrainPrior};
+use crate::arguments::{Drive, Export, Review, TrainPrior};
 use crate::console::{progress_bar, show};
 use crate::failure::{Failure, Outcome};
 use crate::rig_arguments::{Build, Destination, Transfer};
+use crate::shoot_arguments::{Solve, Work};
 
 const NOTE_NAME: &str = "ABOUT.txt";
 const NOTE: &str = "`mimetic demo` rendered this capture, and replaces it each time that it runs.\n";
@@ -46,16 +47,8 @@ pub fn run(folder: &Path, registry: &Registry) -> Outcome {
 
     let result = out.join("demo");
     let solve = |sets: Vec<String>| {
-        let arguments = Solve {
-            inputs: vec![take.clone()],
-            rig: rig.clone(),
-            units: None,
-            config: None,
-            sets,
-            atlas: None,
-            output: out.clone(),
-        };
-        super::solve::run(&arguments, registry)?;
+        let work = Work { inputs: vec![take.clone()], rig: Some(rig.clone()), sets, ..Work::default() };
+        super::solve::run(&Solve { work, output: out.clone(), ..Solve::default() }, registry)?;
         let errors =
             Solved::open(&result).and_then(|solved| Ok(studio.errors(&solved.activations()?, &solved.poses()?)));
         let [skin, curves] = errors.map_err(Failure::Take)?;
@@ -82,14 +75,13 @@ pub fn run(folder: &Path, registry: &Registry) -> Outcome {
         footage: None,
         drive: Drive { character: Some(character.clone()), ..Drive::default() },
     })?;
-    let played = out.join("character.glb");
-    let exporter = Exporter::new(ExportOptions { character: Some(character), ..ExportOptions::default() })
-        .map_err(Failure::Take)?;
-    let performance = exporter.open(&result, "demo").map_err(Failure::Take)?;
-    exporter
-        .export(performance, &[(played.clone(), Format::Glb)])
-        .map_err(|fault| Failure::Take(fault.into_error()))?;
-    show(format_args!("The animated character, for Blender or any glTF viewer: {}", played.display()));
+    show("The animated character, for Blender or any glTF viewer:");
+    super::export::run(&Export {
+        inputs: vec![result.clone()],
+        output: out.join("character.glb"),
+        drive: Drive { character: Some(character), ..Drive::default() },
+        ..Export::default()
+    })?;
     show(format_args!("Report: {}", result.join(REPORT).display()));
     Ok(())
 }

@@ -1,99 +1,126 @@
-use mimetic_core::{Error, Result};
+use mimetic_core::Error;
 use mimetic_pipeline::{
-    ExportJob, ExportOptions, Exporter, Fault, Foreign, Names, Space, failed_takes, find_performances, plan_export,
+    ExportOptions, ExportPlan, ExportRequest, Fault, Foreign, Names, Space, failed_takes, find_performances,
 };
+use serde_json::json;
 
 use crate::arguments::{self, Drive, Export};
-use crate::console::{note, progress_bar, show};
+use crate::console::{Voice, described, note, progress_bar};
 use crate::failure::{Failure, Outcome};
 
 impl Drive {
-    pub fn options(&self) -> ExportOptions {
+    /// These flags, over a session's choices or the defaults.
+    pub fn over(&self, base: ExportOptions) -> ExportOptions {
         ExportOptions {
-            character: self.character.clone(),
+            character: self.character.clone().or(base.character),
             millimetres: self.units,
-            map: self.map.clone(),
-            edits: self.edits.clone(),
-            atlas: self.atlas.clone(),
-            ..ExportOptions::default()
+            map: self.map.clone().or(base.map),
+            edits: self.edits.clone().or(base.edits),
+            accept_edits: self.accept_edits,
+            atlas: self.atlas.clone().or(base.atlas),
+            ..base
         }
     }
 }
 
-fn options(arguments: &Export) -> ExportOptions {
+fn options(arguments: &Export, base: ExportOptions) -> ExportOptions {
+    let base = arguments.drive.over(base);
     ExportOptions {
-        names: match arguments.names {
+        names: arguments.names.map_or(base.names, |names| match names {
             arguments::Names::Muscles => Names::Muscles,
             arguments::Names::Source => Names::Source,
             arguments::Names::Arkit => Names::Arkit,
-        },
-        space: match arguments.space {
+        }),
+        space: arguments.space.map_or(base.space, |space| match space {
             arguments::Space::Head => Space::Head,
             arguments::Space::Capture => Space::Capture,
-        },
-        rate: arguments.fps,
-        tolerance: arguments.reduce,
-        head_pose: arguments.head_pose,
-        correctives: arguments.correctives,
-        strain: arguments.strain,
+        }),
+        rate: arguments.fps.or(base.rate),
+        start_frame: arguments.select.start_frame.or(base.start_frame),
+        tolerance: arguments.reduce.or(base.tolerance),
+        head_pose: arguments.head_pose || base.head_pose,
+        correctives: arguments.correctives || base.correctives,
+        strain: arguments.strain || base.strain,
         landmarks: arguments.landmarks.clone(),
-        animation_only: arguments.animation_only,
+        animation_only: arguments.animation_only || base.animation_only,
+        sound: arguments.sound || arguments.sound_from.is_some() || base.sound,
+        sound_from: arguments.sound_from.clone().or(base.sound_from),
+        plate: arguments.plate || base.plate,
         foreign: Foreign { rate: arguments.source_fps, percent: arguments.percent },
         force: arguments.force,
-        ..arguments.drive.options()
+        ..base
     }
 }
 
 pub fn run(arguments: &Export) -> Outcome {
-    let exporter = Exporter::new(options(arguments)).map_err(Failure::Usage)?;
-    let takes = find_performances(&arguments.inputs).map_err(Failure::Take)?;
-    let plan = || -> Result<Vec<ExportJob>> {
-        let jobs = plan_export(takes, &arguments.output, &arguments.format, &exporter.inputs())?;
-        jobs[0].outputs.iter().try_for_each(|(_, format)| exporter.check(*format))?;
-        Ok(jobs)
+    let (voice, takes) = (arguments.voice, find_performances(&arguments.inputs).map_err(Failure::Take)?);
+    let request = ExportRequest {
+        output: &arguments.output,
+        formats: &arguments.format,
+        selection: arguments.select.selection(),
+        footage: arguments.footage.as_deref(),
+        session: arguments.drive.session,
+        flags: &|base| options(arguments, base),
     };
-    let jobs = plan().map_err(Failure::Usage)?;
+    let ExportPlan { exporters, jobs, mut names, failures, findings } =
+        ExportPlan::new(&takes, &request).map_err(Failure::Usage)?;
 
-    let bar = progress_bar("exporting", jobs.len());
-    let (mut names, mut said, mut faults) = (Vec::new(), Vec::new(), Vec::new());
+    let (bar, count, mut said) = (progress_bar("exporting", jobs.len()), jobs.len() + failures.len(), Vec::new());
+    let mut faults: Vec<(&str, Fault)> =
+        failures.iter().map(|(name, error)| (name.as_str(), Fault::Take(error.clone()))).collect();
     for job in &jobs {
-        let outcome = exporter.open(&job.input, &job.name).map_err(Fault::Take).and_then(|performance| {
+        let (exporter, name, mut stale) = (&exporters[job.exporter], job.shot().unwrap_or(&job.take), None);
+        let outcome = exporter.open(&job.input, &job.take).map_err(Fault::Take).and_then(|performance| {
             names.extend(performance.aliases.clone());
-            exporter.export(performance, &job.outputs)
+            stale = exporter.stale_edits(&performance);
+            exporter.export(performance, job)
         });
         bar.suspend(|| match outcome {
             Ok(notes) => {
-                job.outputs.iter().for_each(|(path, _)| show(path.display()));
+                job.files().for_each(|path| voice.show(path.display()));
+                let files: Vec<_> = job.files().map(|path| path.to_string_lossy()).collect();
+                let fields = json!({
+                    "take": job.take, "shot": job.shot(), "status": "exported", "files": files, "notes": notes,
+                    "warnings": stale.as_slice(),
+                });
+                voice.event("take", fields);
                 // Two hundred takes need not repeat one list of muscles.
-                for text in notes {
+                for (kind, text) in
+                    notes.into_iter().map(|text| ("note", text)).chain(stale.map(|text| ("warning", text)))
+                {
                     if !said.contains(&text) {
-                        note(format_args!("{}: note: {text}", job.name));
+                        note(format_args!("{name}: {kind}: {text}"));
                         said.push(text);
                     }
                 }
             }
-            Err(fault) => faults.push((&job.name, fault)),
+            Err(fault) => faults.push((name, fault)),
         });
         bar.inc(1);
     }
     drop(bar);
-    exporter.idle_edits(&names).iter().for_each(note);
-    arguments
-        .inputs
-        .iter()
-        .flat_map(|input| failed_takes(input))
-        .for_each(|text| note(format_args!("warning: {text}")));
-    conclude(faults, jobs.len())
+    exporters.idle_edits(&names).iter().for_each(note);
+    arguments.inputs.iter().flat_map(|input| failed_takes(input)).for_each(|text| voice.warn(text));
+    voice.tell(&findings);
+    let failed = faults.len();
+    let outcome = conclude(faults, count, voice);
+    voice.event("done", json!({ "takes": count, "failed": failed }));
+    outcome.and(super::solve::tally(0, count, findings.errors.len()))
 }
 
 /// Reports each take's fault. It is the user's set-up that is wrong if it suited no take.
-pub fn conclude(mut faults: Vec<(&String, Fault)>, takes: usize) -> Outcome {
+pub fn conclude(mut faults: Vec<(&str, Fault)>, takes: usize, voice: Voice) -> Outcome {
     let is_setup = faults.len() == takes && faults.iter().all(|(_, fault)| matches!(fault, Fault::Setup(_)));
     let error = match (faults.len(), takes) {
         (0, _) => return Ok(()),
-        (_, 1) => faults.remove(0).1.into_error(),
+        (_, 1) => {
+            let (name, fault) = faults.remove(0);
+            let error = fault.into_error();
+            voice.event("take", json!({ "take": name, "status": "failed", "error": described(&error) }));
+            error
+        }
         (failed, _) => {
-            faults.into_iter().for_each(|(name, fault)| note(format_args!("{name}: error: {}", fault.into_error())));
+            faults.into_iter().for_each(|(name, fault)| voice.take_failed(name, &fault.into_error()));
             Error::new(format!("{failed} of {takes} takes failed"))
         }
     };

@@ -1,7 +1,11 @@
 //! One module for each command that is more than a few lines.
 
+mod check;
+mod compare;
 mod demo;
 mod export;
+mod farm;
+mod init;
 mod inspect;
 mod points;
 mod prior;
@@ -9,18 +13,27 @@ mod retarget;
 mod review;
 mod rig;
 mod solve;
+mod versions;
 
+use clap::CommandFactory;
 use mimetic_core::text;
 use mimetic_pipeline::{PRESETS, RECIPES};
 use mimetic_solve::{Registry, describe};
 
-use crate::arguments::{Command, Prior};
-use crate::console::show;
+use crate::arguments::{Arguments, Command, Prior};
+use crate::console::{show, show_exactly};
 use crate::failure::{Failure, Outcome};
 
 pub fn run(command: Command, registry: &Registry) -> Outcome {
     match command {
         Command::Demo { output } => demo::run(&output, registry),
+        Command::Init(arguments) => init::run(&arguments).map_err(Failure::Usage),
+        Command::Check(arguments) => check::run(&arguments, registry),
+        Command::Farm(command) => farm::run(command, registry),
+        Command::Versions(arguments) => versions::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Lock(takes) => versions::lock(&takes, true),
+        Command::Unlock(takes) => versions::lock(&takes, false),
         Command::Solve(arguments) => solve::run(&arguments, registry),
         Command::Export(arguments) => export::run(&arguments),
         Command::Review(arguments) => review::run(&arguments),
@@ -28,6 +41,12 @@ pub fn run(command: Command, registry: &Registry) -> Outcome {
         Command::Points(arguments) => points::run(&arguments),
         Command::Rig(command) => rig::run(&command, registry),
         Command::Prior(Prior::Train(arguments)) => prior::train(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "mimetic", &mut script);
+            show_exactly(String::from_utf8_lossy(&script));
+            Ok(())
+        }
         Command::Losses => {
             show("Every [[loss]] table takes `type`, `weight` (default 1) and `name` (default: its type).\n");
             registry.types().iter().for_each(|kind| show(describe(kind)));

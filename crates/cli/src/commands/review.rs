@@ -1,23 +1,28 @@
-use mimetic_pipeline::{Exporter, Fault, find_performances, refresh_index, review};
+use mimetic_core::Error;
+use mimetic_pipeline::{ExportOptions, Exporters, Fault, find_performances, refresh_index, review, session_options};
 
 use crate::arguments::Review;
-use crate::console::{note, progress_bar, show};
+use crate::console::{Voice, note, progress_bar, show};
 use crate::failure::{Failure, Outcome};
 
-pub fn run(arguments: &Review) -> Outcome {
-    if arguments.drive.map.is_some() && arguments.drive.character.is_none() {
-        return Err(Failure::Usage(
-            mimetic_core::Error::new("a map shows only on a character").remedy("add --character RIG"),
-        ));
+pub fn run(Review { results, footage, drive }: &Review) -> Outcome {
+    if drive.map.is_some() && drive.character.is_none() && !drive.session {
+        return Err(Failure::Usage(Error::new("a map shows only on a character").remedy("add --character RIG")));
     }
-    let exporter = Exporter::new(arguments.drive.options()).map_err(Failure::Usage)?;
-    let takes = find_performances(&arguments.results).map_err(Failure::Take)?;
-    let (mut names, mut faults) = (Vec::new(), Vec::new());
+    let takes = find_performances(results).map_err(Failure::Take)?;
+    let (mut exporters, mut names, mut faults) = (Exporters::default(), Vec::new(), Vec::new());
     for (index, (name, folder)) in takes.iter().enumerate() {
+        let base =
+            if drive.session { session_options(folder, footage.as_deref()) } else { Ok(ExportOptions::default()) };
+        let exporter = base.map(|base| exporters.add(drive.over(base)));
+        let exporter =
+            exporter.map_or_else(|error| Ok(Err(Fault::Take(error))), |added| added.map(Ok)).map_err(Failure::Usage)?;
         let bar = progress_bar(format_args!("[{}/{}] {name}", index + 1, takes.len()), 1);
-        let outcome = exporter.open(folder, name).map_err(Fault::Take).and_then(|performance| {
+        let outcome = exporter.map(|at| &exporters[at]).and_then(|exporter| {
+            let performance = exporter.open(folder, name).map_err(Fault::Take)?;
             names.extend(performance.aliases.clone());
-            review(performance, arguments.footage.as_deref(), &exporter, &|done, frames| {
+            exporter.stale_edits(&performance).iter().for_each(|text| note(format_args!("{name}: warning: {text}")));
+            review(performance, footage.as_deref(), exporter, &|done, frames| {
                 bar.set_length(frames as u64);
                 bar.set_position(done as u64);
             })
@@ -28,10 +33,10 @@ pub fn run(arguments: &Review) -> Outcome {
                 notes.iter().for_each(|text| note(format_args!("{name}: note: {text}")));
                 show(video.display());
             }
-            Err(fault) => faults.push((name, fault)),
+            Err(fault) => faults.push((name.as_str(), fault)),
         }
     }
-    exporter.idle_edits(&names).iter().for_each(note);
-    arguments.results.iter().try_for_each(|folder| refresh_index(folder)).map_err(Failure::Take)?;
-    super::export::conclude(faults, takes.len())
+    exporters.idle_edits(&names).iter().for_each(note);
+    results.iter().try_for_each(|folder| refresh_index(folder)).map_err(Failure::Take)?;
+    super::export::conclude(faults, takes.len(), Voice::default())
 }

@@ -60,11 +60,12 @@ impl File<'_> {
         self.animate(joint, "Lcl Translation", &shifts, LINEAR);
     }
 
-    /// A node that carries the start timecode.
+    /// A node that carries the start timecode and the origin.
     pub fn add_model(&mut self, name: &str, subclass: &'static str, parent: i64, mut properties: Vec<Record>) -> i64 {
         properties.push(record!("P", "DefaultAttributeIndex", "int", "Integer", "", 0));
         if parent == Self::SCENE {
             properties.push(record!("P", START_TIMECODE, "KString", "", "U", self.clock.start.to_string()));
+            properties.push(record!("P", "origin", "KString", "", "U", self.export.origin_json().to_string()));
         }
         let model = self.add(
             ["Model", "Model", subclass],

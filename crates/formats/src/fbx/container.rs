@@ -86,8 +86,9 @@ impl<'a> File<'a> {
 
     pub fn new(export: Export<'a>, clock: Clock, frames: usize) -> Self {
         let mut file = Self { export, clock, layer: 0, frames, objects: Vec::new(), connections: Vec::new() };
-        let span =
-            ["LocalStart", "LocalStop", "ReferenceStart", "ReferenceStop"].into_iter().zip([0, file.end()].repeat(2));
+        let span = ["LocalStart", "LocalStop", "ReferenceStart", "ReferenceStop"]
+            .into_iter()
+            .zip([file.ticks(0), file.end()].repeat(2));
         let span = record!("Properties70"; span.map(|(name, time)| record!("P", name, "KTime", "Time", "", time)));
         let stack = file.add(["AnimationStack", "AnimStack", ""], export.name, [span]);
         file.layer = file.add(["AnimationLayer", "AnimLayer", ""], "BaseLayer", [record!("Properties70")]);
@@ -96,7 +97,7 @@ impl<'a> File<'a> {
     }
 
     pub fn ticks(&self, frame: usize) -> i64 {
-        (frame as f64 * (TICKS_PER_SECOND / self.clock.rate.fps())).round() as i64
+        ((self.clock.first + frame) as f64 * (TICKS_PER_SECOND / self.clock.rate.fps())).round() as i64
     }
 
     fn end(&self) -> i64 {
@@ -139,7 +140,7 @@ impl<'a> File<'a> {
                 record!("P", "UnitScaleFactor", "double", "Number", "", 1.0),
                 record!("P", "OriginalUnitScaleFactor", "double", "Number", "", 1.0),
                 record!("P", "TimeMode", "enum", "", "", time_mode(self.clock)),
-                record!("P", "TimeSpanStart", "KTime", "Time", "", 0i64),
+                record!("P", "TimeSpanStart", "KTime", "Time", "", self.ticks(0)),
                 record!("P", "TimeSpanStop", "KTime", "Time", "", self.end()),
                 record!("P", "CustomFrameRate", "double", "Number", "", self.clock.rate.fps()),
             ]);
@@ -153,12 +154,12 @@ impl<'a> File<'a> {
         let stamp = ["Version", "Year", "Month", "Day", "Hour", "Minute", "Second", "Millisecond"]
             .into_iter()
             .zip([1000, 1970, 1, 1, 10, 0, 0, 0]);
-        let (name, end) = (self.export.name, self.end());
+        let (name, start, end) = (self.export.name, self.ticks(0), self.end());
         let active = record!("Properties70"; [record!("P", "ActiveAnimStackName", "KString", "", "", name)]);
         let take = [
             record!("FileName", format!("{name}.tak")),
-            record!("LocalTime", 0i64, end),
-            record!("ReferenceTime", 0i64, end),
+            record!("LocalTime", start, end),
+            record!("ReferenceTime", start, end),
         ];
         let sections = [
             record!("FBXHeaderExtension"; [
@@ -189,7 +190,7 @@ impl<'a> File<'a> {
     }
 }
 
-fn time_mode(Clock { rate, start }: Clock) -> i32 {
+fn time_mode(Clock { rate, start, .. }: Clock) -> i32 {
     const CUSTOM: i32 = 14;
     let modes = [
         (120.0, 1),

@@ -26,7 +26,7 @@ pub fn read_curves(path: &Path, rate: Option<Rate>) -> Result<Curves> {
     let stated =
         file.nodes.iter().find_map(|node| node.element.props.find_prop(START_TIMECODE)?.value_str.parse().ok());
     let start = stated.unwrap_or_else(|| Timecode::default().plus(first as i64, rate));
-    Ok(Curves { clock: Clock { rate, start }, frames, curves })
+    Ok(Curves { clock: Clock::new(rate, start), frames, curves })
 }
 
 /// One curve for each name, since several meshes may have the same shape.

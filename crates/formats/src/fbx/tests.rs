@@ -6,10 +6,10 @@ use super::*;
 use crate::Export;
 
 const NAME: &str = "=笑, \"big\"";
-const EXPORT: Export = Export { name: "take 1", tolerance: Some(1e-4) };
+const EXPORT: Export = Export { name: "take 1", tolerance: Some(1e-4), origin: &[] };
 
 fn clock() -> Clock {
-    Clock { rate: "29.97".parse().unwrap(), start: "01:00:59;28".parse().unwrap() }
+    Clock::new("29.97".parse().unwrap(), "01:00:59;28".parse().unwrap())
 }
 
 fn assert_ramp(curves: &Curves) {

@@ -42,8 +42,7 @@ impl Document {
         let Animator { mut document, channels, samplers, .. } = animator;
         // Its shapes may be renamed, so what the rig declared of them no longer holds.
         document.json["extras"].as_object_mut().map(|extras| extras.shift_remove("mimetic"));
-        let extras =
-            json!({"rate": playback.clock.rate.to_string(), "start_timecode": playback.clock.start.to_string()});
+        let extras = json!({"rate": playback.clock.rate.to_string(), "start_timecode": playback.clock.start.to_string(), "origin": export.origin_json()});
         let animation = json!({"name": export.name, "channels": channels, "samplers": samplers, "extras": extras});
         document.json["animations"] = if channels.is_empty() { json!([]) } else { json!([animation]) };
         Ok(document)
@@ -80,8 +79,9 @@ impl Document {
 
 impl Animator<'_> {
     fn channel(&mut self, node: usize, path: &str, frames: &[usize], output: usize) -> Result<()> {
+        let clock = self.playback.clock;
         let times: Vec<f32> =
-            frames.iter().map(|&frame| (frame as f64 / self.playback.clock.rate.fps()) as f32).collect();
+            frames.iter().map(|&frame| ((clock.first + frame) as f64 / clock.rate.fps()) as f32).collect();
         let input = self.document.add(&times, FLOAT, "SCALAR")?;
         let accessor = &mut self.document.json["accessors"][input];
         (accessor["min"], accessor["max"]) = (json!([times[0]]), json!([times[times.len() - 1]]));

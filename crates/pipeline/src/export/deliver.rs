@@ -3,18 +3,24 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use mimetic_core::{Bone, Control, Curve, Curves, Error, HEAD_JOINT, Pose, Result, Vec3, Vec3d, joint_pose};
+use mimetic_core::{Bone, Clock, Control, Curve, Curves, Error, HEAD_JOINT, Pose, Result, Vec3, Vec3d, joint_pose};
 use mimetic_formats::{Export, anim, curves, fbx, gltf, json, live_link, pc2, usd};
+use mimetic_retarget::Timing;
 use mimetic_rig::{Anatomy, Puppet};
 
 use super::drive::Driven;
-use super::{Exporter, Format, Names, Performance, Space, markers, strain};
+use super::{ExportJob, Exporter, Format, Names, Origin, Performance, Space, markers, plate, strain};
+use crate::atomic::make_file;
 use crate::write_file;
 
 pub struct Delivery<'a> {
     pub exporter: &'a Exporter,
     pub performance: &'a Performance,
     pub driven: &'a Driven,
+    /// The performance's clock before it was timed, and where its frames now lie among those.
+    pub filmed: Clock,
+    pub timing: Timing,
+    pub origin: &'a Origin,
 }
 
 /// A note, if there are any names.
@@ -30,7 +36,7 @@ impl Delivery<'_> {
         let has_mesh = character.is_some() || (self.performance.solved.is_some() && self.exporter.map.is_none());
         let wants_curves = options.animation_only || (options.names == Names::Arkit && character.is_none());
         match format {
-            Format::Trc => markers::write(self.solved("tracked points")?, path, options.space, options.rate),
+            Format::Trc => markers::write(self.solved("tracked points")?, path, options.space, self.timing),
             Format::Glb | Format::Pc2 if !has_mesh => {
                 Err(Error::new(format!("{} holds a mesh, and these curves come with none", format.ending()))
                     .remedy("add --character RIG"))
@@ -45,6 +51,37 @@ impl Delivery<'_> {
         }
     }
 
+    /// The sound and the plate, if the job has them.
+    pub fn write_media(&self, job: &ExportJob, notes: &mut Vec<String>) -> Result<()> {
+        let (Timing { clock, frames, from, .. }, recordings) = (self.timing, &self.exporter.recordings);
+        let needs_footage = job.plate.is_some() || (job.sound.is_some() && recordings.is_none());
+        let footage = needs_footage.then(|| self.solved("footage")?.footage(job.footage.as_deref())).transpose()?;
+        let after = |start: f64| {
+            start + from / self.filmed.rate.fps()
+                ..start + from / self.filmed.rate.fps() + frames as f64 / clock.rate.fps()
+        };
+        let recorded =
+            recordings.as_ref().map(|recordings| recordings.find(after(self.filmed.seconds()), &self.performance.name));
+        let sound = recorded.map(|found| {
+            let (sound, note) = found?;
+            notes.extend(note);
+            Ok(sound)
+        });
+        let embedded = || footage.as_ref()?.sound(after(self.filmed.first as f64 / self.filmed.rate.fps())).map(Ok);
+        let sound: Option<Result<_>> = sound.or_else(embedded);
+        // A plate is worth having without its sound.
+        if let Some((path, footage)) = job.plate.as_ref().zip(footage.as_ref()) {
+            let heard = sound.as_ref().and_then(|sound| sound.as_ref().ok());
+            plate::write(path, self.solved("footage")?, footage, &self.exporter.atlas, self.timing, heard)?;
+        }
+        let (sound, Some(path)) = (sound.transpose()?, &job.sound) else { return Ok(()) };
+        let silent = || {
+            Error::in_file(path, "neither camera recorded sound").remedy("give the recorder's files with --sound-from")
+        };
+        let sound = sound.ok_or_else(silent)?;
+        make_file(path, |draft| sound.write_wave(draft, clock.seconds()))
+    }
+
     fn solved(&self, wanted: &str) -> Result<&crate::Solved> {
         let missing = || Error::new(format!("a curve file has no {wanted}")).remedy("give a solved take");
         self.performance.solved.as_ref().ok_or_else(missing)
@@ -55,7 +92,7 @@ impl Delivery<'_> {
     }
 
     fn export(&self) -> Export<'_> {
-        Export { name: &self.performance.name, tolerance: self.exporter.options.tolerance }
+        Export { name: &self.performance.name, tolerance: self.exporter.options.tolerance, origin: &self.origin.0 }
     }
 
     /// The rig that is driven, and the curves of its controls.
@@ -195,7 +232,7 @@ impl Delivery<'_> {
                 };
                 let frames = (0..playback.frames)
                     .map(|frame| playback.posed(frame).into_iter().map(|vertex| placed(frame, vertex)).collect());
-                write_file(path, |out| pc2::write(out, puppet.scene.mesh.vertices.len(), frames))
+                write_file(path, |out| pc2::write(out, puppet.scene.mesh.vertices.len(), playback.clock.first, frames))
             }
         }
     }

@@ -5,20 +5,54 @@ use std::path::{Path, PathBuf};
 
 use mimetic_core::{Error, Result};
 
-use super::Format;
+use super::{ExportOptions, Exporters, Format, Performance, check_writable};
+use crate::cut::Cut;
 use crate::result::{self, find_results, no_results};
+use crate::selects::{Findings, Matched, Selection, Source, file_name};
 use crate::session::resolved;
+use crate::setup::{SESSION_FILE, Setup};
+use crate::take::Take;
+use crate::{Solved, load_atlas};
 
-const PLACEHOLDER: &str = "{take}";
+const PLACEHOLDERS: [&str; 3] = ["{shot}", "{actor}", "{take}"];
 
-/// One take to export.
+pub struct ExportRequest<'a> {
+    /// A file, or with `formats` or no extension a folder. Either may hold placeholders.
+    pub output: &'a Path,
+    pub formats: &'a [Format],
+    pub selection: Selection,
+    /// Where the takes are now, if they have moved.
+    pub footage: Option<&'a Path>,
+    /// Whether to start from the session's character, map and edits, although a format is given.
+    pub session: bool,
+    /// Puts the flags over a session's choices, or over the defaults.
+    pub flags: &'a dyn Fn(ExportOptions) -> ExportOptions,
+}
+
+/// One take or one shot, under one set of options.
 #[derive(Debug, Clone)]
 pub struct ExportJob {
     /// Its path below the session, or its own name.
-    pub name: String,
+    pub take: String,
     /// A result's folder, or a curve file.
     pub input: PathBuf,
-    pub outputs: Vec<(PathBuf, Format)>,
+    /// Among the plan's.
+    pub exporter: usize,
+    pub(super) cut: Option<Cut>,
+    pub(super) outputs: Vec<(PathBuf, Format)>,
+    pub(super) sound: Option<PathBuf>,
+    pub(super) plate: Option<PathBuf>,
+    pub(super) footage: Option<PathBuf>,
+}
+
+impl ExportJob {
+    pub fn shot(&self) -> Option<&str> {
+        self.cut.as_ref()?.shot.as_deref()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.outputs.iter().map(|(path, _)| path).chain(&self.sound).chain(&self.plate).map(PathBuf::as_path)
+    }
 }
 
 /// Each take in `inputs`, with its name.
@@ -49,81 +83,194 @@ pub fn find_performances(inputs: &[PathBuf]) -> Result<Vec<(String, PathBuf)>> {
     Ok(found)
 }
 
-/// With `formats`, `output` is a folder. Otherwise it is a file, whose name may hold `{take}`.
-pub fn plan_export(
-    takes: Vec<(String, PathBuf)>,
-    output: &Path,
-    formats: &[Format],
-    protected: &[&Path],
-) -> Result<Vec<ExportJob>> {
-    let pattern = output.to_str().filter(|text| text.contains(PLACEHOLDER));
-    if takes.len() > 1 && pattern.is_none() && formats.is_empty() {
-        return Err(Error::in_file(output, format!("this is one file, and there are {} takes", takes.len()))
-            .remedy("write -o 'curves/{take}.fbx', or -o curves --format fbx,csv"));
+fn setup_of(input: &Path, footage: Option<&Path>) -> Result<Setup> {
+    Ok(Take::read(&Solved::open(input)?.find_take(footage)?)?.setup)
+}
+
+/// What a result's session now gives its take.
+pub fn session_options(input: &Path, footage: Option<&Path>) -> Result<ExportOptions> {
+    setup_of(input, footage).map(|setup| ExportOptions::of(&setup))
+}
+
+/// One way in which a take is to be exported.
+struct Way {
+    options: ExportOptions,
+    formats: Vec<Format>,
+    name: Option<String>,
+}
+
+impl ExportRequest<'_> {
+    fn names_a_format(&self) -> bool {
+        !self.formats.is_empty()
+            || (self.output.extension().is_some() && !self.output.is_dir())
+            || Format::of(self.output).is_ok()
     }
-    if !formats.is_empty() && Format::of(output).is_ok() && !output.is_dir() {
-        return Err(Error::in_file(output, "this names a format, and so does --format")
-            .remedy("give -o a folder, or leave --format out"));
+
+    fn ways(&self, input: &Path) -> Result<Vec<Way>> {
+        let way =
+            |options, formats: &[Format], name| Way { options: (self.flags)(options), formats: formats.to_vec(), name };
+        if self.names_a_format() {
+            let options = if self.session { session_options(input, self.footage)? } else { ExportOptions::default() };
+            return Ok(vec![way(options, self.formats, None)]);
+        }
+        let remedy = format!("end -o with a format's extension, add --format, or give {SESSION_FILE} an [[export]]");
+        let unordered = || Error::in_file(self.output, "no format is named").remedy(&remedy);
+        let setup = if input.is_file() { Setup::default() } else { setup_of(input, self.footage)? };
+        let ways = setup.exports.iter().map(|order| way(order.options(&setup), &order.formats, order.name.clone()));
+        Some(ways.collect::<Vec<_>>()).filter(|ways| !ways.is_empty()).ok_or_else(unordered)
     }
-    let mut writers: HashMap<String, &Path> = HashMap::new();
-    let inputs: Vec<&Path> = takes.iter().map(|(_, input)| input.as_path()).chain(protected.iter().copied()).collect();
-    let mut jobs = Vec::new();
-    for (name, input) in &takes {
-        let base = pattern.map(|pattern| PathBuf::from(pattern.replace(PLACEHOLDER, name)));
-        let mut outputs = Vec::new();
-        for &format in formats {
-            let mut path = base.clone().unwrap_or_else(|| output.join(name)).into_os_string();
-            path.push(format.ending());
-            outputs.push((PathBuf::from(path), format));
+
+    fn source(&self, name: &str, input: &Path) -> Result<Source> {
+        if input.is_dir() {
+            return Ok(Source::of(name, &Solved::open(input)?));
         }
-        if formats.is_empty() {
-            outputs.push((base.unwrap_or(output.to_owned()), Format::of(output)?));
+        let options = (self.flags)(ExportOptions::default());
+        let whole = Performance::open(input, options.foreign, &load_atlas(options.atlas.as_deref())?)?.whole();
+        Ok(Source { name: name.to_owned(), clips: Vec::new(), actor: None, whole })
+    }
+
+    /// The file, or for a folder the files' path with no extension.
+    fn path(&self, way: &Way, take: &str, input: &Path, shot: Option<&str>) -> PathBuf {
+        let filled = |pattern: &str| {
+            let actor = pattern.contains("{actor}").then(|| Solved::open(input).ok()?.manifest.actor).flatten();
+            let values = [shot.unwrap_or("{take}"), &file_name(actor.as_deref().unwrap_or("actor")), take];
+            PLACEHOLDERS.iter().zip(values).fold(pattern.to_owned(), |text, (key, value)| text.replace(key, value))
+        };
+        let pattern = self.output.to_str().filter(|text| PLACEHOLDERS.iter().any(|key| text.contains(key)));
+        let output = pattern.map_or(self.output.to_owned(), |pattern| filled(pattern).into());
+        let names_each = pattern.is_some_and(|text| text.contains("{take}") || text.contains("{shot}"));
+        match &way.name {
+            Some(name) => output.join(filled(name)),
+            None if way.formats.is_empty() || names_each => output,
+            None => output.join(filled("{shot}")),
         }
-        for (path, _) in &outputs {
-            check_writable(path, &inputs)?;
-            // An animator's disk may not tell letter cases apart.
-            if let Some(other) =
-                writers.insert(resolved(path)?.to_string_lossy().to_lowercase(), input).filter(|other| other != input)
-            {
-                return Err(Error::in_file(
-                    path,
-                    format!("{} and {} would both be written here", other.display(), input.display()),
-                )
-                .remedy("give the folder that holds both, or export them one at a time"));
+    }
+
+    /// A note, if a session has choices for this take that are passed over.
+    fn passed_over(&self, input: &Path) -> Option<String> {
+        let theirs = session_options(input, self.footage).ok().filter(|_| self.names_a_format() && !self.session)?;
+        let ours = (self.flags)(ExportOptions::default());
+        let pairs = [
+            ("character", theirs.character, ours.character),
+            ("map", theirs.map, ours.map),
+            ("edits", theirs.edits, ours.edits),
+        ];
+        let unused: Vec<&str> =
+            pairs.iter().filter(|(_, theirs, ours)| theirs.is_some() && ours.is_none()).map(|pair| pair.0).collect();
+        (!unused.is_empty())
+            .then(|| format!("this leaves out the session's {}; add --session for that", unused.join(", ")))
+    }
+}
+
+#[derive(Default)]
+pub struct ExportPlan {
+    pub exporters: Exporters,
+    pub jobs: Vec<ExportJob>,
+    /// Every take that was found, whether or not it is selected.
+    pub names: Vec<String>,
+    /// The takes that could not be planned.
+    pub failures: Vec<(String, Error)>,
+    pub findings: Findings,
+}
+
+impl ExportPlan {
+    /// `takes` are those of [`find_performances`]. An error means that nothing should be exported.
+    pub fn new(takes: &[(String, PathBuf)], request: &ExportRequest) -> Result<Self> {
+        let ExportRequest { output, formats, selection, .. } = request;
+        if !formats.is_empty() && Format::of(output).is_ok() && !output.is_dir() {
+            return Err(Error::in_file(output, "this names a format, and so does --format")
+                .remedy("give -o a folder, or leave --format out"));
+        }
+        let mut plan = Self { names: takes.iter().map(|(name, _)| name.clone()).collect(), ..Self::default() };
+        let ways: Vec<Result<Vec<Way>>> = takes.iter().map(|(_, input)| request.ways(input)).collect();
+        if let Some(Err(error)) = ways.first().filter(|_| ways.iter().all(Result::is_err)) {
+            return Err(error.clone());
+        }
+        let mut cuts: Vec<(usize, Option<Cut>)> = (0..takes.len()).map(|at| (at, None)).collect();
+        if !selection.is_everything() {
+            let (mut sources, mut places) = (Vec::new(), Vec::new());
+            for (at, (name, input)) in takes.iter().enumerate() {
+                match request.source(name, input) {
+                    Ok(source) => {
+                        sources.push(source);
+                        places.push(at);
+                    }
+                    Err(error) => plan.failures.push((name.clone(), error)),
+                }
+            }
+            let likely = ways.iter().flatten().flatten().find_map(|way| way.options.rate);
+            let Matched { cuts: found, findings } =
+                if sources.is_empty() { Matched::default() } else { selection.find(&sources, likely)? };
+            (cuts, plan.findings) = (found.into_iter().map(|(at, cut)| (places[at], Some(cut))).collect(), findings);
+        }
+        for (at, cut) in cuts {
+            let (take, input) = &takes[at];
+            plan.findings
+                .warnings
+                .extend(request.passed_over(input).filter(|note| !plan.findings.warnings.contains(note)));
+            match &ways[at] {
+                Ok(ways) => ways.iter().try_for_each(|way| plan.add(request, way, take, input, cut.clone()))?,
+                Err(error) => plan.failures.push((take.clone(), error.clone())),
             }
         }
-        jobs.push(ExportJob { name: name.clone(), input: input.clone(), outputs });
+        plan.check_files(takes, output)?;
+        Ok(plan)
     }
-    Ok(jobs)
-}
 
-/// Refuses to replace an input, or any result's own file.
-pub fn check_writable(path: &Path, inputs: &[&Path]) -> Result<()> {
-    let Ok(real) = path.canonicalize() else { return Ok(()) };
-    let cause = if result::FILES.iter().any(|name| real.ends_with(name)) && real.with_file_name(result::POINTS).exists()
-    {
-        "this file is part of the result"
-    } else if real.is_dir() {
-        "this is a folder"
-    } else if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
-        "this is one of the inputs, which are never replaced"
-    } else {
-        return Ok(());
-    };
-    Err(Error::in_file(path, cause).remedy("write to another name"))
-}
-
-/// Forgetting `--character` in `--character hero.glb -o hero.glb` must not cost anyone their character.
-pub fn check_not_a_rig(path: &Path, format: Format) -> Result<()> {
-    let (start, ours): (&[&[u8]], &[u8]) = match format {
-        Format::Glb => (&[b"glTF"], b"\"start_timecode\""),
-        Format::Fbx => (&[b"Kaydara", b"; FBX"], b"Mimetic"),
-        _ => return Ok(()),
-    };
-    let bytes = std::fs::read(path).unwrap_or_default();
-    if start.iter().any(|start| bytes.starts_with(start)) && !bytes.windows(ours.len()).any(|window| window == ours) {
-        return Err(Error::in_file(path, "this exists, and is not an earlier export")
-            .remedy("write to another name, or replace it with --force"));
+    fn add(&mut self, request: &ExportRequest, way: &Way, take: &str, input: &Path, cut: Option<Cut>) -> Result<()> {
+        let path = request.path(way, take, input, cut.as_ref().and_then(|cut| cut.shot.as_deref()));
+        let stem = if way.formats.is_empty() { path.with_extension("") } else { path.clone() };
+        let ended = |ending: &str| PathBuf::from_iter([[stem.as_os_str(), ending.as_ref()].join("".as_ref())]);
+        let mut outputs: Vec<_> = way.formats.iter().map(|format| (ended(format.ending()), *format)).collect();
+        outputs.dedup();
+        if outputs.is_empty() {
+            outputs.push((path, Format::of(request.output)?));
+        }
+        let exporter = self.exporters.add(way.options.clone())?;
+        outputs.iter().try_for_each(|(_, format)| self.exporters[exporter].check(*format))?;
+        self.jobs.push(ExportJob {
+            take: take.to_owned(),
+            input: input.to_owned(),
+            exporter,
+            cut,
+            outputs,
+            sound: way.options.sound.then(|| ended(".wav")),
+            plate: way.options.plate.then(|| ended(".mov")),
+            footage: request.footage.map(Path::to_owned),
+        });
+        Ok(())
     }
-    Ok(())
+
+    fn check_files(&self, takes: &[(String, PathBuf)], output: &Path) -> Result<()> {
+        let curve_files = takes.iter().map(|(_, input)| input.as_path()).filter(|input| input.is_file());
+        let (inputs, mut writers) = (curve_files.chain(self.exporters.inputs()).collect::<Vec<_>>(), HashMap::new());
+        for (at, job) in self.jobs.iter().enumerate() {
+            for path in job.files() {
+                check_writable(path, &inputs)?;
+                // An animator's disk may not tell letter cases apart.
+                let Some(other) =
+                    writers.insert(resolved(path)?.to_string_lossy().to_lowercase(), at).filter(|other| *other != at)
+                else {
+                    continue;
+                };
+                let (other, each) = (&self.jobs[other], if job.shot().is_some() { "shot" } else { "take" });
+                let described = |job: &ExportJob| job.shot().map_or(job.input.display().to_string(), str::to_owned);
+                let cause = format!("{} and {} would both be written here", described(other), described(job));
+                let (cause, remedy) = match (other.input == job.input, other.cut == job.cut) {
+                    (true, true) => (
+                        "two exports would both be written here".to_owned(),
+                        "give each [[export]] its own `name`".to_owned(),
+                    ),
+                    _ if path == output => (
+                        format!("this is one file, and there are {} {each}s", self.jobs.len()),
+                        format!("write -o 'curves/{{{each}}}.fbx', or -o curves --format fbx,csv"),
+                    ),
+                    _ if job.shot().is_some() => (cause, "put {shot} in the name".to_owned()),
+                    _ => (cause, "give the folder that holds both, and put {take} in the name".to_owned()),
+                };
+                return Err(Error::in_file(path, cause).remedy(remedy));
+            }
+        }
+        Ok(())
+    }
 }

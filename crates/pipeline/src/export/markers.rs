@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use mimetic_core::{Rate, Result, Vec3};
+use mimetic_core::{Result, Vec3};
 use mimetic_formats::trc;
-use mimetic_retarget::resampled_length;
+use mimetic_retarget::Timing;
 
 use super::Space;
 use crate::{Solved, write_file};
@@ -12,14 +12,12 @@ use crate::{Solved, write_file};
 /// A point that was measured less well than this is a gap.
 const LEAST_CONFIDENCE: f32 = 0.05;
 
-pub fn write(solved: &Solved, path: &Path, space: Space, rate: Option<Rate>) -> Result<()> {
+pub fn write(solved: &Solved, path: &Path, space: Space, timing: Timing) -> Result<()> {
     let (tracking, poses, points) = (solved.tracking(), solved.poses()?, solved.points()?);
-    let (own_rate, markers) = (tracking.clock.rate, tracking.anchors.len());
-    let (rate, last) = (rate.unwrap_or(own_rate), poses.len() - 1);
-    let step = own_rate.fps() / rate.fps();
+    let (markers, last) = (tracking.anchors.len(), poses.len() - 1);
     // A triangle filter over the frames in which each point was seen.
     let frame = |frame: usize| -> Result<Vec<Option<Vec3>>> {
-        let (place, width) = ((frame as f64 * step).min(last as f64), step.max(1.0));
+        let (place, width) = (timing.place(frame).clamp(0.0, last as f64), timing.step.max(1.0));
         let sources =
             (place - width + 1.0).floor().max(0.0) as usize..((place + width - 1.0).ceil() as usize).min(last) + 1;
         let (mut sums, mut total) = (vec![(Vec3::zeros(), 0.0); markers], 0.0);
@@ -42,6 +40,6 @@ pub fn write(solved: &Solved, path: &Path, space: Space, rate: Option<Rate>) -> 
     };
     // The last frame shows whether the file is whole, before anything is written.
     points.read(last..last + 1)?;
-    let frames = (0..resampled_length(poses.len(), own_rate, rate)).map(|at| frame(at).map_err(std::io::Error::other));
-    write_file(path, |out| trc::write(out, &solved.manifest.take, rate, markers, frames))
+    let frames = (0..timing.frames).map(|at| frame(at).map_err(std::io::Error::other));
+    write_file(path, |out| trc::write(out, &solved.manifest.take, timing.clock, markers, frames))
 }

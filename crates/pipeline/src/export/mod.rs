@@ -5,62 +5,34 @@ mod drive;
 mod format;
 mod jobs;
 mod markers;
+mod options;
+mod origin;
 mod performance;
+mod plate;
+mod sound;
+mod stale;
 mod strain;
+mod targets;
 
+use std::ops::Index;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use format::Format;
-pub use jobs::{ExportJob, check_writable, find_performances, plan_export};
-use mimetic_core::{Curves, Error, Rate, Result};
-use mimetic_retarget::{Edits, Map, resample};
+pub use jobs::{ExportJob, ExportPlan, ExportRequest, find_performances, session_options};
+use mimetic_core::{Error, Result};
+use mimetic_retarget::{Edits, Map, Timing};
 use mimetic_rig::Atlas;
+pub use options::{ExportOptions, LATEST_START, Names, Order, Space};
 pub use performance::{Foreign, Performance};
+pub use targets::check_writable;
 
+use crate::cut::Cut;
 use crate::{RigFile, load_atlas};
 use deliver::Delivery;
 use drive::Driven;
-
-/// An hour and a quarter at 240 frames a second.
-const MOST_FRAMES: usize = 1_080_000;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Names {
-    #[default]
-    Muscles,
-    Source,
-    Arkit,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Space {
-    #[default]
-    Head,
-    Capture,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct ExportOptions {
-    pub character: Option<PathBuf>,
-    /// In one of the character's units.
-    pub millimetres: Option<f64>,
-    pub map: Option<PathBuf>,
-    pub edits: Option<PathBuf>,
-    pub atlas: Option<PathBuf>,
-    pub names: Names,
-    pub space: Space,
-    pub rate: Option<Rate>,
-    pub tolerance: Option<f64>,
-    pub head_pose: bool,
-    pub correctives: bool,
-    pub strain: bool,
-    /// The driven rig's, which place its fibres.
-    pub landmarks: Option<PathBuf>,
-    pub animation_only: bool,
-    pub foreign: Foreign,
-    /// Whether a rig that is in the way may be replaced.
-    pub force: bool,
-}
+use origin::Origin;
+use sound::Recordings;
 
 /// Whose fault it is that a take was not exported.
 pub enum Fault {
@@ -80,37 +52,88 @@ impl Fault {
 pub struct Exporter {
     options: ExportOptions,
     pub(crate) atlas: Atlas,
-    pub(crate) character: Option<RigFile>,
+    pub(crate) character: Option<Arc<RigFile>>,
     map: Option<Map>,
     edits: Edits,
+    recordings: Option<Arc<Recordings>>,
+    /// The part that every take shares.
+    origin: Origin,
+}
+
+/// One exporter for each set of options, among which a character or a folder of sound is read once.
+#[derive(Default)]
+pub struct Exporters(Vec<Exporter>);
+
+impl Exporters {
+    /// Gives its index.
+    pub fn add(&mut self, options: ExportOptions) -> Result<usize> {
+        if let Some(known) = self.0.iter().position(|exporter| exporter.options == options) {
+            return Ok(known);
+        }
+        self.0.push(Exporter::beside(options, &self.0)?);
+        Ok(self.0.len() - 1)
+    }
+
+    /// A note for each entry of an edit's `takes` that fits none of these names.
+    pub fn idle_edits(&self, names: &[String]) -> Vec<String> {
+        let example = names.first().map_or(String::new(), |name| format!(", such as `{name}`"));
+        let idle: std::collections::BTreeSet<_> =
+            self.0.iter().flat_map(|exporter| exporter.edits.idle(names)).collect();
+        idle.iter()
+            .map(|(place, pattern)| format!("{place}: note: `{pattern}` is none of these takes{example}"))
+            .collect()
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        self.0.iter().flat_map(Exporter::inputs).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+impl Index<usize> for Exporters {
+    type Output = Exporter;
+
+    fn index(&self, index: usize) -> &Exporter {
+        &self.0[index]
+    }
 }
 
 impl Exporter {
-    pub fn new(options: ExportOptions) -> Result<Self> {
+    fn beside(options: ExportOptions, others: &[Self]) -> Result<Self> {
         let atlas = load_atlas(options.atlas.as_deref())?;
+        let rig = |of: &ExportOptions| {
+            (of.character.as_deref().map(Path::canonicalize).and_then(Result::ok), of.millimetres, of.atlas.clone())
+        };
+        let character = options.character.as_deref().map(|path| {
+            let loaded = others
+                .iter()
+                .filter(|other| rig(&other.options) == rig(&options))
+                .find_map(|other| other.character.clone());
+            loaded.map_or_else(|| RigFile::open(path, &atlas, options.millimetres).map(Arc::new), Ok)
+        });
+        let recordings = options.sound_from.as_deref().filter(|_| options.sound || options.plate).map(|path| {
+            let listed = others.iter().filter_map(|other| other.recordings.clone()).find(|other| other.path == path);
+            listed.map_or_else(|| Recordings::list(path).map(Arc::new), Ok)
+        });
         Ok(Self {
-            character: options
-                .character
-                .as_deref()
-                .map(|path| RigFile::open(path, &atlas, options.millimetres))
-                .transpose()?,
+            character: character.transpose()?,
             map: options.map.as_deref().map(Map::read).transpose()?,
             edits: options.edits.as_deref().map(Edits::read).transpose()?.unwrap_or_default(),
+            recordings: recordings.transpose()?,
+            origin: Origin::of_options(&options)?,
             atlas,
             options,
         })
     }
 
-    pub fn inputs(&self) -> Vec<&Path> {
-        let tomls = [&self.options.map, &self.options.edits, &self.options.atlas, &self.options.landmarks]
-            .into_iter()
-            .flatten()
-            .map(PathBuf::as_path);
-        tomls.chain(self.character.iter().flat_map(RigFile::files)).collect()
+    fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let ExportOptions { map, edits, atlas, landmarks, .. } = &self.options;
+        let tomls = [map, edits, atlas, landmarks].into_iter().flatten().map(PathBuf::as_path);
+        let sounds = self.recordings.iter().flat_map(|recordings| recordings.files());
+        tomls.chain(self.character.iter().flat_map(|character| character.files())).chain(sounds)
     }
 
     /// Refuses options that a format would have to ignore, where that would mislead.
-    pub fn check(&self, format: Format) -> Result<()> {
+    fn check(&self, format: Format) -> Result<()> {
         let (options, ending) = (&self.options, format.ending());
         let (cause, remedy) = match format {
             Format::Trc if self.character.is_some() || self.map.is_some() || options.edits.is_some() => (
@@ -145,16 +168,6 @@ impl Exporter {
         self.options.edits.is_some()
     }
 
-    /// A note for each entry of an edit's `takes` that fits none of these names.
-    pub fn idle_edits(&self, names: &[String]) -> Vec<String> {
-        let example = names.first().map_or(String::new(), |name| format!(", such as `{name}`"));
-        self.edits
-            .idle(names)
-            .iter()
-            .map(|(place, pattern)| format!("{place}: note: `{pattern}` is none of these takes{example}"))
-            .collect()
-    }
-
     /// `name` is what this command calls it, which edits may use as well as the name that it was solved under.
     pub fn open(&self, input: &Path, name: &str) -> Result<Performance> {
         let mut performance = Performance::open(input, self.options.foreign, &self.atlas)?;
@@ -162,58 +175,50 @@ impl Exporter {
         Ok(performance)
     }
 
-    /// Edits the performance, changes its rate, and carries it to the character.
-    pub(crate) fn drive(&self, performance: &mut Performance) -> Result<Driven> {
-        self.edits.apply(&performance.aliases, &performance.muscles, &mut performance.activations, &self.atlas)?;
-        if let Some(rate) = self.options.rate {
-            let Curves { clock, frames, .. } = performance.activations;
-            let length = mimetic_retarget::resampled_length(frames, clock.rate, rate);
-            if length > MOST_FRAMES.max(frames) {
-                return Err(Error::new(format!("that rate makes {length} frames, and the most is {MOST_FRAMES}"))
-                    .remedy("give --fps a lower rate"));
-            }
-            let at_rate =
-                |curves: &mut Vec<_>| resample(Curves { clock, frames, curves: std::mem::take(curves) }, rate);
-            performance.head = at_rate(&mut performance.head).curves;
-            performance.others = at_rate(&mut performance.others).curves;
-            performance.activations = at_rate(&mut performance.activations.curves);
-        }
-        Driven::new(
-            performance,
-            self.character.as_ref().map(|character| &character.puppet),
-            self.map.as_ref(),
-            &self.atlas,
-        )
-    }
-
-    /// Gives what the user should know.
-    pub fn export(&self, mut performance: Performance, outputs: &[(PathBuf, Format)]) -> Result<Vec<String>, Fault> {
-        let actor = performance.solved.as_ref().and_then(|solved| solved.manifest.rig_file.as_deref());
-        outputs.iter().try_for_each(|(path, _)| check_writable(path, actor.as_slice())).map_err(Fault::Setup)?;
-        outputs
-            .iter()
-            .filter(|_| !self.options.force)
-            .try_for_each(|(path, format)| jobs::check_not_a_rig(path, *format))
-            .map_err(Fault::Setup)?;
-        let mut driven = self.drive(&mut performance).map_err(Fault::Setup)?;
+    /// Edits the performance, cuts it, changes its rate, and carries it to the character. Also gives where its new
+    /// frames lie among the old.
+    pub(crate) fn drive(&self, performance: &mut Performance, cut: Option<&Cut>) -> Result<(Driven, Timing), Fault> {
+        let timing = performance.timing(cut, self.options.rate, self.options.start_frame)?;
+        performance.edit(&self.edits, &self.atlas).map_err(Fault::Setup)?;
+        performance.retime(timing);
+        let character = self.character.as_ref().map(|character| &character.puppet);
+        let mut driven = Driven::new(performance, character, self.map.as_ref(), &self.atlas).map_err(Fault::Setup)?;
         if self.options.names == Names::Arkit {
             driven.check_arkit().map_err(Fault::Setup)?;
             if self.has_edits() {
                 driven.forget_turns();
             }
         }
+        Ok((driven, timing))
+    }
+
+    /// Fails where an export of this performance would, and writes nothing.
+    pub(crate) fn rehearse(&self, mut performance: Performance, formats: &[Format]) -> Result<()> {
+        formats.iter().try_for_each(|format| self.check(*format))?;
+        self.drive(&mut performance, None).map(drop).map_err(Fault::into_error)
+    }
+
+    /// Gives what the user should know.
+    pub fn export(&self, mut performance: Performance, job: &ExportJob) -> Result<Vec<String>, Fault> {
+        let actor = performance.solved.as_ref().and_then(|solved| solved.manifest.rig_file.as_deref());
+        job.files().try_for_each(|path| check_writable(path, actor.as_slice())).map_err(Fault::Setup)?;
+        job.files().filter(|_| !self.options.force).try_for_each(targets::check_is_ours).map_err(Fault::Setup)?;
+        let filmed = performance.activations.clock;
+        let (driven, timing) = self.drive(&mut performance, job.cut.as_ref())?;
+        let origin = self.origin.with_take(&performance, job, filmed, timing).map_err(Fault::Take)?;
         let mut notes = [performance.warnings.clone(), driven.notes.clone()].concat();
         if self.options.head_pose && performance.head.is_empty() {
             notes.push("it has no head pose to export".to_owned());
         }
-        for (path, format) in outputs {
+        let delivery =
+            Delivery { exporter: self, performance: &performance, driven: &driven, filmed, timing, origin: &origin };
+        for (path, format) in &job.outputs {
             if self.options.tolerance.is_some() && !format.has_keys() {
                 notes.push(format!("{} holds every frame, so --reduce leaves it whole", format.ending()));
             }
-            Delivery { exporter: self, performance: &performance, driven: &driven }
-                .write(path, *format, &mut notes)
-                .map_err(Fault::Take)?;
+            origin.around(path, *format, || delivery.write(path, *format, &mut notes)).map_err(Fault::Take)?;
         }
+        delivery.write_media(job, &mut notes).map_err(Fault::Take)?;
         Ok(notes)
     }
 }

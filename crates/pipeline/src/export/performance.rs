@@ -3,19 +3,24 @@
 use std::path::Path;
 
 use mimetic_core::{
-    Control, Curve, Curves, Error, HEAD_JOINT, Pose, Rate, Result, Vec3d, joint_channel, joint_control, joint_values,
-    text,
+    Clock, Control, Curve, Curves, Error, HEAD_JOINT, Pose, Rate, Result, Vec3d, joint_channel, joint_control,
+    joint_values, text,
 };
 use mimetic_formats::{fbx, json, live_link, recording};
+use mimetic_retarget::{Edits, Timing, resample};
 use mimetic_rig::{Atlas, Muscle, name_muscles};
 
+use super::Fault;
 use crate::Solved;
+use crate::cut::Cut;
 
+/// An hour and a quarter at 240 frames a second.
+const MOST_FRAMES: usize = 1_080_000;
 /// No overdriven shape goes this far.
 const MOST_WEIGHT: f64 = 3.0;
 
 /// What a curve file does not say for itself.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Foreign {
     pub rate: Option<Rate>,
     /// Whether weights run to 100.
@@ -55,6 +60,83 @@ impl Performance {
                 .push(format!("it states its own rate, {own}, so --source-fps is not used; --fps changes the rate"));
         }
         Ok(performance)
+    }
+
+    /// A face at rest, as long as a take.
+    pub(crate) fn still(name: &str, muscles: &[Muscle], (clock, frames): (Clock, usize)) -> Self {
+        let curves = muscles.iter().map(|muscle| Curve::new(&muscle.name, Control::Shape, vec![0.0; frames])).collect();
+        Self {
+            name: name.to_owned(),
+            aliases: vec![name.to_owned()],
+            muscles: muscles.to_vec(),
+            activations: Curves { clock, frames, curves },
+            head: Vec::new(),
+            others: Vec::new(),
+            solved: None,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// The clock and the length of the take that this is all or part of.
+    pub(super) fn whole(&self) -> (Clock, usize) {
+        let Curves { clock, frames, .. } = self.activations;
+        self.solved.as_ref().map_or((clock.whole(), clock.first + frames), |solved| solved.tracking().whole())
+    }
+
+    /// Edits count frames from the take's start, however little of it was solved.
+    pub(super) fn edit(&mut self, edits: &Edits, atlas: &Atlas) -> Result<()> {
+        if edits.tables_for(&self.aliases).next().is_none() {
+            return Ok(());
+        }
+        let ((clock, frames), first, held) = (self.whole(), self.activations.clock.first, self.activations.frames);
+        let padded = |curve: &Curve| {
+            let values = (0..frames).map(|frame| curve.values[frame.saturating_sub(first).min(held - 1)]).collect();
+            Curve::new(&curve.name, curve.control, values)
+        };
+        let mut whole = Curves { clock, frames, curves: self.activations.curves.iter().map(padded).collect() };
+        edits.apply(&self.aliases, &self.muscles, &mut whole, atlas)?;
+        for (curve, edited) in self.activations.curves.iter_mut().zip(whole.curves) {
+            curve.values.copy_from_slice(&edited.values[first..][..held]);
+        }
+        Ok(())
+    }
+
+    /// Where the frames of a cut, or of all of it, lie among its own.
+    pub(super) fn timing(&self, cut: Option<&Cut>, rate: Option<Rate>, start: Option<usize>) -> Result<Timing, Fault> {
+        let Curves { clock, frames, .. } = self.activations;
+        let rate = rate.unwrap_or(clock.rate);
+        let mut timing = Timing::whole(clock, frames, rate);
+        timing.clock.first = start.unwrap_or(timing.clock.first);
+        if let Some(cut) = cut {
+            timing = cut.timing(self.whole(), rate, start).map_err(Fault::Take)?;
+            timing.from -= clock.first as f64;
+            let slack = 0.5 * timing.step.max(1.0);
+            if timing.from < -slack || timing.place(timing.frames - 1) > (frames - 1) as f64 + slack {
+                let (wanted, last) = (cut.frames(self.whole().1), clock.first + frames - 1);
+                let cause = format!(
+                    "frames {}..{} are wanted, and it holds {}..{last}",
+                    wanted.start,
+                    wanted.end - 1,
+                    clock.first
+                );
+                return Err(Fault::Take(
+                    Error::new(cause).at(&self.name).remedy("solve it with the same selects and handles"),
+                ));
+            }
+        }
+        if timing.frames > MOST_FRAMES.max(frames) {
+            let cause = format!("that rate makes {} frames, and the most is {MOST_FRAMES}", timing.frames);
+            return Err(Fault::Setup(Error::new(cause).remedy("give --fps a lower rate")));
+        }
+        Ok(timing)
+    }
+
+    pub(super) fn retime(&mut self, timing: Timing) {
+        let Curves { clock, frames, .. } = self.activations;
+        let timed = |curves: &mut Vec<_>| resample(Curves { clock, frames, curves: std::mem::take(curves) }, timing);
+        self.head = timed(&mut self.head).curves;
+        self.others = timed(&mut self.others).curves;
+        self.activations = timed(&mut self.activations.curves);
     }
 
     fn of_result(solved: Solved) -> Result<Self> {

@@ -19,7 +19,7 @@ pub use pictures::{draw_muscles, draw_shapes, write_landmarks};
 pub use refine::refine;
 pub use shaping::{align, build, compress, segment, transfer};
 
-use crate::layers::Layers;
+use crate::layers::{Assignment, Layers};
 
 /// The built-in configurations by name.
 pub const RECIPES: [(&str, &str); 3] = [
@@ -37,8 +37,12 @@ pub struct Recipe<'a> {
 }
 
 impl Recipe<'_> {
+    fn layers(&self, built_in: &str) -> Result<Layers> {
+        Layers::load(built_in, self.file)?.with(&Assignment::flags(self.sets), self.registry)
+    }
+
     fn losses(&self, built_in: &str) -> Result<Vec<LossSpec>> {
-        let losses = Layers::load(built_in, self.file, self.sets, self.registry)?.losses(self.registry)?;
+        let losses = self.layers(built_in)?.losses(self.registry)?;
         if !losses.iter().any(LossSpec::follows_a_surface) {
             return Err(Error::new("no loss draws the mesh to the surface, so there would be no fit")
                 .at(self.file.map_or("--set".into(), Path::to_string_lossy))
@@ -56,6 +60,6 @@ impl Recipe<'_> {
     }
 
     pub fn tissue(&self) -> Result<Material> {
-        Material::parse(Layers::load(RECIPES[2].1, self.file, self.sets, self.registry)?.section("tissue"))
+        Material::parse(self.layers(RECIPES[2].1)?.section("tissue"))
     }
 }

@@ -1,0 +1,232 @@
+//! The arguments of the commands that run a shoot.
+
+use std::path::PathBuf;
+
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Subcommand};
+use mimetic_core::Rate;
+use mimetic_pipeline::{LATEST_START, MOST_HANDLES, Overrides, Request, Selection, millimetres};
+
+use crate::arguments::fraction;
+use crate::console::Voice;
+
+fn between(least: usize, most: usize) -> RangedU64ValueParser<usize> {
+    (least as u64..=most as u64).into()
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// The footage
+    pub folder: PathBuf,
+    /// A table with a row for each take [default: the one in FOLDER]
+    #[arg(long, value_name = "FILE")]
+    pub log: Option<PathBuf>,
+    /// The rig [default: the one in FOLDER that has the actor's name]
+    #[arg(long)]
+    pub rig: Option<PathBuf>,
+    /// The calibration [default: the nearest above each take]
+    #[arg(long, value_name = "FILE")]
+    pub calibration: Option<PathBuf>,
+    /// What the file names call the cameras, in the calibration's order
+    #[arg(long, value_name = "FIRST,SECOND", value_parser = two_names)]
+    pub cameras: Option<[String; 2]>,
+    /// The rate of numbered images
+    #[arg(long, value_name = "RATE")]
+    pub fps: Option<Rate>,
+}
+
+fn two_names(text: &str) -> Result<[String; 2], &'static str> {
+    let names: Vec<String> =
+        text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect();
+    names.try_into().map_err(|_| "give two names, as in top,bottom")
+}
+
+/// Which takes, and what to solve them with.
+#[derive(Args, Default)]
+pub struct Work {
+    /// Folders that hold a take.toml, or that hold such folders
+    #[arg(required = true, value_name = "TAKE_OR_SESSION")]
+    pub inputs: Vec<PathBuf>,
+    /// The actor's rig: glTF, FBX, a folder of OBJ or PLY shapes, or the rig's TOML [default: the session's]
+    #[arg(long)]
+    pub rig: Option<PathBuf>,
+    /// The rig's unit, in place of what its file says: mm, cm, dm, m, in or ft
+    #[arg(long, value_name = "UNIT", value_parser = millimetres)]
+    pub units: Option<f64>,
+    /// Losses and settings, in place of the default's
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Change one setting, as in loss.sparsity.weight=0.002
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub sets: Vec<String>,
+    /// An atlas in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    pub atlas: Option<PathBuf>,
+    /// Only the takes with this name, or in this folder of the session; * stands for anything
+    #[arg(long, value_name = "NAME")]
+    pub only: Vec<String>,
+    #[command(flatten)]
+    pub select: Select,
+}
+
+impl Work {
+    pub fn request(&self, output: Option<&PathBuf>, force: bool) -> Request {
+        let [rig, atlas, config] = [&self.rig, &self.atlas, &self.config].map(Clone::clone);
+        Request {
+            inputs: self.inputs.clone(),
+            output: output.cloned(),
+            overrides: Overrides { rig, millimetres: self.units, atlas, config, sets: self.sets.clone() },
+            only: self.only.clone(),
+            selection: self.select.selection(),
+            force,
+        }
+    }
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Selects", group = clap::ArgGroup::new("part").args(["frames", "selects"]))]
+pub struct Select {
+    /// Only these frames or timecodes, both ends included
+    #[arg(long, value_name = "FIRST..LAST")]
+    pub frames: Option<String>,
+    /// Only what a CMX 3600 .edl or a table uses
+    #[arg(long, value_name = "FILE")]
+    pub selects: Option<PathBuf>,
+    /// The rate that the selects' timecode counts at [default: worked out, and said if in doubt]
+    #[arg(long, value_name = "RATE", requires = "selects", conflicts_with = "frames")]
+    pub selects_fps: Option<Rate>,
+    /// So many more frames at each end, at the selects' rate
+    #[arg(long, value_name = "FRAMES", default_value_t = 0, value_parser = between(0, MOST_HANDLES), requires = "part")]
+    pub handles: usize,
+    /// The number of an export's first frame, handles included, such as 1001
+    #[arg(long, value_name = "FRAME", value_parser = between(0, LATEST_START))]
+    pub start_frame: Option<usize>,
+}
+
+impl Select {
+    pub fn selection(&self) -> Selection {
+        Selection {
+            frames: self.frames.clone(),
+            selects: self.selects.clone(),
+            rate: self.selects_fps,
+            handles: self.handles,
+        }
+    }
+}
+
+#[derive(Args, Default)]
+pub struct Solve {
+    /// Each take's result goes in OUT/NAME
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Track and solve even the takes that are up to date, though not those that are locked
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub voice: Voice,
+    #[command(flatten)]
+    pub work: Work,
+}
+
+impl Solve {
+    pub fn request(&self) -> Request {
+        self.work.request(Some(&self.output), self.force)
+    }
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Also say which takes a solve into this folder would leave as they are
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// Look at every take's face, and not only at one for each actor and calibration
+    #[arg(long)]
+    pub every_face: bool,
+    #[command(flatten)]
+    pub voice: Voice,
+    #[command(flatten)]
+    pub work: Work,
+}
+
+#[derive(Subcommand)]
+pub enum Farm {
+    /// Submit a Slurm job array, with a task for each take that needs solving
+    Submit {
+        /// How often to try a failed task again
+        #[arg(long, value_name = "N", default_value_t = 2, value_parser = between(0, 20))]
+        retries: usize,
+        /// Run no more tasks than this at a time
+        #[arg(long, value_name = "N", value_parser = between(1, 100_000))]
+        at_once: Option<usize>,
+        /// Stay until every task has ended
+        #[arg(long)]
+        wait: bool,
+        /// For sbatch, as in -- --partition=render --cpus-per-task=4
+        #[arg(last = true, value_name = "SBATCH_OPTION")]
+        options: Vec<String>,
+        #[command(flatten)]
+        solve: Solve,
+    },
+    /// Show how far a submission has come
+    Status {
+        /// The folder that was given as -o
+        #[arg(value_name = "OUT")]
+        output: PathBuf,
+        /// Stay until every task has ended
+        #[arg(long)]
+        wait: bool,
+        #[command(flatten)]
+        voice: Voice,
+    },
+    /// End a submission, keeping what it has solved and tracked
+    Cancel {
+        /// The folder that was given as -o
+        #[arg(value_name = "OUT")]
+        output: PathBuf,
+    },
+    /// Print the same tasks as plain commands, for Deadline, OpenCue or xargs
+    Commands(Solve),
+    /// What each task of an array runs
+    #[command(hide = true)]
+    Task { output: PathBuf, first: usize },
+    /// What runs after each round of tasks
+    #[command(hide = true)]
+    Retry { output: PathBuf },
+}
+
+#[derive(Args)]
+pub struct Takes {
+    /// Solved takes, or folders that hold them
+    #[arg(required = true, value_name = "OUT/NAME")]
+    pub results: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Versions {
+    #[command(flatten)]
+    pub takes: Takes,
+    /// Make this version of one take the present one, and lock it
+    #[arg(long, value_name = "VERSION", value_parser = version)]
+    pub restore: Option<usize>,
+    #[command(flatten)]
+    pub voice: Voice,
+}
+
+pub fn version(text: &str) -> Result<usize, &'static str> {
+    text.trim_start_matches(['v', 'V']).parse().map_err(|_| "write it like v2")
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// A solved take, or a folder that holds them
+    #[arg(value_name = "OUT/NAME")]
+    pub first: PathBuf,
+    /// Another such, or one or two versions of the first, as in v1 v3 [default: the version before, and the present one]
+    #[arg(value_name = "OTHER", num_args = 0..=2)]
+    pub others: Vec<PathBuf>,
+    /// Activations that are nearer than this count as the same
+    #[arg(long, default_value_t = 0.01, value_parser = fraction)]
+    pub tolerance: f64,
+    #[command(flatten)]
+    pub voice: Voice,
+}

@@ -1,0 +1,79 @@
+//! What ffprobe says of a file.
+
+use std::collections::HashMap;
+use std::io::BufReader;
+use std::path::Path;
+
+use mimetic_core::{IoContext, Result};
+use serde::Deserialize;
+
+use crate::ffmpeg::{self, Process};
+
+const HEADER: &str = "stream=index,codec_type,width,height,pix_fmt,r_frame_rate,start_time,duration,sample_rate:\
+    format=start_time,duration,format_name:stream_tags=timecode:stream_side_data=rotation:\
+    format_tags=timecode,time_reference";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Probe {
+    pub streams: Vec<Stream>,
+    pub packets: Vec<Packet>,
+    pub format: Stream,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Stream {
+    pub index: usize,
+    pub codec_type: String,
+    pub width: usize,
+    pub height: usize,
+    pub pix_fmt: String,
+    pub r_frame_rate: String,
+    pub start_time: String,
+    pub duration: String,
+    pub sample_rate: String,
+    pub format_name: String,
+    pub tags: HashMap<String, String>,
+    pub side_data_list: Vec<SideData>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct SideData {
+    pub rotation: f64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Packet {
+    pub stream_index: usize,
+    pub pts_time: String,
+    pub flags: String,
+}
+
+impl Probe {
+    /// Listing the packets reads the whole file. The inner error is ffprobe's complaint.
+    pub fn of(path: &Path, packets: bool) -> Result<Result<Self, String>> {
+        std::fs::File::open(path).reading(path)?;
+        let entries = [HEADER, if packets { ":packet=stream_index,pts_time,flags" } else { "" }].concat();
+        let mut command = ffmpeg::command("ffprobe");
+        command.args(["-protocol_whitelist", "file", "-of", "json=c=1", "-show_entries", &entries]);
+        let mut process = Process::start(command.arg(ffmpeg::local(path)))?;
+        let probe = serde_json::from_reader(BufReader::new(process.child.stdout.take().expect("stdout is piped")));
+        Ok(process.finish().and_then(|()| probe.map_err(|why| why.to_string())))
+    }
+
+    pub fn stream(&self, kind: &str) -> Option<&Stream> {
+        self.streams.iter().find(|stream| stream.codec_type == kind)
+    }
+
+    pub fn tag(&self, name: &str) -> Option<&str> {
+        let mut tags = self.streams.iter().chain([&self.format]).flat_map(|stream| &stream.tags);
+        tags.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, text)| text.as_str())
+    }
+
+    pub fn seconds(&self, stream: &Stream) -> Option<f64> {
+        stream.duration.parse().or_else(|_| self.format.duration.parse()).ok()
+    }
+}

@@ -1,0 +1,275 @@
+//! What a command is to do with each take of a session.
+
+mod check;
+mod run;
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+pub use check::Checked;
+use mimetic_core::{Error, Result};
+use mimetic_solve::Registry;
+use rayon::prelude::*;
+pub use run::{Ended, Event};
+use wildmatch::WildMatch;
+
+use crate::cut::hull;
+use crate::fingerprint::{FOOTAGE, Stamps, footage_stamp, same_recordings};
+use crate::footage::Footage;
+use crate::selects::{Findings, Matched, Selection, Source};
+use crate::session::{Job, Session, find_takes, resolved};
+use crate::setup::{Overrides, SESSION_FILE, SessionFile, Setup};
+use crate::solver::{Plan, Solver};
+use crate::take::{TAKE_FILE, Take};
+use crate::{Actor, Config, Solved, Standing, Summary};
+
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub inputs: Vec<PathBuf>,
+    /// A check needs none.
+    pub output: Option<PathBuf>,
+    pub overrides: Overrides,
+    /// Takes' names, or patterns of them. With none, every take is meant.
+    pub only: Vec<String>,
+    pub selection: Selection,
+    pub force: bool,
+}
+
+/// A rig and a configuration, which takes share.
+struct Group {
+    rig: PathBuf,
+    millimetres: Option<f64>,
+    atlas: Option<PathBuf>,
+    config: Config,
+    stamps: Stamps,
+}
+
+impl Group {
+    fn new(rig: &Path, setup: &Setup, registry: &Registry) -> Result<Self> {
+        let (config, millimetres, atlas) = (Config::of(setup, registry)?, setup.millimetres, setup.atlas.clone());
+        let stamps = Stamps::of_settings(rig, millimetres, atlas.as_deref(), &config)?;
+        Ok(Self { rig: rig.to_owned(), millimetres, atlas, config, stamps })
+    }
+
+    /// The same for setups that name the same files, by whatever paths.
+    fn key(setup: &Setup) -> String {
+        let files = [&setup.rig, &setup.atlas, &setup.config, &setup.prior];
+        let files = files.map(|file| file.as_deref().map(resolved));
+        format!("{files:?} {:?} {:?}", setup.millimetres, setup.sets.iter().map(|set| &set.text).collect::<Vec<_>>())
+    }
+
+    /// Only one rig is in memory at a time.
+    fn with_solver<T>(&self, work: impl FnOnce(&Solver) -> T) -> Result<T> {
+        let actor = Actor::load(&self.rig, self.atlas.as_deref(), self.millimetres)?;
+        Ok(work(&Solver::new(&actor, &self.config)?))
+    }
+}
+
+pub struct Task {
+    job: Job,
+    group: Option<usize>,
+    plan: Result<Plan>,
+    pub standing: Standing,
+    /// Of a result that is left as it is.
+    kept: Option<Summary>,
+    /// Whether that result records another actor or place for its take.
+    is_mislabelled: bool,
+}
+
+impl Task {
+    pub fn name(&self) -> &str {
+        &self.job.name
+    }
+
+    pub fn result(&self) -> &Path {
+        &self.job.result
+    }
+
+    /// Why it cannot be solved, as far as its files show.
+    pub fn fault(&self) -> Option<&Error> {
+        self.plan.as_ref().err().filter(|_| self.kept.is_none())
+    }
+
+    /// The part to solve, or none for all.
+    pub fn wanted(&self) -> Option<Range<usize>> {
+        self.plan.as_ref().ok()?.wanted.clone()
+    }
+
+    fn new(found: Found, group: Option<(usize, &Group)>, request: &Request) -> Result<Self> {
+        let Found { job, take, wanted, .. } = found;
+        let stored = request.output.as_ref().and_then(|_| Solved::open(&job.result).ok());
+        if let (Ok(take), Some(stored)) = (&take, &stored) {
+            check_owner(&job, take, stored)?;
+        }
+        let plan = take.and_then(|take| {
+            let stamps = group.ok_or_else(|| no_rig().at(take.file.display()))?.1.stamps.clone().with_take(&take)?;
+            Ok(Plan { take, stamps, wanted, force: request.force })
+        });
+        let standing = match (&plan, &stored) {
+            (Ok(plan), _) => plan.standing(stored.as_ref()),
+            // An approved take's footage may have gone to the archive.
+            (Err(_), Some(stored)) if stored.is_locked() => Standing::Locked(Vec::new()),
+            (Err(_), _) => Standing::New,
+        };
+        let stored = stored.filter(|_| !standing.needs_solving());
+        let is_mislabelled = stored.as_ref().zip(plan.as_ref().ok()).is_some_and(|(Solved { manifest, .. }, plan)| {
+            manifest.inputs.get(FOOTAGE) == plan.stamps.get(FOOTAGE)
+                && (&manifest.actor, &manifest.take_folder) != (&plan.take.setup.actor, &job.whereabouts())
+        });
+        let kept = stored.map(|stored| Summary::of(&stored, standing.clone()));
+        Ok(Self { job, group: group.map(|(index, _)| index), plan, standing, kept, is_mislabelled })
+    }
+}
+
+fn no_rig() -> Error {
+    Error::new("no rig is given").remedy(format!("give --rig, or a line `rig = ...` in {SESSION_FILE} or {TAKE_FILE}"))
+}
+
+/// Solving `day1` and then `day2` into one folder must not put one T001 over the other.
+fn check_owner(job: &Job, take: &Take, stored: &Solved) -> Result<()> {
+    let other = stored.manifest.take_folder.as_ref().filter(|other| resolved(other) != resolved(&job.folder));
+    match other.filter(|other| Take::read(other).is_ok_and(|other| !same_recordings(take, &other))) {
+        None => Ok(()),
+        Some(other) => {
+            let cause =
+                format!("this is the result of {}, and {} would replace it", other.display(), job.folder.display());
+            Err(Error::in_file(&job.result, cause)
+                .remedy("give the session folder that holds both, or solve them into two folders"))
+        }
+    }
+}
+
+/// A take that is yet to be planned.
+struct Found {
+    job: Job,
+    take: Result<Take>,
+    /// With the flags. A take that cannot be read has its session's.
+    setup: Setup,
+    wanted: Option<Range<usize>>,
+}
+
+impl Found {
+    fn source(&self, has_output: bool) -> Result<Source> {
+        let take = self.take.as_ref().map_err(Error::clone)?;
+        let stored = has_output.then(|| Solved::open(&self.job.result).ok()).flatten();
+        let whole =
+            match stored.filter(|stored| footage_stamp(take).as_deref() == Ok(stored.manifest.inputs.get(FOOTAGE))) {
+                Some(stored) => stored.tracking().whole(),
+                None => Footage::glance(take).map(|footage| (footage.clock, footage.frames))?,
+            };
+        Ok(Source { name: self.job.name.clone(), clips: take.clip_names(), actor: take.setup.actor.clone(), whole })
+    }
+}
+
+/// Keeps the takes that the selection touches, each with the frames that it needs.
+fn select(mut takes: Vec<Found>, request: &Request, findings: &mut Findings) -> Result<Vec<Found>> {
+    let sources: Vec<Result<Source>> = takes.par_iter().map(|found| found.source(request.output.is_some())).collect();
+    let (mut readable, mut places, mut is_chosen) = (Vec::new(), Vec::new(), vec![false; takes.len()]);
+    let is_by_list = request.selection.selects.is_some() && sources.iter().any(Result::is_ok);
+    for (at, source) in sources.into_iter().enumerate() {
+        match source {
+            Ok(source) => {
+                readable.push(source);
+                places.push(at);
+            }
+            Err(error) if is_by_list => {
+                findings.warnings.push(format!("no select can be found in {}: {error}", takes[at].job.name));
+            }
+            Err(error) => (takes[at].take, is_chosen[at]) = (Err(error), true),
+        }
+    }
+    if !readable.is_empty() {
+        let likely = takes.iter().flat_map(|found| &found.setup.exports).find_map(|order| order.rate());
+        let Matched { cuts, findings: more } = request.selection.find(&readable, likely)?;
+        for (source, cut) in cuts {
+            let (at, frames) = (places[source], readable[source].whole.1);
+            let wanted = cut.frames_to_solve(frames);
+            // A header's length may be a little short.
+            let wanted = wanted.start..if wanted.end == frames { usize::MAX } else { wanted.end };
+            (takes[at].wanted, is_chosen[at]) = (Some(hull(wanted, takes[at].wanted.clone())), true);
+        }
+        findings.warnings.extend(more.warnings);
+        (findings.unmatched, findings.errors) = (more.unmatched, more.errors);
+    }
+    Ok(takes.into_iter().zip(is_chosen).filter_map(|(found, is_chosen)| is_chosen.then_some(found)).collect())
+}
+
+/// The names that any of `patterns` fits. A folder stands for the takes in it.
+fn named<'a>(patterns: &[String], names: &[&'a str]) -> Result<Vec<&'a str>> {
+    let fitting = |pattern: &String| {
+        let typed = pattern.trim_end_matches('/');
+        let matchers = [typed.to_owned(), format!("{typed}/*")].map(|text| WildMatch::new_case_insensitive(&text));
+        let is_exact = names.contains(&pattern.as_str());
+        let fits = |name: &&str| if is_exact { name == pattern } else { matchers.iter().any(|it| it.matches(name)) };
+        Some(names.iter().copied().filter(fits).collect::<Vec<_>>()).filter(|found| !found.is_empty()).ok_or_else(
+            || {
+                let remedy = format!("give a take's name, such as `{}`, or a pattern with *", names[0]);
+                Error::new(format!("`{pattern}` is none of these takes")).at("--only").remedy(remedy)
+            },
+        )
+    };
+    Ok(patterns.iter().map(fitting).collect::<Result<Vec<_>>>()?.concat())
+}
+
+pub struct Batch {
+    groups: Vec<Group>,
+    /// In order of name.
+    pub tasks: Vec<Task>,
+    pub findings: Findings,
+}
+
+impl Batch {
+    /// Reads no picture and loads no rig. An error means that nothing should be solved.
+    pub fn plan(request: &Request, registry: &Registry) -> Result<Self> {
+        let Session { jobs, strays } = find_takes(&request.inputs, request.output.as_deref())?;
+        let names: Vec<&str> = jobs.iter().map(|job| job.name.as_str()).collect();
+        let only = Some(named(&request.only, &names)?).filter(|only| !only.is_empty());
+        let is_meant = |job: &Job| only.as_ref().is_none_or(|only| only.contains(&job.name.as_str()));
+
+        let (mut findings, mut sessions, mut takes) = (Findings::default(), BTreeMap::new(), Vec::new());
+        // Selects are matched among all takes, or one could be found on the wrong day.
+        for job in jobs.iter().filter(|job| is_meant(job) || request.selection.selects.is_some()) {
+            sessions.extend(SessionFile::around(&job.folder)?.into_iter().map(|file| (file.folder.clone(), file)));
+            let take = Take::read(&job.folder);
+            let setup = take.as_ref().map(|take| take.setup.clone()).or_else(|_| Setup::of(&job.folder, None));
+            let setup = setup.unwrap_or_default().overridden(&request.overrides);
+            takes.push(Found { job: job.clone(), take, setup, wanted: None });
+        }
+        let stray =
+            |folder: &PathBuf| format!("{} holds video but no {TAKE_FILE}, so it is not solved", folder.display());
+        findings.warnings.extend(strays.iter().map(stray).chain(sessions.values().flat_map(SessionFile::idle_days)));
+        if takes.iter().all(|found| found.setup.rig.is_none()) && takes.iter().any(|found| found.take.is_ok()) {
+            return Err(no_rig());
+        }
+        if !request.selection.is_everything() {
+            takes = select(takes, request, &mut findings)?;
+            takes.retain(|found| is_meant(&found.job));
+        }
+
+        let (mut groups, mut known, mut members) = (Vec::new(), HashMap::new(), Vec::new());
+        for Found { setup, .. } in &takes {
+            let key = Group::key(setup);
+            if let Some(rig) = setup.rig.as_ref().filter(|_| !known.contains_key(&key)) {
+                known.insert(key.clone(), groups.len());
+                groups.push(Group::new(rig, setup, registry)?);
+            }
+            members.push(known.get(&key).copied());
+        }
+        let task =
+            |(found, group): (Found, Option<usize>)| Task::new(found, group.map(|at| (at, &groups[at])), request);
+        let tasks: Vec<Result<Task>> = takes.into_par_iter().zip(members).map(task).collect();
+        Ok(Self { tasks: tasks.into_iter().collect::<Result<_>>()?, groups, findings })
+    }
+
+    /// The groups that have a take which is not finished.
+    fn open_groups(&self) -> Vec<usize> {
+        let is_open = |group: &usize| self.tasks.iter().any(|task| task.group == Some(*group) && task.kept.is_none());
+        (0..self.groups.len()).filter(is_open).collect()
+    }
+
+    /// Refuses a rig that cannot be read, or a configuration that does not suit its rig.
+    pub fn check_rigs(&self) -> Result<()> {
+        self.open_groups().into_iter().try_for_each(|group| self.groups[group].with_solver(|_| ()))
+    }
+}

@@ -1,0 +1,99 @@
+//! Solves a batch on this machine, beside any other runs on the same results.
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use mimetic_core::Result;
+
+use super::{Batch, Task};
+use crate::atomic::DraftFolder;
+use crate::claim::scratch_of;
+use crate::result::MANIFEST;
+use crate::solver::Solver;
+use crate::{Progress, Solved, Summary, write_file};
+
+pub struct Ended {
+    pub outcome: Result<Summary>,
+    pub seconds: f64,
+}
+
+pub enum Event<'a> {
+    /// Another run has the take, and nothing else is left to do.
+    Waiting,
+    Started,
+    Progress(Progress),
+    Ended(&'a Ended),
+}
+
+type Listener<'a> = &'a (dyn Fn(&Task, Event) + Sync);
+
+impl Task {
+    /// None if another run has it, unless this is to `wait`.
+    fn solve(&self, solver: &Solver, wait: bool, listen: Listener) -> Option<Ended> {
+        let claimed = self.plan.clone().and_then(|plan| Ok(DraftFolder::new(&self.job.result, wait)?.zip(Some(plan))));
+        let (claimed, started) = (claimed.transpose()?, Instant::now());
+        let outcome = claimed.and_then(|(draft, plan)| {
+            listen(self, Event::Started);
+            solver.solve(&self.job, &plan, draft, &|progress| listen(self, Event::Progress(progress)))
+        });
+        Some(Ended { outcome, seconds: started.elapsed().as_secs_f64() })
+    }
+
+    /// Clears away what a killed run left beside a finished take, and records where the take now is.
+    fn tidy(&self) -> Result<()> {
+        let result = &self.job.result;
+        if !self.is_mislabelled && !scratch_of(result).exists() {
+            return Ok(());
+        }
+        let held = DraftFolder::new(result, false)?;
+        let Some(plan) = self.plan.as_ref().ok().filter(|_| held.is_some() && self.is_mislabelled) else {
+            return Ok(());
+        };
+        let mut manifest = Solved::open(result)?.manifest;
+        (manifest.actor, manifest.take_folder) = (plan.take.setup.actor.clone(), self.job.whereabouts());
+        write_file(&result.join(MANIFEST), |out| Ok(serde_json::to_writer(out, &manifest)?))
+    }
+}
+
+impl Batch {
+    /// Gives how each task ended. An error means that a rig or a configuration is bad.
+    pub fn solve(&self, listen: Listener) -> Result<Vec<Ended>> {
+        let open = self.open_groups();
+        // The first is checked as it is loaded for use.
+        open.iter().skip(1).try_for_each(|&group| self.groups[group].with_solver(|_| ()))?;
+        let mut ends: Vec<Option<Ended>> = self.tasks.iter().map(|_| None).collect();
+        let mut end = |at: usize, ended: Ended| {
+            listen(&self.tasks[at], Event::Ended(&ended));
+            ends[at] = Some(ended);
+        };
+        let is_open = |task: &Task| task.kept.is_none() && task.group.is_some();
+        for group in open {
+            let members =
+                (0..self.tasks.len()).filter(|&at| is_open(&self.tasks[at]) && self.tasks[at].group == Some(group));
+            let mut queue: VecDeque<(usize, bool)> = members.map(|at| (at, false)).collect();
+            self.groups[group].with_solver(|solver| {
+                while let Some((at, was_busy)) = queue.pop_front() {
+                    let task = &self.tasks[at];
+                    let waited = || {
+                        listen(task, Event::Waiting);
+                        task.solve(solver, true, listen)
+                    };
+                    match task.solve(solver, false, listen).or_else(|| was_busy.then(waited).flatten()) {
+                        Some(ended) => end(at, ended),
+                        None => queue.push_back((at, true)),
+                    }
+                }
+            })?;
+        }
+        for (at, task) in self.tasks.iter().enumerate().filter(|(_, task)| !is_open(task)) {
+            let outcome = match task.kept.clone() {
+                Some(kept) => {
+                    Ok(Summary { warnings: Vec::from_iter(task.tidy().err().map(|error| error.to_string())), ..kept })
+                }
+                None => Err(task.fault().expect("a take with no rig has no plan").clone()),
+            };
+            end(at, Ended { outcome, seconds: 0.0 });
+        }
+        Ok(ends.into_iter().flatten().collect())
+    }
+}

@@ -1,0 +1,72 @@
+//! What an export records of the solve, rig, map and edits that it came from.
+
+use std::path::{Path, PathBuf};
+
+use mimetic_core::{Clock, IoContext, Result, text};
+use mimetic_retarget::Timing;
+
+use super::{ExportJob, ExportOptions, Format, Performance};
+use crate::fingerprint::{RIG, digest_files};
+use crate::mesh_file::source_files;
+use crate::result::solve_id;
+use crate::write_file;
+
+#[derive(Clone, Default)]
+pub struct Origin(pub Vec<(&'static str, String)>);
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
+impl Origin {
+    pub fn of_options(options: &ExportOptions) -> Result<Self> {
+        let mut entries = Vec::new();
+        if let Some(path) = &options.character {
+            entries.extend([("character", name_of(path)), ("character_digest", digest_files(source_files(path)?)?)]);
+        }
+        for (key, digest, path) in [("map", "map_digest", &options.map), ("edits", "edits_digest", &options.edits)] {
+            if let Some(path) = path {
+                entries.extend([(key, name_of(path)), (digest, digest_files([path])?)]);
+            }
+        }
+        entries.push(("mimetic", env!("CARGO_PKG_VERSION").to_owned()));
+        Ok(Self(entries))
+    }
+
+    /// `timing` lies among the frames of the clock that was `filmed`.
+    pub fn with_take(&self, performance: &Performance, job: &ExportJob, filmed: Clock, timing: Timing) -> Result<Self> {
+        let mut entries = vec![("take", performance.name.clone())];
+        entries.extend(job.shot().map(|shot| ("shot", shot.to_owned())));
+        let [first, last] =
+            [0, timing.frames - 1].map(|frame| (filmed.first as f64 + timing.place(frame)).round() as usize);
+        entries.push(("take_frames", format!("{first}..{last}")));
+        match &performance.solved {
+            None => entries.extend([("curves", name_of(&job.input)), ("curves_digest", digest_files([&job.input])?)]),
+            Some(solved) => {
+                let manifest = &solved.manifest;
+                entries.extend([("solve", manifest.solve.0.clone()), ("version", manifest.version.to_string())]);
+                let present = solve_id(&solved.folder)?;
+                entries.extend((present != manifest.solve.0).then_some(("curves_digest", present)));
+                entries.extend(manifest.rig_file.as_deref().map(|rig| ("rig", name_of(rig))));
+                entries.push(("rig_digest", manifest.inputs.get(RIG).to_owned()));
+            }
+        }
+        Ok(Self([entries, self.0.clone()].concat()))
+    }
+
+    /// Has `write` make the file, and puts this beside it if the format has no place inside.
+    pub fn around(&self, path: &Path, format: Format, write: impl FnOnce() -> Result<()>) -> Result<()> {
+        if !matches!(format, Format::Csv | Format::Pc2 | Format::Trc) {
+            return write();
+        }
+        let beside = PathBuf::from([path.as_os_str(), ".origin.toml".as_ref()].join("".as_ref()));
+        // After a crash, no record is better than another export's.
+        if beside.exists() {
+            std::fs::remove_file(&beside).writing(&beside)?;
+        }
+        write()?;
+        write_file(&beside, |out| {
+            self.0.iter().try_for_each(|(key, value)| writeln!(out, "{key} = {}", text::toml_string(value)))
+        })
+    }
+}

@@ -1,0 +1,219 @@
+//! Writes a first session.toml and take.toml files for a folder of footage.
+
+mod files;
+mod log;
+mod pairs;
+
+use std::path::{Path, PathBuf};
+
+use files::Entry;
+use mimetic_core::{Error, IoContext, Rate, Result, text};
+use mimetic_media::frame_number;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::result::MANIFEST;
+use crate::selects::mentions;
+use crate::session::{absolute, is_video};
+use crate::setup::SESSION_FILE;
+use crate::take::{TAKE_FILE, Take};
+use crate::write_file;
+
+/// What the user says, where the footage does not.
+#[derive(Default)]
+pub struct Starter {
+    pub log: Option<PathBuf>,
+    pub rig: Option<PathBuf>,
+    pub calibration: Option<PathBuf>,
+    pub cameras: Option<[String; 2]>,
+    pub rate: Option<Rate>,
+}
+
+#[derive(Default)]
+pub struct Initialised {
+    /// Each new take's name, actor and two recordings.
+    pub takes: Vec<[String; 4]>,
+    /// The takes that had their file already.
+    pub kept: usize,
+    pub log: Option<PathBuf>,
+    pub wrote_session: bool,
+    pub warnings: Vec<String>,
+}
+
+/// What a folder holds, by paths below it.
+#[derive(Default)]
+struct Contents {
+    recordings: Vec<PathBuf>,
+    calibrations: Vec<PathBuf>,
+    rigs: Vec<PathBuf>,
+    tables: Vec<PathBuf>,
+}
+
+fn is_about_calibration(path: &Path) -> bool {
+    path.to_string_lossy().to_lowercase().contains("calib")
+}
+
+impl Contents {
+    fn of(root: &Path) -> Result<Self> {
+        let is_wanted = |entry: &DirEntry| {
+            entry.depth() == 0
+                || !(entry.file_name().as_encoded_bytes().starts_with(b".") || entry.path().join(MANIFEST).exists())
+        };
+        let (mut contents, mut last_still) = (Self::default(), PathBuf::new());
+        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+            let entry = entry.map_err(std::io::Error::from).reading(root)?;
+            let path = entry.path().strip_prefix(root).expect("the walk stays inside").to_owned();
+            let folder = path.with_file_name("").components().collect::<PathBuf>();
+            match text::extension(&path).as_str() {
+                _ if !entry.file_type().is_file() => {}
+                "yml" | "yaml" | "xml" if is_about_calibration(&path) || is_calibration(entry.path()) => {
+                    contents.calibrations.push(path)
+                }
+                _ if is_about_calibration(&path) => {}
+                "glb" | "gltf" | "fbx" => contents.rigs.push(path),
+                "csv" | "tsv" if entry.depth() == 1 => contents.tables.push(path),
+                _ if is_video(&entry.file_name().to_string_lossy()) => contents.recordings.push(path),
+                _ if entry.depth() > 1 && frame_number(&path).is_some() => {
+                    if folder == last_still && contents.recordings.last() != Some(&folder) {
+                        contents.recordings.push(folder.clone());
+                    }
+                    last_still = folder;
+                }
+                _ => {}
+            }
+        }
+        Ok(contents)
+    }
+
+    /// The one that is nearest above a take, or that one among several which has its actor's or its day's name.
+    fn calibration(&self, take: &Path, actor: Option<&str>) -> Option<&PathBuf> {
+        let holder = |file: &PathBuf| {
+            file.ancestors()
+                .skip(1)
+                .find(|above| !above.file_name().is_some_and(|name| is_about_calibration(name.as_ref())))
+                .map(Path::to_owned)
+        };
+        let names: Vec<&str> = take.iter().filter_map(|name| name.to_str()).chain(actor).collect();
+        let rank = |file: &PathBuf| {
+            let depth = holder(file).filter(|holder| take.starts_with(holder))?.iter().count();
+            Some((depth, names.iter().filter(|name| mentions(&file.to_string_lossy(), name)).count()))
+        };
+        let best = self.calibrations.iter().filter_map(rank).max()?;
+        only(self.calibrations.iter().filter(|file| rank(file) == Some(best)))
+    }
+
+    fn rig(&self, actor: Option<&str>, is_alone: bool) -> Option<&PathBuf> {
+        let theirs = self.rigs.iter().filter(|rig| actor.is_some_and(|actor| mentions(&rig.to_string_lossy(), actor)));
+        only(theirs).or(only(self.rigs.iter()).filter(|_| is_alone))
+    }
+}
+
+/// Cameras leave XML of their own beside their clips.
+fn is_calibration(path: &Path) -> bool {
+    text::read(path).is_ok_and(|source| source.contains("opencv"))
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
+}
+
+fn listed<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Option<String> {
+    const SHOWN: usize = 8;
+    let names: Vec<String> = paths.into_iter().map(|path| path.display().to_string()).collect();
+    let more = names.len().checked_sub(SHOWN + 1).map_or(String::new(), |more| format!(" and {} more", more + 1));
+    (!names.is_empty()).then(|| format!("{}{more}", names[..names.len().min(SHOWN)].join(", ")))
+}
+
+/// Replaces no file, so it may be run again when more footage has come.
+pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
+    let (root, mut done) = (absolute(folder)?, Initialised::default());
+    std::fs::read_dir(folder).reading(folder)?;
+    let contents = Contents::of(&root)?;
+    let cameras = starter.cameras.as_ref().map(|names| names.each_ref().map(String::as_str));
+    let (pairs, mut left) = pairs::find(contents.recordings.clone(), cameras);
+    if pairs.is_empty() {
+        return Err(Error::in_file(folder, "no take's two recordings were found here").remedy(
+            "put each take's two in a folder, or name them like T001_top.mov and T001_bottom.mov; --cameras gives other names",
+        ));
+    }
+    let logs: Vec<PathBuf> =
+        contents.tables.iter().map(|table| folder.join(table)).filter(|table| log::is_log(table)).collect();
+    done.log = starter.log.clone().or(logs.first().cloned());
+    if starter.log.is_none() && logs.len() > 1 {
+        return Err(Error::new(format!("the shot log could be any of {}", listed(&logs).unwrap_or_default()))
+            .remedy("give --log"));
+    }
+    let rows =
+        done.log.as_deref().map_or(Ok(vec![None; pairs.len()]), |log| log::read(log, &pairs, &mut done.warnings))?;
+    let actors: std::collections::HashSet<_> =
+        rows.iter().flatten().map(|row| row.actor.as_deref().map(text::plain)).collect();
+
+    // A take that someone wrote may have its recordings anywhere.
+    let is_take = |entry: &DirEntry| entry.file_name() == TAKE_FILE;
+    let written: Vec<PathBuf> = WalkDir::new(&root)
+        .follow_links(true)
+        .into_iter()
+        .flatten()
+        .filter(is_take)
+        .map(|file| file.path().with_file_name(""))
+        .collect();
+    let taken: Vec<PathBuf> = written
+        .iter()
+        .flat_map(|take| Take::read(take))
+        .flat_map(|take| take.cameras)
+        .flat_map(|camera| absolute(&camera.media))
+        .collect();
+    let is_taken = |media: &PathBuf| taken.contains(&root.join(media));
+    left.retain(|media| !is_taken(media));
+    done.kept = written.len();
+
+    let (mut entries, mut unlogged) = (Vec::new(), Vec::new());
+    for (pair, row) in pairs.iter().zip(rows) {
+        if written.contains(&root.join(&pair.folder)) || pair.media.iter().any(is_taken) {
+            continue;
+        }
+        unlogged.extend(Some(&pair.folder).filter(|_| row.is_none() && done.log.is_some()));
+        let mut row = row.unwrap_or_default();
+        let chosen = |logged: Option<PathBuf>, flag: &Option<PathBuf>, found: Option<&PathBuf>| {
+            let given =
+                logged.or(flag.clone()).map(|path| path.metadata().reading(&path).and_then(|_| absolute(&path)));
+            Ok::<_, Error>(given.transpose()?.or(found.map(|found| root.join(found))))
+        };
+        row.calibration =
+            chosen(row.calibration, &starter.calibration, contents.calibration(&pair.folder, row.actor.as_deref()))?;
+        row.rig = chosen(row.rig, &starter.rig, contents.rig(row.actor.as_deref(), actors.len() < 2))?;
+        row.rate = row.rate.or(starter.rate).filter(|_| root.join(&pair.media[0]).is_dir());
+        entries.push(Entry { pair, row });
+    }
+
+    let session = root.join(SESSION_FILE);
+    if !session.exists() {
+        let source = files::session(&root, &entries);
+        write_file(&session, |out| out.write_all(source.as_bytes()))?;
+        done.wrote_session = true;
+    }
+    let mut lacking: [Vec<&PathBuf>; 4] = Default::default();
+    for entry @ Entry { pair, row } in &entries {
+        let (source, setup) = files::take(&root, entry, done.wrote_session)?;
+        write_file(&root.join(&pair.folder).join(TAKE_FILE), |out| out.write_all(source.as_bytes()))?;
+        let has_no_rate = setup.rate.is_none() && root.join(&pair.media[0]).is_dir();
+        for (takes, lacks) in
+            lacking.iter_mut().zip([setup.rig.is_none(), setup.calibration.is_none(), has_no_rate, !pair.is_ordered])
+        {
+            takes.extend(lacks.then_some(&pair.folder));
+        }
+        let [take, first, second] =
+            [&pair.folder, &pair.media[0], &pair.media[1]].map(|path| path.display().to_string());
+        done.takes.push([take, row.actor.clone().unwrap_or_default(), first, second]);
+    }
+    let [rigless, uncalibrated, untimed, unordered] = lacking.map(listed);
+    let warnings = [
+        ("these recordings are in no take", listed(&left)),
+        ("the shot log has no row for", listed(unlogged)),
+        ("give session.toml a `rig` for", rigless),
+        ("give session.toml a `calibration` for", uncalibrated),
+        ("give session.toml an `fps` for the images of", untimed),
+        ("the cameras are in order of name, which may not be the calibration's, in", unordered),
+    ];
+    done.warnings.extend(warnings.into_iter().filter_map(|(cause, names)| Some(format!("{cause}: {}", names?))));
+    Ok(done)
+}
