@@ -9,7 +9,7 @@ MIMETIC := target/release/mimetic
 PYTEST := MIMETIC=$(abspath $(MIMETIC)) SHARED=$(abspath $(SHARED)) $(PYTHON) -m pytest -q -s -p no:cacheprovider
 
 .PHONY: build demo test lint acceptance acceptance-long acceptance-full packages
-.PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs
+.PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions
 
 build: packages
 	cargo build --release --locked --workspace
@@ -33,14 +33,14 @@ acceptance: build $(VENV)/ready target/node/ready
 	@sh .ci/packages blender python3-numpy chromium
 	$(PYTEST) -m "not long" tests/acceptance tests/integrations
 
-# The scores that take several solves each.
+# The scores that take several solves each, and a Slurm cluster.
 acceptance-long: build $(VENV)/ready target/mediapipe/ready
-	@sh .ci/packages blender python3-numpy
+	@sh .ci/packages blender python3-numpy slurmctld slurmd slurm-client munge
 	MEDIAPIPE=$(abspath target/mediapipe/bin/python) $(PYTEST) -m long tests/acceptance
 
 acceptance-full: acceptance acceptance-long bench
 
-bench: bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs
+bench: bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions
 
 bench-baseline: build $(VENV)/ready
 	$(PYTHON) benches/against_baseline.py $(MIMETIC) $(SHARED)
@@ -63,6 +63,9 @@ bench-export: build $(VENV)/ready
 
 bench-rigs: build $(VENV)/ready
 	$(PYTHON) benches/rigs.py $(MIMETIC) $(SHARED)
+
+bench-sessions: build $(VENV)/ready
+	$(PYTHON) benches/sessions.py $(MIMETIC) $(SHARED)
 
 target/mediapipe/ready:
 	python3 -m venv target/mediapipe

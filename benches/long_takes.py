@@ -28,6 +28,7 @@ def loop_take(source: Path, target: Path, times: int) -> None:
 def loop_points(result: Path, times: int) -> None:
     manifest = json.loads((result / "result.json").read_text())
     manifest["tracking"]["frames"] *= times
+    manifest["tracking"]["take_frames"] *= times
     (result / "result.json").write_text(json.dumps(manifest))
     points = (result / "points.bin").read_bytes()
     with open(result / "points.bin", "ab") as file:

@@ -52,6 +52,11 @@ class Take:
     frames: int
     curves: list[Curve]
     in_betweens: list[InBetween]
+    start_frame: float | None = None
+
+    def usual_frame(self, scene_start: float, timecode: str | None) -> float:
+        """What `start` is given when the user names no frame."""
+        return scene_start if timecode or self.start_frame is None else self.start_frame
 
     def start(self, frame: float, timecode: str | None, scene_fps: float) -> float:
         """The scene frame of the take's frame 0: `frame`, unless that frame is said to have `timecode`."""
@@ -111,7 +116,9 @@ def _take(path: str, document: dict[str, Any]) -> Take:
         InBetween(_text(entry["source"]), _text(entry["of"]), _number(entry["at"]))
         for entry in document.get("in_betweens", [])
     ]
-    return Take(path, _text(document["name"]), fps, _text(document["start_timecode"]), frames, curves, in_betweens)
+    name, timecode = _text(document["name"]), _text(document["start_timecode"])
+    start_frame = _number(document["start_frame"]) if "start_frame" in document else None
+    return Take(path, name, fps, timecode, frames, curves, in_betweens, start_frame)
 
 
 def _curve(entry: dict[str, Any], frames: int) -> Curve:

@@ -2,10 +2,13 @@
 
 mod batch;
 mod constraints;
+mod crashes;
 mod custom_loss;
 mod demo;
 mod export;
+mod farm;
 mod footage;
+mod init;
 mod inspect;
 mod points;
 mod prior;
@@ -15,4 +18,8 @@ mod rig_fit;
 mod rig_making;
 mod rig_tools;
 mod rough;
+mod selects;
+mod sessions;
 mod shoot;
+mod versions;
+mod walkthrough;

@@ -6,6 +6,7 @@ use assert_cmd::Command;
 use mimetic_core::{Image, MorphMesh, Vec3};
 use mimetic_pipeline::Solved;
 use mimetic_sample::{Mount, Studio};
+use serde_json::Value;
 
 pub struct Shoot {
     pub studio: Studio,
@@ -19,6 +20,27 @@ pub struct Run {
 }
 
 impl Run {
+    /// The lines of `--json` that are of this kind. Every line must be JSON.
+    pub fn events(&self, kind: &str) -> Vec<Value> {
+        let events = self.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        events.filter(|event| event["event"] == kind).collect()
+    }
+
+    /// Each take's name and these fields, in order of name.
+    pub fn takes(&self, fields: &str) -> String {
+        let line = |event: &Value| {
+            ["take"]
+                .into_iter()
+                .chain(fields.split(' '))
+                .map(|key| event[key].to_string())
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let mut lines: Vec<String> = self.events("take").iter().map(line).collect();
+        lines.sort();
+        lines.join("; ").replace('"', "")
+    }
+
     #[track_caller]
     pub fn ok(self) -> Self {
         assert_eq!(self.status, 0, "{}", self.stderr);
@@ -71,6 +93,21 @@ impl Shoot {
 
     pub fn film_with(&self, take: &str, frames: usize, picture: impl Fn(usize, usize) -> Image<u8> + Sync) {
         self.studio.write_take(&self.path(take), frames, picture).unwrap();
+    }
+
+    pub fn set_clock(&mut self, rate: &str, start: &str) {
+        self.studio.clock = mimetic_core::Clock::new(rate.parse().unwrap(), start.parse().unwrap());
+    }
+
+    pub fn copy(&self, from: &str, to: &str) {
+        std::fs::create_dir_all(self.path(to).parent().unwrap()).unwrap();
+        Command::new("cp").current_dir(self.folder.path()).args(["-a", from, to]).assert().success();
+    }
+
+    /// What ffmpeg decodes, with these arguments, from a file.
+    pub fn decode(&self, file: &str, arguments: &str) -> Vec<u8> {
+        self.ffmpeg(&format!("-y -i {file} {arguments} decoded.raw"));
+        std::fs::read(self.path("decoded.raw")).unwrap()
     }
 
     pub fn command(&self, arguments: &str) -> Command {

@@ -48,6 +48,12 @@ def test_importing_again_keeps_the_animators_keys_and_the_start():
     assert cmds.ls(type="animLayer") == ["polish", "renamed"]
 
 
+def test_a_shot_starts_at_its_own_frame():
+    cmds.face("", "smile")
+    import_curves(take(curve("smile", [0.5, 0.6]), start_frame=1001))
+    assert cmds.played("shapes.smile", 1001, 1002) == approx([0.5, 0.6])
+
+
 def test_an_unlocked_layer_is_not_overwritten():
     cmds.face("", "smile")
     import_curves(take(SMILE))

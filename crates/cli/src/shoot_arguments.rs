@@ -148,6 +148,15 @@ pub struct Check {
     pub work: Work,
 }
 
+#[derive(Clone)]
+pub struct Words(pub Vec<String>);
+
+/// sbatch would take a first word that is no option for the script to run.
+fn words(text: &str) -> Result<Words, &'static str> {
+    let words = shlex::split(text).filter(|words| words.first().is_none_or(|first| first.starts_with('-')));
+    words.map(Words).ok_or("write it like '--partition=render --time=60', with any quotes closed")
+}
+
 #[derive(Subcommand)]
 pub enum Farm {
     /// Submit a Slurm job array, with a task for each take that needs solving
@@ -161,9 +170,9 @@ pub enum Farm {
         /// Stay until every task has ended
         #[arg(long)]
         wait: bool,
-        /// For sbatch, as in -- --partition=render --cpus-per-task=4
-        #[arg(last = true, value_name = "SBATCH_OPTION")]
-        options: Vec<String>,
+        /// For sbatch, as in --sbatch '--partition=render --cpus-per-task=4'
+        #[arg(long = "sbatch", value_name = "OPTIONS", allow_hyphen_values = true, value_parser = words)]
+        options: Vec<Words>,
         #[command(flatten)]
         solve: Solve,
     },

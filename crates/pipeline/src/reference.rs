@@ -4,6 +4,7 @@ use std::path::Path;
 
 use mimetic_core::{Error, Result};
 use mimetic_track::{Audition, Reference, Settings, Skin};
+use serde::{Deserialize, Serialize};
 
 use crate::footage::Footage;
 use crate::take::Take;
@@ -15,24 +16,39 @@ const SECONDS_APART: f64 = 0.4;
 pub struct Chosen<'a> {
     pub reference: Reference<'a>,
     pub source: String,
+    pub misfit: Misfit,
     pub warnings: Vec<String>,
 }
 
 /// Above this share of the misfit that is allowed, the user is warned.
-const DOUBTFUL: f64 = 0.6;
+const DOUBTFUL: f64 = 0.7;
+/// Muscles that are fitted to a stranger's face leave about this share of its misfit.
+const LEFT_BY_MUSCLES: f64 = 0.55;
 
-/// Fails on a face that is not the rig's, and gives a warning for one that may not be.
-pub fn judge_misfit(take: &Take, rig: &Path, source: &str, misfit: f32, most: f64) -> Result<Option<String>> {
-    let found = format!("a quarter of the face is over {misfit:.2} mm from {} in {source}", rig.display());
-    if f64::from(misfit) > most {
-        return Err(Error::in_file(&take.file, format!("this is not the rig's face: {found}")).remedy(
-            "give this actor's rig, or make one with `mimetic rig fit`; check the calibration, and that a neutral frame is at rest; to solve it anyway, raise solver.most_misfit_mm",
-        ));
+/// How far the face in the reference frame is from the rig.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Misfit {
+    pub millimetres: f32,
+    pub expression_is_estimated: bool,
+}
+
+impl Misfit {
+    /// Fails on a face that is not the rig's, and gives a warning for one that may not be.
+    pub fn judge(self, take: &Take, rig: &Path, source: &str, most: f64) -> Result<Option<String>> {
+        let found =
+            format!("a quarter of the face is over {:.2} mm from {} in {source}", self.millimetres, rig.display());
+        let at_rest = f64::from(self.millimetres) / if self.expression_is_estimated { LEFT_BY_MUSCLES } else { 1.0 };
+        if at_rest > most {
+            return Err(Error::in_file(&take.file, format!("this is not the rig's face: {found}")).remedy(format!(
+                "give this actor's rig, or make one with `mimetic rig fit`; check the calibration, and that a neutral frame is at rest; to solve it anyway, --set solver.most_misfit_mm={:.1}",
+                at_rest + 0.2
+            )));
+        }
+        let doubt = format!(
+            "The curves may be wrong: {found}. Check that the rig is this actor's, and that a neutral frame is at rest."
+        );
+        Ok((at_rest > DOUBTFUL * most.min(1.0)).then_some(doubt))
     }
-    let doubt = format!(
-        "The curves may be wrong: {found}. Check that the rig is this actor's, and that a neutral frame is at rest."
-    );
-    Ok((f64::from(misfit) > DOUBTFUL * most.min(1.0)).then_some(doubt))
 }
 
 fn no_face(take: &Take, place: &str) -> Error {
@@ -55,11 +71,11 @@ pub fn choose_reference<'a>(
             (reference, format!("frame {frame}, whose expression was estimated"))
         }
     };
-    let mut warnings = Vec::new();
+    let (mut warnings, mut expression_is_estimated) = (Vec::new(), take.neutral_frame.is_none());
     if let Some(other @ Take { neutral_frame: Some(frame), .. }) = &take.neutral_source()? {
         let name = other.file.parent().and_then(|folder| folder.file_name()).unwrap_or_default().to_string_lossy();
         if reference.borrow_from(neutral_reference(other, &Footage::open(other)?, *frame, skin, settings)?) {
-            source = format!("neutral frame {frame} of {name}");
+            (source, expression_is_estimated) = (format!("neutral frame {frame} of {name}"), false);
         } else {
             warnings.push(format!(
                 "The neutral frame of {name} no longer matches the face, so the reference is this take's own: {source}."
@@ -71,7 +87,12 @@ pub fn choose_reference<'a>(
             "No iris shows in {source}, so blinks and gaze may be wrong. Choose a neutral frame with the eyes open."
         ));
     }
-    Ok(Chosen { reference, source, warnings })
+    Ok(Chosen {
+        misfit: Misfit { millimetres: reference.misfit(), expression_is_estimated },
+        reference,
+        source,
+        warnings,
+    })
 }
 
 fn unusable(take: &Take, cause: String) -> Error {

@@ -15,6 +15,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::fingerprint::{Stamps, digest_files};
 use crate::footage::Footage;
 use crate::points::PointReader;
+use crate::reference::Misfit;
 use crate::session::{shown, take_folder};
 use crate::take::{TAKE_FILE, Take};
 
@@ -80,9 +81,8 @@ pub struct Tracking {
     /// The whole take's length.
     #[serde(default)]
     pub take_frames: Option<usize>,
-    /// How far the face is from the rig, in millimetres.
     #[serde(default)]
-    pub misfit: f32,
+    pub misfit: Misfit,
     /// Where frame 0 is in each recording.
     #[serde(default)]
     pub starts: [usize; 2],

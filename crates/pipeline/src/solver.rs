@@ -16,7 +16,7 @@ use crate::fingerprint::{FOOTAGE, Fingerprint, Stamps};
 use crate::footage::Footage;
 use crate::landmarks::{self, Landmarks};
 use crate::points::PointReader;
-use crate::reference::{Chosen, choose_reference, judge_misfit};
+use crate::reference::{Chosen, Misfit, choose_reference};
 use crate::result::{self, Manifest, Tracking};
 use crate::session::Job;
 use crate::take::Take;
@@ -91,17 +91,17 @@ impl<'a> Solver<'a> {
         constraints::place(&take.constraints, self.subject(clock.rate.fps()), clock, *frames).map(drop)
     }
 
-    fn judge(&self, take: &Take, source: &str, misfit: f32) -> Result<Option<String>> {
-        judge_misfit(take, &self.actor.file, source, misfit, self.config.most_misfit)
+    fn judge(&self, take: &Take, source: &str, misfit: Misfit) -> Result<Option<String>> {
+        misfit.judge(take, &self.actor.file, source, self.config.most_misfit)
     }
 
     /// Finds the face as a solve would. Gives how far it is from the rig, and any warnings.
     pub fn check_face(&self, take: &Take) -> Result<(f32, Vec<String>)> {
         let footage = Footage::open(take)?;
-        let Chosen { reference, source, mut warnings } =
+        let Chosen { source, misfit, mut warnings, .. } =
             choose_reference(take, &footage, &self.skin, self.config.tracking)?;
-        warnings.extend(self.judge(take, &source, reference.misfit())?);
-        Ok((reference.misfit(), warnings))
+        warnings.extend(self.judge(take, &source, misfit)?);
+        Ok((misfit.millimetres, warnings))
     }
 
     /// Leaves the points in the draft. Gives the frame from which it resumed, if it did.
@@ -121,8 +121,8 @@ impl<'a> Solver<'a> {
             let cause = format!("frame {} is wanted, but the last is {}", frames.start, footage.frames - 1);
             return Err(Error::in_file(&take.file, cause).remedy("copy the footage from the recorder again"));
         }
-        let Chosen { reference, source, warnings } = choose_reference(take, &footage, &self.skin, settings)?;
-        self.judge(take, &source, reference.misfit())?;
+        let Chosen { reference, source, misfit, warnings } = choose_reference(take, &footage, &self.skin, settings)?;
+        self.judge(take, &source, misfit)?;
         let mut checkpoint = Checkpoint::resume(&draft.claim, &fingerprint, frames.clone());
         let resumed_at = (checkpoint.done() > 0).then(|| frames.start + checkpoint.done());
         track(&footage, &reference, settings, &mut checkpoint, &draft.claim, progress)?;
@@ -132,7 +132,7 @@ impl<'a> Solver<'a> {
             fingerprint,
             clock: footage.clock.skip(frames.start),
             take_frames: Some(footage.frames),
-            misfit: reference.misfit(),
+            misfit,
             starts: footage.starts,
             cameras: reference.cameras().clone(),
             head: reference.head(),

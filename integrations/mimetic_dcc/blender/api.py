@@ -78,7 +78,8 @@ def _start(take: Take, start: float | None, timecode: str | None, blocks: Sequen
         for block in blocks:
             if layer.take_name(block) == take.name:
                 return layer.start(block)
-    return take.start(bpy.context.scene.frame_start if start is None else start, timecode, _fps())
+    frame = take.usual_frame(bpy.context.scene.frame_start, timecode) if start is None else start
+    return take.start(frame, timecode, _fps())
 
 
 def save_example(

@@ -116,8 +116,8 @@ def _start(take: Take, start: float | None, timecode: str | None, records: dict[
         for record in records.values():
             if record["take"] == take.name:
                 return record["start"] * _fps()
-    frame = cmds.playbackOptions(query=True, animationStartTime=True) if start is None else start
-    return take.start(frame, timecode, _fps())
+    usual = take.usual_frame(cmds.playbackOptions(query=True, animationStartTime=True), timecode)
+    return take.start(usual if start is None else start, timecode, _fps())
 
 
 @contextmanager

@@ -34,6 +34,7 @@ pub fn run(command: shoot_arguments::Farm, registry: &Registry) -> Outcome {
         Submit { retries, at_once, wait, options, solve } => {
             let ((batch, tasks), Solve { output, voice, .. }) = (plan(&solve, registry)?, solve);
             let (count, farm) = (tasks.len(), Farm::of(&output).map_err(Failure::Usage)?);
+            let options = options.into_iter().flat_map(|words| words.0).collect();
             let submission = Submission { retries, at_once, options, tasks };
             let jobs = if count == 0 { Vec::new() } else { farm.submit(submission).map_err(Failure::Usage)? };
             voice.event("submitted", json!({ "tasks": count, "jobs": jobs }));

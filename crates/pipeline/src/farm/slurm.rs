@@ -18,7 +18,7 @@ fn run(command: &mut Command) -> Result<String> {
     })?;
     if !output.status.success() {
         return Err(Error::new(format!("{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim()))
-            .remedy("check that `sinfo` reaches the cluster, and any options after `--`"));
+            .remedy("check that `sinfo` reaches the cluster, and what --sbatch gives"));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
@@ -31,7 +31,7 @@ pub fn write_script(path: &Path) -> Result<()> {
 pub fn submit(options: &[String], script: &Path, command: &[String]) -> Result<String> {
     let said = run(Command::new("sbatch").args(options).arg("--parsable").arg(script).args(command))?;
     let id = said.lines().last().and_then(|line| line.split(';').next()).filter(|id| id.parse::<u64>().is_ok());
-    id.map(str::to_owned).ok_or_else(|| Error::new("sbatch made no job").remedy("check the options after `--`"))
+    id.map(str::to_owned).ok_or_else(|| Error::new("sbatch made no job").remedy("check what --sbatch gives"))
 }
 
 /// A job, or one task of an array, that has not ended.

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use mimetic_core::text;
 
 /// What the two cameras are commonly called, in a calibration's usual order.
-const CAMERAS: [[&str; 2]; 10] = [
+const CAMERAS: [[&str; 2]; 11] = [
     ["top", "bottom"],
     ["top", "bot"],
     ["upper", "lower"],
+    ["up", "down"],
     ["left", "right"],
     ["first", "second"],
     ["cam0", "cam1"],
@@ -103,6 +104,10 @@ pub fn find(mut recordings: Vec<PathBuf>, cameras: Option<[&str; 2]>) -> (Vec<Pa
             }
             _ => left.extend_from_slice(together),
         }
+    }
+    // If most are left over, takes share folders, and two that are alone in one need not belong together.
+    if left.len() > 2 * pairs.len() {
+        left.extend(pairs.extract_if(.., |pair| !pair.is_ordered).flat_map(|pair| pair.media));
     }
     pairs.sort_by(|a, b| a.folder.cmp(&b.folder));
     (pairs, left)

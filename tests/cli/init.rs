@@ -1,0 +1,44 @@
+use crate::shoot::Shoot;
+
+fn footage(shoot: &Shoot, takes: &[&str]) {
+    for (take, (camera, file)) in
+        takes.iter().flat_map(|take| [("Brow", "first"), ("Chin", "second")].map(|camera| (take, camera)))
+    {
+        shoot.copy(&format!("filmed/{file}.mp4"), &format!("s/{take}_{camera}.MP4"));
+    }
+}
+
+#[test]
+fn a_shot_log_as_a_spreadsheet_saves_it_makes_a_session_and_nothing_is_replaced() {
+    let shoot = Shoot::new();
+    shoot.film("filmed", 2);
+    footage(&shoot, &["day1/T001", "day1/T002", "day2/T001"]);
+    ["s/day1/stereo.yml", "s/day2/calibration/stereo.yml"]
+        .iter()
+        .for_each(|to| shoot.copy("filmed/calibration.yml", to));
+    ["s/rigs/Zoë.glb", "s/rigs/ben_v2.glb"].iter().for_each(|to| shoot.copy("rig.glb", to));
+    shoot.write("s/log.csv", "Take,Actor\nT001,ben");
+    shoot.run("init s").fails(2, &["no take's two recordings", "--cameras"]);
+    shoot.run("init s --cameras brow,chin").fails(2, &["log.csv:2", "could be any of day1/T001, day2/T001"]);
+    assert!(!shoot.path("s/session.toml").exists());
+
+    let log = "\u{feff}Shot log;;;\r\n\r\nDay;TAKE;Actor;Neutral frame;Neutral take;Notes\r\n1;1;Zoë;0;;\"a\nrig = 'x'\"\r\n\
+        1;2;zoë;;1;\r\n2;T001;Ben;1;;\r\n2;T009;Ben;;;\r\n";
+    shoot.write("s/log.csv", log);
+    assert!(shoot.run("init s --cameras brow,chin").ok().stderr.contains("no footage was found for `T009`"));
+    let session = shoot.read("s/session.toml");
+    assert!(
+        session.contains("[actors.Ben]\nrig = \"rigs/ben_v2.glb\"")
+            && session.contains("[days.day1]\ncalibration = \"day1/stereo.yml\""),
+        "{session}"
+    );
+    assert!(shoot.read("s/day1/T002/take.toml").contains("neutral_take = \"../T001\""));
+    assert_eq!(shoot.run("check s --json").ok().takes("actor"), "day1/T001 zoë; day1/T002 zoë; day2/T001 ben");
+
+    shoot.write("s/session.toml", &format!("rig = 'rigs/ben_v2.glb'\n{session}"));
+    footage(&shoot, &["day2/T002"]);
+    let before = shoot.snapshot("s");
+    assert!(shoot.run("init s --cameras brow,chin").ok().stderr.contains("no row for: day2/T002"));
+    assert!(before.iter().all(|(path, bytes)| std::fs::read(path).unwrap_or_default() == *bytes));
+    shoot.run("check s --only day2/T002").ok();
+}
