@@ -16,8 +16,11 @@ def resident_kb(pid: str) -> int:
     """The process's own peak so far, plus each living descendant's."""
     try:
         lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+        command = Path(f"/proc/{pid}/cmdline").read_bytes()
         lists = Path(f"/proc/{pid}/task").glob("*/children")
         children = [child for listing in lists for child in listing.read_text().split()]
+        # Until it has started its own program, a child shows its parent's memory.
+        children = [child for child in children if Path(f"/proc/{child}/cmdline").read_bytes() not in (command, b"")]
     except OSError:
         return 0
     return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) + sum(map(resident_kb, children))

@@ -84,7 +84,8 @@ fn a_transfer_scales_its_shapes_and_keeps_what_names_do_not_say() {
     let mut sculpt = giant.clone();
     sculpt.vertices[5000].z += 7.0;
     shoot.write_mesh("sculpts/mouthSmile_L.obj", &sculpt);
-    shoot.run("rig transfer studio.glb --to giant.obj --sculpt sculpts -o giant.glb").ok();
+    let said = shoot.run("rig transfer studio.glb --to giant.obj --sculpt sculpts -o giant.glb").ok().stderr;
+    assert!(said.contains("mouthSmile_L.obj replaces") && said.contains("quite unlike it"), "{said}");
 
     let (rig, marks) = (shoot.mesh("giant.glb"), landmarks(&shoot, "giant.obj"));
     assert!(furthest(&rig.vertices, &giant.vertices) < 0.01);
@@ -122,6 +123,7 @@ fn what_cannot_become_a_rig_is_refused() {
     for (text, said) in [
         (lines(&mut marks.iter().copied().take(67)), "not 68 landmarks"),
         (lines(&mut marks.iter().copied().rev()), "not laid out like a face"),
+        (lines(&mut marks.iter().map(|vertex| vertex + 1)), "count from 1"),
         (lines(&mut marks.iter().map(|vertex| vertex + 90_000)), "the mesh's last"),
     ] {
         shoot.write("wrong.txt", &text);
@@ -131,6 +133,10 @@ fn what_cannot_become_a_rig_is_refused() {
     shoot
         .run("rig transfer rig.glb --to rig.glb --sculpt jawOpen.obj -o new.glb")
         .fails(2, &["jawOpen.obj: it has 3 vertices"]);
+    shoot.run("rig transfer egg.obj --to rig.glb -o new.glb").fails(2, &["give the rig first"]);
+    shoot.write("skin.png", "a texture");
+    shoot.run("rig inspect rig.glb --sheet skin.png").fails(2, &["did not draw it"]);
+    (0..2).for_each(|_| drop(shoot.run("rig landmarks rig.glb --picture marks.png").ok()));
     shoot.run("rig build rig.glb -o rig.glb").fails(2, &["one of the inputs"]);
     shoot.run("rig build egg.obj -o rig.glb").fails(2, &["--force"]);
     shoot.run("rig build rig.glb -o new.glb --set tissue.stifness=2").fails(2, &["mean `stiffness`"]);

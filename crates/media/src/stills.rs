@@ -78,12 +78,14 @@ fn read(path: &Path, [width, height]: [usize; 2]) -> Result<Picture> {
     })
 }
 
+/// Signed as ours.
 pub fn write_colour_png(out: &mut dyn std::io::Write, picture: &Image<[u8; 3]>) -> std::io::Result<()> {
-    use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
-    let [width, height] = [picture.width, picture.height].map(|side| side as u32);
-    PngEncoder::new(out)
-        .write_image(picture.pixels.as_flattened(), width, height, ExtendedColorType::Rgb8)
-        .map_err(std::io::Error::other)
+    let mut encoder = png::Encoder::new(out, picture.width as u32, picture.height as u32);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.add_text_chunk("Software".to_owned(), "Mimetic".to_owned())?;
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(picture.pixels.as_flattened())?;
+    Ok(writer.finish()?)
 }
 
 pub fn write_png(path: &Path, picture: &Image<u8>) -> Result<()> {

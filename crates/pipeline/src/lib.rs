@@ -61,8 +61,8 @@ pub use result::{REPORT, Solved};
 pub use review::review;
 pub use rig_file::{Actor, RigFile, load_atlas};
 pub use rigs::{
-    Fit, Fitted, Output, RECIPES, Recipe, align, build, compress, draw_muscles, draw_shapes, learn_identities, refine,
-    sample_identities, segment, transfer, write_landmarks, write_neutral,
+    Fit, Fitted, Output, RECIPES, Recipe, align, build, check_picture, compress, draw_muscles, draw_shapes,
+    learn_identities, refine, sample_identities, segment, transfer, write_landmarks, write_neutral,
 };
 pub use same_head::{Trial, learn_same_head, muscle_table};
 pub use selects::{Findings, MOST_HANDLES, Selection};

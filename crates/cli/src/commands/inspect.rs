@@ -7,6 +7,7 @@ use crate::console::{note, show, show_table};
 use crate::rig_arguments::Inspect;
 
 pub fn run(arguments: &Inspect) -> Result<()> {
+    super::rig::check_apart([&arguments.muscles, &arguments.sheet])?;
     let atlas = load_atlas(arguments.reading.atlas.as_deref())?;
     let file = RigFile::open(&arguments.rig, &atlas, arguments.reading.units)?;
     if let Some(path) = &arguments.muscles {

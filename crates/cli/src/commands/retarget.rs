@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use mimetic_core::{Error, Result, text};
-use mimetic_pipeline::{RigFile, Trial, check_writable, learn_same_head, load_atlas, muscle_table, write_file};
+use mimetic_pipeline::{RigFile, Trial, learn_same_head, load_atlas, muscle_table, write_file};
 use mimetic_retarget::{Examples, Learned, Map, Options, learn};
 
 use crate::arguments::{Learn, Retarget};
@@ -57,12 +57,7 @@ fn fit(arguments: &Learn) -> Result<()> {
             from(Examples::read_pair(&muscle_table(muscles), controls)?, controls)?
         }
         Learn { rig: Some(rig), character: Some(character), test, picture, .. } => {
-            if let Some(picture) = picture {
-                if text::extension(picture) != "png" {
-                    return Err(Error::in_file(picture, "the picture is a PNG").remedy("end its name with .png"));
-                }
-                check_writable(picture, &[])?;
-            }
+            picture.as_deref().map(mimetic_pipeline::check_picture).transpose()?;
             let atlas = load_atlas(arguments.atlas.as_deref())?;
             let [rig, character] = [rig, character].map(|path| RigFile::open(path, &atlas, None));
             let (learned, trials) = learn_same_head(

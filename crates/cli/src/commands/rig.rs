@@ -1,7 +1,7 @@
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use mimetic_core::Result;
+use mimetic_core::{Error, Result};
 use mimetic_pipeline::{self as pipeline, Config, MeshFile, Output, RigFile, load_atlas};
 use mimetic_rig::{Atlas, Role};
 use mimetic_solve::Registry;
@@ -91,8 +91,21 @@ fn refine(arguments: &Refine, registry: &Registry) -> Result<()> {
 pub fn transfer(arguments: &Transfer, registry: &Registry) -> Result<()> {
     let (losses, atlas) =
         (arguments.tuning.recipe(registry).for_align()?, load_atlas(arguments.reading.atlas.as_deref())?);
-    let (source, neutral) =
-        (RigFile::open(&arguments.rig, &atlas, None)?, MeshFile::neutral(&arguments.to, arguments.reading.units)?);
+    let neutral = MeshFile::neutral(&arguments.to, arguments.reading.units)?;
+    let source = RigFile::open(&arguments.rig, &atlas, None).map_err(|error| {
+        match RigFile::open(&arguments.to, &atlas, None) {
+            Ok(_) if MeshFile::neutral(&arguments.rig, None).is_ok() => Error::in_file(
+                &arguments.rig,
+                format!(
+                    "it is no rig, and {} is one ({})",
+                    arguments.to.display(),
+                    error.to_string().lines().next().unwrap_or_default()
+                ),
+            )
+            .remedy("give the rig first, and the bare head after --to"),
+            _ => error,
+        }
+    })?;
     let (landmarks, output) =
         ([arguments.source_landmarks.as_deref(), arguments.marked.file()], arguments.destination.output());
     let (rig, miss, notes) =
@@ -119,7 +132,17 @@ pub fn build(arguments: &Build, registry: &Registry) -> Result<()> {
     Ok(())
 }
 
+pub fn check_apart(pictures: [&Option<PathBuf>; 2]) -> Result<()> {
+    match pictures {
+        [Some(one), Some(other)] if one == other => {
+            Err(Error::in_file(one, "two pictures would be written here").remedy("give each its own file"))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn landmarks(arguments: &Landmarks) -> Result<()> {
+    check_apart([&arguments.picture, &arguments.muscles])?;
     let atlas = load_atlas(arguments.reading.atlas.as_deref())?;
     let mut file = MeshFile::neutral(&arguments.mesh, arguments.reading.units)?;
     let head = file.head(arguments.marked.file())?;

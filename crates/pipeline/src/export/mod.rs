@@ -25,7 +25,7 @@ use mimetic_retarget::{Edits, Map, Timing};
 use mimetic_rig::Atlas;
 pub use options::{ExportOptions, LATEST_START, Names, Order, Space};
 pub use performance::{Foreign, Performance};
-pub use targets::check_writable;
+pub use targets::{check_is_ours, check_writable};
 
 use crate::cut::Cut;
 use crate::{RigFile, load_atlas};
@@ -202,7 +202,7 @@ impl Exporter {
     pub fn export(&self, mut performance: Performance, job: &ExportJob) -> Result<Vec<String>, Fault> {
         let actor = performance.solved.as_ref().and_then(|solved| solved.manifest.rig_file.as_deref());
         job.files().try_for_each(|path| check_writable(path, actor.as_slice())).map_err(Fault::Setup)?;
-        job.files().filter(|_| !self.options.force).try_for_each(targets::check_is_ours).map_err(Fault::Setup)?;
+        job.files().filter(|_| !self.options.force).try_for_each(check_is_ours).map_err(Fault::Setup)?;
         let filmed = performance.activations.clock;
         let (driven, timing) = self.drive(&mut performance, job.cut.as_ref())?;
         let origin = self.origin.with_take(&performance, job, filmed, timing).map_err(Fault::Take)?;

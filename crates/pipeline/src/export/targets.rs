@@ -26,12 +26,12 @@ pub fn check_writable(path: &Path, inputs: &[&Path]) -> Result<()> {
 /// Forgetting `--character` in `--character hero.glb -o hero.glb` must not cost anyone their character, nor a
 /// plate their footage.
 pub fn check_is_ours(path: &Path) -> Result<()> {
-    // Sound and video have their tags at the front.
+    // Sound, video and pictures have their tags at the front.
     const FRONT: u64 = 32 << 20;
     let (start, ours, length): (&[&[u8]], &[u8], u64) = match text::extension(path).as_str() {
         "glb" => (&[b"glTF"], b"\"start_timecode\"", u64::MAX),
         "fbx" => (&[b"Kaydara", b"; FBX"], b"Mimetic", u64::MAX),
-        "wav" | "mov" => (&[b""], b"Mimetic", FRONT),
+        "wav" | "mov" | "png" => (&[b""], b"Mimetic", FRONT),
         _ => return Ok(()),
     };
     let mut bytes = Vec::new();

@@ -169,6 +169,9 @@ impl<'a> Fit<'a> {
         notes.extend((chosen.is_none() && footage.frames > 1).then(|| {
             "the take names no neutral frame, so frame 0 is taken for one; --frame chooses another".to_owned()
         }));
+        notes.extend(frame.filter(|frame| Some(*frame) != take.neutral_frame).map(|frame| {
+            format!("frame {frame} is not the take's neutral frame; any expression in it is now the rig's face at rest")
+        }));
         let (frame, cameras) = (chosen.unwrap_or(0), &footage.cameras);
         let sitting = Self::sitting(&take, &footage, frame)?;
         let failed = |cause: String| {

@@ -15,7 +15,7 @@ use mimetic_core::{Error, Result};
 use mimetic_rigging::Material;
 use mimetic_solve::{LossSpec, Registry};
 pub use output::{Output, write_neutral};
-pub use pictures::{draw_muscles, draw_shapes, write_landmarks};
+pub use pictures::{check_picture, draw_muscles, draw_shapes, write_landmarks};
 pub use refine::refine;
 pub use shaping::{align, build, compress, segment, transfer};
 

@@ -9,14 +9,29 @@ use mimetic_rig::{Atlas, Cluster};
 use mimetic_rigging::{Head, place_muscles};
 
 use super::Output;
+use crate::export::check_is_ours;
 use crate::{MeshFile, RigFile, check_writable, write_file};
 
-fn save(path: &Path, draw: impl FnOnce() -> Canvas) -> Result<()> {
+/// Refuses to replace a picture that Mimetic did not draw, such as a texture.
+pub fn check_picture(path: &Path) -> Result<()> {
     if text::extension(path) != "png" {
         return Err(Error::in_file(path, "pictures are written as PNG").remedy("end its name with .png"));
     }
     check_writable(path, &[])?;
+    check_is_ours(path).map_err(|_| {
+        Error::in_file(path, "this exists, and Mimetic did not draw it").remedy("write to another name, or remove it")
+    })
+}
+
+fn save(path: &Path, draw: impl FnOnce() -> Canvas) -> Result<()> {
+    check_picture(path)?;
     write_file(path, |out| mimetic_media::write_colour_png(out, &draw()))
+}
+
+/// Ten hues, and then the same ones paler, and darker.
+fn shade(index: usize) -> [u8; 3] {
+    let (towards, share) = [(0.0, 0.0), (255.0, 0.5), (0.0, 0.55)][index / 10 % 3];
+    colour(index).map(|byte| (f32::from(byte) * (1.0 - share) + towards * share) as u8)
 }
 
 pub fn draw_shapes(file: &RigFile, path: &Path) -> Result<()> {
@@ -30,20 +45,16 @@ pub fn draw_muscles(mesh: &MorphMesh, head: &Head, atlas: &Atlas, path: &Path) -
         if !lines.is_empty() {
             // Both of a pair share one entry.
             if plate.legend.last().is_none_or(|(last, _)| last != name) {
-                plate.legend.push((name.to_owned(), colour(plate.legend.len())));
+                plate.legend.push((name.to_owned(), shade(plate.legend.len())));
             }
-            plate.tracings.push(Tracing { colour: colour(plate.legend.len() - 1), lines });
+            plate.tracings.push(Tracing { colour: shade(plate.legend.len() - 1), lines });
         }
     }
     save(path, || plate.draw(mesh, &head.framing()))
 }
 
 pub fn draw_regions(file: &mut MeshFile, clusters: &[Cluster], path: &Path) -> Result<()> {
-    // Ten hues, and then the same ones paler.
-    let shade = |at: usize| {
-        Vec3::from(colour(at).map(|byte| f32::from(byte) / 255.0))
-            .lerp(&Vec3::repeat(1.0), 0.15 + 0.25 * (at / 10 % 3) as f32)
-    };
+    let shade = |at: usize| Vec3::from(shade(at).map(|byte| f32::from(byte) / 255.0)).lerp(&Vec3::repeat(1.0), 0.15);
     let (framing, mesh) = (file.head(None)?.framing(), &file.scene.mesh);
     let plate = Plate {
         tints: Cluster::assign(clusters, mesh).into_iter().map(|at| shade(at) * 1.2).collect(),

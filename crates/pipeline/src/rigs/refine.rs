@@ -27,7 +27,10 @@ pub fn refine(
     output.check(&["glb"], &file.files().collect::<Vec<_>>())?;
     let (rig, mut solved) = (&file.puppet.rig, Vec::<Solved>::new());
     for given in results {
-        for folder in Some(find_results(given)?).filter(|found| !found.is_empty()).ok_or_else(|| no_results(given))? {
+        for folder in Some(find_results(given)?)
+            .filter(|found| !found.is_empty())
+            .ok_or_else(|| no_results(given).remedy("give what `mimetic solve` wrote: OUT, or OUT/NAME for one take"))?
+        {
             let take = Solved::open(&folder)?;
             let own = take.rig()?;
             let is_near = |activations: &[f64]| {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mimetic_core::{Error, MorphMesh, Result, text};
+use mimetic_core::{Error, FileSpace, MorphMesh, Result, Vec3, text};
 use mimetic_formats::{shapes, table::as_text};
 use mimetic_rig::{Atlas, Cluster, Rig};
 use mimetic_rigging::{self as rigging, Aligned, Built, Head, Kept, Material};
@@ -20,8 +20,12 @@ fn understand(neutral: &mut MeshFile, landmarks: Option<&Path>) -> Result<(Head,
     } else {
         neutral.declared.landmarks(neutral.scene.mesh.vertices.len())?
     };
-    let odd_size = (!(0.25..4.0).contains(&head.size()))
-        .then(|| format!("the head is {:.2} times life size; --units corrects that", head.size()));
+    let odd_size = (!(0.25..4.0).contains(&head.size())).then(|| {
+        let misfit = |unit: f64| (f64::from(head.size()) * unit / neutral.scene.space.millimetres).ln().abs();
+        let (unit, _) =
+            FileSpace::UNITS.into_iter().min_by(|a, b| misfit(a.1).total_cmp(&misfit(b.1))).expect("there are units");
+        format!("the head is {:.3} times life size; --units {unit} comes nearest to that", head.size())
+    });
     let notes = head.warnings().into_iter().chain(odd_size).collect();
     Ok((head, kept, notes))
 }
@@ -54,6 +58,12 @@ pub(super) fn mesh_files(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(given.iter().map(listed).collect::<Result<Vec<_>>>()?.concat())
 }
 
+/// The cosine between two motions.
+fn likeness(a: &[Vec3], b: &[Vec3]) -> f32 {
+    let dot = |a: &[Vec3], b: &[Vec3]| a.iter().zip(b).map(|(a, b)| a.dot(b)).sum::<f32>();
+    dot(a, b) / (dot(a, a) * dot(b, b)).sqrt()
+}
+
 /// `landmarks` are the source's and the neutral's. Also gives how far apart the faces stayed, in millimetres.
 pub fn transfer(
     source: &RigFile,
@@ -70,25 +80,38 @@ pub fn transfer(
         &source.files().chain(neutral.files()).chain(files.iter().map(PathBuf::as_path)).collect::<Vec<_>>(),
     )?;
     let (head, kept, mut notes) = understand(&mut neutral, landmarks[1])?;
-    let mut sculpts: Vec<(usize, Vec<_>)> = Vec::new();
+    let (mut sculpts, mut used): (Vec<(usize, Vec<_>)>, Vec<&PathBuf>) = Default::default();
     for file in files.iter().filter(|file| file.canonicalize().ok() != neutral.path.canonicalize().ok()) {
         let shape = rigging::shape_named(&source.puppet.rig, &shapes::stem(file), atlas)
             .map_err(|error| error.at(file.display()))?;
+        if let Some(other) = sculpts.iter().position(|(other, _)| *other == shape) {
+            let cause = format!("{} is a sculpt of the same shape", used[other].display());
+            return Err(Error::in_file(file, cause).remedy("keep one of them"));
+        }
         let vertices = MeshFile::vertices_like(file, &neutral.scene, "the neutral")?;
         let moves = vertices.iter().zip(&neutral.scene.mesh.vertices).map(|(posed, rest)| (posed - rest).norm());
-        if moves.fold(f32::MAX, f32::min) > head.size() || sculpts.iter().any(|(other, _)| *other == shape) {
-            return Err(Error::in_file(
-                file,
-                "no vertex of it is where the neutral's is, or its shape has a sculpt already",
-            )
-            .remedy("export each sculpt once, in the neutral's place and axes"));
+        if moves.fold(f32::MAX, f32::min) > head.size() {
+            return Err(Error::in_file(file, "no vertex of it is where the neutral's is")
+                .remedy("export it in the neutral's place and axes"));
         }
         sculpts.push((shape, vertices));
+        used.push(file);
     }
     let own = source.head(landmarks[0], "--source-landmarks")?;
     let (mut rig, miss) = rigging::transfer(&source.puppet.rig, &own, &neutral.scene.mesh, &head, losses, atlas)
         .map_err(|error| error.at(neutral.path.display()))?;
+    let before: Vec<_> =
+        sculpts.iter().map(|(shape, _)| (*shape, rig.mesh.shapes[*shape].to_dense(rig.mesh.vertices.len()))).collect();
     rigging::replace_shapes(&mut rig, sculpts);
+    for ((shape, before), file) in before.into_iter().zip(used) {
+        let shape = &rig.mesh.shapes[shape];
+        let doubt = if likeness(&before, &shape.to_dense(before.len())) < 0.2 {
+            ", and is quite unlike it: check its name and side"
+        } else {
+            ""
+        };
+        notes.push(format!("{} replaces {}{doubt}", file.display(), shape.name));
+    }
     rig.reading.landmarks = kept;
     notes.extend(output.write_rig(&rig, atlas, &neutral.scene, neutral.original.as_ref())?);
     Ok((rig, miss, notes))

@@ -179,7 +179,30 @@ pub fn check_layout(at: &[Vec3]) -> Result<()> {
         .remedy("give this mesh's own, in Multi-PIE's order: 0 is by the head's right ear. Vertices count from 0"))
 }
 
+/// The mean distance between each landmark and its twin's mirror image, in face space.
+fn asymmetry(at: &[Vec3]) -> Option<f32> {
+    let at = super::placed(at, &space_of(at)?);
+    let miss = |mark: usize| (at[mark] - at[mirrored(mark)].component_mul(&Vec3::new(-1.0, 1.0, 1.0))).norm();
+    Some((0..COUNT).map(miss).sum::<f32>() / COUNT as f32)
+}
+
 impl Marks {
+    /// Refuses vertex numbers that make a far better face when each is one less.
+    pub(super) fn check_counting(&self, vertices: &[Vec3]) -> Result<()> {
+        let Self::Vertices(numbers) = self else { return Ok(()) };
+        let counted_from = |first: u32| {
+            let at = numbers.iter().map(|number| vertices.get(number.checked_sub(first)? as usize).copied());
+            asymmetry(&at.collect::<Option<Vec<_>>>()?).filter(|miss| miss.is_finite())
+        };
+        match counted_from(1) {
+            Some(miss) if miss < 5.0 && counted_from(0).is_none_or(|own| own > 2.0 * miss + 0.5) => {
+                Err(Error::new("these vertex numbers seem to count from 1, as an OBJ's faces do")
+                    .remedy("take 1 from each, or give positions"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// As points of the graph, which `weld` takes the mesh's vertices to.
     pub(super) fn on(&self, graph: &Graph, weld: &[u32], skin: impl Fn(usize) -> bool) -> Result<Vec<Anchor>> {
         let positions = match self {

@@ -128,6 +128,7 @@ impl Head {
         };
         let (marks, found) = match given {
             Some(given) => {
+                given.check_counting(&mesh.vertices)?;
                 let skin = skin_of(corner(&given.on(&graph, &weld, |_| true)?[30]));
                 (given.on(&graph, &weld, |point| skin[point])?, None)
             }
