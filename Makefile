@@ -22,7 +22,7 @@ test: packages
 
 lint: packages $(VENV)/ready
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- --deny warnings
+	cargo clippy --locked --workspace --all-targets --config profile.dev.opt-level=0 -- --deny warnings
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy benches integrations

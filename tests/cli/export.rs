@@ -96,12 +96,12 @@ fn edits_outlive_a_solve_and_extra_curves_come_only_on_request() {
     shoot.write("edits.toml", include_str!("../../samples/edits.toml"));
     for flags in ["", " --set loss.sparsity.weight=0.02"] {
         shoot.solve(&format!("T001{flags}")).ok();
-        let before = shoot.snapshot("out/take");
+        let before = shoot.snapshot("out/T001");
         shoot.run("export out/T001 --edits edits.toml -o edited.csv").ok();
         let (jaw, edited) =
             (shoot.curve("T001", "mandible_depression"), shoot.column("edited.csv", "mandible_depression"));
         assert_near(&[edited[2], edited[6], edited[10]], &[jaw[2], jaw[6] + 0.2, jaw[10]], 1e-5);
-        assert!(shoot.snapshot("out/take") == before);
+        assert!(shoot.snapshot("out/T001") == before);
     }
     assert!(!shoot.read("edited.csv").contains("head_pose") && !shoot.read("edited.csv").contains("jawOpen"));
     shoot.run("export out/T001 --head-pose --correctives -o all.csv").ok();

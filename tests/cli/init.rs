@@ -16,7 +16,7 @@ fn a_shot_log_as_a_spreadsheet_saves_it_makes_a_session_and_nothing_is_replaced(
     ["s/day1/stereo.yml", "s/day2/calibration/stereo.yml"]
         .iter()
         .for_each(|to| shoot.copy("filmed/calibration.yml", to));
-    ["s/rigs/Zoë.glb", "s/rigs/ben_v2.glb"].iter().for_each(|to| shoot.copy("rig.glb", to));
+    ["s/rigs/Zoe\u{308}.glb", "s/rigs/ben_v2.glb"].iter().for_each(|to| shoot.copy("rig.glb", to));
     shoot.write("s/log.csv", "Take,Actor\nT001,ben");
     shoot.run("init s").fails(2, &["no take's two recordings", "--cameras"]);
     shoot.run("init s --cameras brow,chin").fails(2, &["log.csv:2", "could be any of day1/T001, day2/T001"]);

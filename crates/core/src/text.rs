@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{Error, IoContext, Result};
 
 pub fn read(path: &Path) -> Result<String> {
@@ -54,7 +56,15 @@ pub fn unqualified(name: &str) -> &str {
 
 /// A name's letters and digits in lower case, so that `Day 1` and `day_1` are one name.
 pub fn plain(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    name.nfkc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether `name` is a run of whole words in `text`, as `day1` is in `Day_1_T001.mov`.
+pub fn mentions(text: &str, name: &str) -> bool {
+    let words: Vec<String> = text.nfkc().collect::<String>().split(|c: char| !c.is_alphanumeric()).map(plain).collect();
+    let name = plain(name);
+    !name.is_empty()
+        && (0..words.len()).any(|first| (first..words.len()).any(|last| words[first..=last].concat() == name))
 }
 
 /// A file name's ending, in lower case.

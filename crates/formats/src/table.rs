@@ -143,6 +143,23 @@ impl Table {
         })
     }
 
+    /// A whole number up to `most`, or none for an empty cell or a column that is not there.
+    pub fn count(&self, row: usize, column: Option<usize>, most: usize) -> Result<Option<usize>> {
+        let Some(column) = column.filter(|column| !["", "-"].contains(&self.text(row, *column))) else {
+            return Ok(None);
+        };
+        let (cell, heading) = (self.text(row, column), &self.header[column]);
+        // `1,000` may be one or a thousand.
+        match number(cell)
+            .filter(|value| value.fract() == 0.0 && (0.0..=most as f64).contains(value) && !is_grouped(cell))
+        {
+            Some(value) => Ok(Some(value as usize)),
+            None => Err(self
+                .error(row, format!("`{cell}` under `{heading}` is no count of frames"))
+                .remedy(format!("write plain digits, from 0 to {most}"))),
+        }
+    }
+
     pub fn error(&self, row: usize, cause: impl std::fmt::Display) -> Error {
         Error::new(cause).at(self.place(row))
     }
@@ -151,6 +168,11 @@ impl Table {
     pub fn place(&self, row: usize) -> String {
         format!("{}:{}", self.path.display(), self.rows[row].position().map_or(0, csv::Position::line))
     }
+}
+
+fn is_grouped(cell: &str) -> bool {
+    cell.rsplit_once([',', '.'])
+        .is_some_and(|(whole, rest)| rest.len() == 3 && whole != "0" && rest.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 #[cfg(test)]

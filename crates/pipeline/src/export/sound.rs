@@ -3,12 +3,11 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use mimetic_core::text::mentions;
 use mimetic_core::{Error, IoContext, Result, text};
 use mimetic_media::{Sound, recorded_span};
 use rayon::prelude::*;
 use walkdir::WalkDir;
-
-use crate::selects::mentions;
 
 const DAY: f64 = 86_400.0;
 /// Seconds of sound that are not missed.

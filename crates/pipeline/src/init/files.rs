@@ -43,8 +43,9 @@ fn bare_or_quoted(key: &str) -> String {
 
 /// Each file stands in the widest tables under which the takes agree on it.
 pub fn session(root: &Path, entries: &[Entry]) -> String {
+    type File = fn(&Row) -> &Option<PathBuf>;
     type Scope = (Option<String>, Option<String>);
-    let scopes: [fn(&Entry) -> Scope; 4] = [
+    let mut scopes: [fn(&Entry) -> Scope; 4] = [
         |_| (None, None),
         |entry| (None, entry.actor()),
         |entry| (entry.day(), None),
@@ -52,9 +53,10 @@ pub fn session(root: &Path, entries: &[Entry]) -> String {
     ];
     let mut tables: BTreeMap<Scope, String> = entries.iter().map(|entry| (scopes[1](entry), String::new())).collect();
     tables.entry((None, None)).or_default();
-    let files: [(&str, fn(&Row) -> &Option<PathBuf>); 2] =
-        [("rig", |row| &row.rig), ("calibration", |row| &row.calibration)];
+    let files: [(&str, File); 2] = [("rig", |row| &row.rig), ("calibration", |row| &row.calibration)];
     for (key, file) in files {
+        // Where either would do, a rig is an actor's and a calibration a day's.
+        scopes.swap(1, if key == "rig" { 1 } else { 2 });
         let agreed = |scope: &fn(&Entry) -> Scope| {
             let mut chosen: BTreeMap<Scope, &Option<PathBuf>> = BTreeMap::new();
             let agree =

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use mimetic_core::text::mentions;
 use mimetic_core::{Error, Rate, Result, text};
 use mimetic_formats::table::Table;
 
 use super::pairs::Pair;
-use crate::selects::mentions;
 
 const TAKE: [&str; 7] = ["take", "take_name", "take_id", "clip", "clip_name", "slate", "name"];
 
@@ -89,11 +89,6 @@ pub fn read(path: &Path, pairs: &[Pair], warnings: &mut Vec<String>) -> Result<V
             warnings.push(format!("{}: no footage was found for `{take}`", table.place(row)));
             continue;
         };
-        let frame = |typed: &str| {
-            let wrong =
-                || table.error(row, format!("`{typed}` is no neutral frame")).remedy("give a frame's number, from 0");
-            typed.trim_end_matches(".0").trim_end_matches(",0").parse().map_err(|_| wrong())
-        };
         let neutral = |typed: &str| {
             let missing =
                 || table.error(row, format!("there is no take `{typed}`")).remedy("name a take of the same day");
@@ -103,7 +98,7 @@ pub fn read(path: &Path, pairs: &[Pair], warnings: &mut Vec<String>) -> Result<V
         let rate = |typed: &str| typed.replace(',', ".").parse().map_err(|error: Error| error.at(table.place(row)));
         let logged = Row {
             actor: actor.map(str::to_owned),
-            neutral_frame: cell(&["neutral_frame", "neutral"])?.map(frame).transpose()?,
+            neutral_frame: table.count(row, table.any_column(&["neutral_frame", "neutral"])?, 10_000_000)?,
             neutral_take: cell(&["neutral_take"])?.map(neutral).transpose()?,
             calibration: cell(&["calibration"])?.map(file),
             rig: cell(&["rig"])?.map(file),

@@ -7,12 +7,12 @@ mod pairs;
 use std::path::{Path, PathBuf};
 
 use files::Entry;
+use mimetic_core::text::mentions;
 use mimetic_core::{Error, IoContext, Rate, Result, text};
 use mimetic_media::frame_number;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::result::MANIFEST;
-use crate::selects::mentions;
 use crate::session::{absolute, is_video};
 use crate::setup::SESSION_FILE;
 use crate::take::{TAKE_FILE, Take};

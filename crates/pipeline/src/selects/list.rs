@@ -8,6 +8,7 @@ use mimetic_formats::edl::{self, Event};
 use mimetic_formats::table::Table;
 
 pub const MOST_HANDLES: usize = 10_000;
+const MOST_FRAMES: usize = 10_000_000;
 /// What editors' timecode counts to.
 const BASES: [i64; 6] = [24, 25, 30, 48, 50, 60];
 
@@ -135,24 +136,22 @@ fn from_table(path: &Path) -> Result<Vec<Select>> {
         let (mut take, is_timed) = (cell(take), ends.iter().flatten().any(|end| end.contains([':', ';'])));
         let span = match ends.map(Option::unwrap_or_default) {
             [first, last] if is_timed => Span::Labels([first.parse()?, last.parse()?]),
-            [first, last] => {
+            _ => {
+                let end = |column| {
+                    table.count(row, column, MOST_FRAMES).map(|end| end.map_or(String::new(), |end| end.to_string()))
+                };
+                let (first, last) = (end(first)?, end(last)?);
                 take = take.or(hints.first().cloned());
                 take.as_ref()
                     .ok_or_else(|| Error::new("this row has no timecode and no take").remedy("give it either"))?;
                 Span::Frames(format!("{first}..{last}"))
             }
         };
-        let frames = |text: String| {
-            text.parse().ok().filter(|frames| *frames <= MOST_HANDLES).ok_or_else(|| {
-                Error::new(format!("`{text}` is no length for handles"))
-                    .remedy(format!("give 0 to {MOST_HANDLES} frames"))
-            })
-        };
         Ok(Select {
             place: table.place(row),
             shot: cell(shot).or(take.clone()).or(hints.first().cloned()).unwrap_or(format!("{:03}", row + 1)),
             actor: cell(actor),
-            handles: cell(handles).map(frames).transpose()?,
+            handles: table.count(row, handles, MOST_HANDLES)?,
             take,
             hints,
             span,

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 pub use list::{MOST_HANDLES, file_name};
 use list::{Select, Span};
+use mimetic_core::text::mentions;
 use mimetic_core::{Clock, Error, Rate, Result, text};
 
 use crate::Solved;
@@ -46,14 +47,6 @@ pub struct Findings {
     pub warnings: Vec<String>,
     /// Where nothing could be chosen, though something was meant.
     pub errors: Vec<Error>,
-}
-
-/// Whether `name` is a run of whole words in `hint`.
-pub fn mentions(hint: &str, name: &str) -> bool {
-    let words: Vec<String> = hint.split(|c: char| !c.is_alphanumeric()).map(text::plain).collect();
-    let name = text::plain(name);
-    !name.is_empty()
-        && (0..words.len()).any(|first| (first..words.len()).any(|last| words[first..=last].concat() == name))
 }
 
 impl Source {
@@ -326,13 +319,14 @@ mod tests {
     #[test]
     fn a_table_gives_frames_timecode_or_whole_takes() {
         let rows =
-            "Selects\nShot;Take;In;Out;Handles\na;day2/T001;10;19;\nA;T002;;;0\nb;t003;11:00:01:30;11:00:01:59;4\n";
+            "Selects\nShot;Take;In;Out;Handles\na;day2/T001;10,0;19.0;\nA;T002;;;0\nb;t003;11:00:01:30;11:00:01:59;4\n";
         assert_eq!(find("cut.csv", rows, 1), "a day2/T001 9.0..21.0; A_2 day1/T002 0.0..600.0; b day1/T003 26.0..64.0");
         for (rows, wanted) in [
             ("take,in,out\nT001,1,2", "could be from any of"),
             ("take,in,out\nT002,1,600", "outside the take"),
             ("take,in,out\nT002,11:00:02:00,11:00:01:00", "ends before it starts"),
             ("take,in,out\nT002,11:00:09:00,11:00:11:00", "holds only part of it"),
+            ("take;in;out\nT002;1.000;2.000", "no count of frames"),
             ("take,in,out\nT009,1,2", "no take of `T009`"),
             ("take,from,to\nT002,11:00:00:00,11:00:01:00", "not both"),
             ("shot,in,out\na,1,2", "no timecode and no take"),
