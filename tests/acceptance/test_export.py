@@ -111,7 +111,7 @@ def test_the_clock_is_stated(case):
     assert case.fbx["fps"] == pytest.approx(float(wanted), abs=1e-4)
     assert case.fbx["timecodes"] == {case.listed["start_timecode"]}
     [animation] = glb_json(case.stem.with_suffix(".glb"))["animations"]
-    assert animation["extras"] == {key: case.listed[key] for key in ("rate", "start_timecode")}
+    assert animation["extras"] == {key: case.listed[key] for key in ("rate", "start_timecode", "origin")}
 
 
 def test_the_gltf_is_valid(case):

@@ -50,11 +50,16 @@ def test_the_video_scrubs_with_the_curves(page, demo):
     assert float(smile.inner_text()) == pytest.approx(curves["zygomaticus_major_L"][41], abs=0.006)
 
     # The picture on the screen is that very frame of the file.
-    screen = cv2.imdecode(np.frombuffer(page.locator("video").screenshot(), np.uint8), cv2.IMREAD_GRAYSCALE)
     decode = ["ffmpeg", "-v", "error", "-i", result / "review.mp4", "-s", "320x204", "-pix_fmt", "gray"]
     video = np.frombuffer(subprocess.check_output([*decode, "-f", "rawvideo", "-"]), np.uint8).reshape(-1, 204, 320)
-    screen = cv2.resize(screen, (320, 204), interpolation=cv2.INTER_AREA).astype(float)
-    assert np.square(video - screen).mean(axis=(1, 2)).argmin() == 41
+
+    def on_screen():
+        screen = cv2.imdecode(np.frombuffer(page.locator("video").screenshot(), np.uint8), cv2.IMREAD_GRAYSCALE)
+        screen = cv2.resize(screen, (320, 204), interpolation=cv2.INTER_AREA).astype(float)
+        return np.square(video - screen).mean(axis=(1, 2)).argmin()
+
+    # A busy browser paints a moment after its seek has ended.
+    assert any(on_screen() == 41 for _ in range(20))
 
     page.locator("#play").click()
     page.wait_for_function("() => document.querySelector('#frame').value > 50")

@@ -41,4 +41,15 @@ fn a_shot_log_as_a_spreadsheet_saves_it_makes_a_session_and_nothing_is_replaced(
     assert!(shoot.run("init s --cameras brow,chin").ok().stderr.contains("no row for: day2/T002"));
     assert!(before.iter().all(|(path, bytes)| std::fs::read(path).unwrap_or_default() == *bytes));
     shoot.run("check s --only day2/T002").ok();
+
+    // A new actor, a day whose cards are still to come, and a note that comes too late.
+    footage(&shoot, &["day3/SC12A_T01"]);
+    shoot.copy("rig.glb", "s/rigs/cy.glb");
+    shoot.write("s/log.csv", "day,scene,take,actor\n3,12A,1,Cy\n4,12A,1,Ben\n1,,T001,Ben");
+    let said = shoot.run("init s --cameras brow,chin").ok().stderr;
+    assert!(
+        said.contains("log.csv:3: no footage") && said.contains("kept until you remove it, in: day1/T001"),
+        "{said}"
+    );
+    assert!(shoot.read("s/session.toml").ends_with("[actors.Cy]\nrig = \"rigs/cy.glb\"\n"));
 }

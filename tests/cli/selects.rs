@@ -38,6 +38,10 @@ fn a_film_rate_cut_of_a_broadcast_take_lands_on_its_instants() {
     assert!(shoot.read("shots/sh010.json").contains("\"start_frame\":1001"));
     shoot.run(&format!("{export} --handles 8")).fails(1, &["it holds 15..49", "solve it with the same selects"]);
 
+    assert!(shoot.run("export out/T1 -o part.csv").ok().stderr.contains("only frames 15..49 of T1's 56"));
+    shoot.run("export out -o fast.csv --selects cut.edl --fps 59.94").ok();
+    assert_eq!(shoot.column("fast.csv", "frame").len(), 10);
+
     // Edits count the take's frames, whichever part is solved or exported.
     shoot.write("edits.toml", "[[edit]]\nmuscles = 'jawOpen'\nset = [[20, 1.0]]\nblend = 0");
     shoot.run("export out/T1 -o part.csv --frames 10:00:00:49..10:00:00:51 --edits edits.toml").ok();
@@ -89,6 +93,7 @@ fn sound_and_an_upright_plate_keep_step_with_the_curves() {
         assert_near(&[mimetic_media::recorded_span(&shoot.path("x/T1.wav")).unwrap().start], &[36_000.1], 1e-4);
     }
     export("--sound-from sound/early.wav").fails(1, &["no sound here has this take's timecode"]);
+    assert!(export("--handles 1").ok().stderr.contains("T1.mov is from an earlier export"));
     shoot.run("export out/T1 -o T1/second.csv --plate").fails(2, &["second.mov: this exists"]);
 
     let plate = Clip::open(&shoot.path("x/T1.mov")).unwrap();

@@ -59,12 +59,43 @@ pub fn plain(name: &str) -> String {
     name.nfkc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// Whether `name` is a run of whole words in `text`, as `day1` is in `Day_1_T001.mov`.
+/// Each run of whole words, made plain.
+fn phrases(text: &str) -> Vec<String> {
+    let whole: String = text.nfkc().collect();
+    let words: Vec<String> = whole.split(|c: char| !c.is_alphanumeric()).map(plain).take(64).collect();
+    let runs = (0..words.len()).flat_map(|first| (first..words.len()).map(move |last| first..=last));
+    runs.map(|run| words[run].concat()).filter(|phrase| !phrase.is_empty()).collect()
+}
+
+/// The letters and the number of a plain name like `day2` or `t001`.
+fn numbered(name: &str) -> Option<(&str, u64)> {
+    let (letters, digits) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+    Some((letters, digits.parse().ok()?))
+}
+
+/// Whether two plain names are one, whatever zeros lead their numbers.
+fn is_same(a: &str, b: &str) -> bool {
+    a == b || numbered(a).is_some_and(|own| Some(own) == numbered(b))
+}
+
+/// A spreadsheet turns `001` into `1`, and people write `2` for `day2`.
+pub fn is_called(name: &str, typed: &str) -> bool {
+    let (name, typed) = (plain(name), plain(typed));
+    is_same(&name, &typed) || numbered(&name).is_some_and(|(_, number)| typed.parse() == Ok(number))
+}
+
+/// Whether `name` is a run of whole words in `text`, as `day1` is in `Day_01_T001.mov`.
 pub fn mentions(text: &str, name: &str) -> bool {
-    let words: Vec<String> = text.nfkc().collect::<String>().split(|c: char| !c.is_alphanumeric()).map(plain).collect();
     let name = plain(name);
-    !name.is_empty()
-        && (0..words.len()).any(|first| (first..words.len()).any(|last| words[first..=last].concat() == name))
+    phrases(text).iter().any(|phrase| is_same(phrase, &name))
+}
+
+/// Whether `text` names another of the same series and not `name`, as `day3_T001` does for `day2`.
+pub fn names_another(text: &str, name: &str) -> bool {
+    let own = plain(name);
+    let series = numbered(&own).map(|(letters, _)| letters).filter(|letters| !letters.is_empty());
+    let is_kin = |phrase: &String| series.is_some() && numbered(phrase).map(|(letters, _)| letters) == series;
+    phrases(text).iter().any(is_kin) && !mentions(text, name)
 }
 
 /// A file name's ending, in lower case.

@@ -245,6 +245,9 @@ impl Batch {
         if !request.selection.is_everything() {
             takes = select(takes, request, &mut findings)?;
             takes.retain(|found| is_meant(&found.job));
+            findings
+                .warnings
+                .extend(takes.is_empty().then(|| "no select is in the takes that --only names".to_owned()));
         }
 
         let (mut groups, mut known, mut members) = (Vec::new(), HashMap::new(), Vec::new());

@@ -1,11 +1,11 @@
 //! Which files an export reads, and which it writes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use mimetic_core::{Error, Result};
 
-use super::{ExportOptions, Exporters, Format, Performance, check_writable};
+use super::{ExportOptions, Exporters, Format, Performance, check_is_ours, check_writable};
 use crate::cut::Cut;
 use crate::result::{self, find_results, no_results};
 use crate::selects::{Findings, Matched, Selection, Source, file_name};
@@ -43,6 +43,8 @@ pub struct ExportJob {
     pub(super) sound: Option<PathBuf>,
     pub(super) plate: Option<PathBuf>,
     pub(super) footage: Option<PathBuf>,
+    /// Where its sound and plate would go.
+    media: [PathBuf; 2],
 }
 
 impl ExportJob {
@@ -214,6 +216,15 @@ impl ExportPlan {
             }
         }
         plan.check_files(takes, output)?;
+        let written: HashSet<&Path> = plan.jobs.iter().flat_map(ExportJob::files).collect();
+        let is_left =
+            |path: &&PathBuf| !written.contains(path.as_path()) && path.exists() && check_is_ours(path).is_ok();
+        let left = plan.jobs.iter().flat_map(|job| &job.media).filter(is_left);
+        plan.findings.warnings.extend(
+            left.map(|path| {
+                format!("{} is from an earlier export, and may not be in step with this one", path.display())
+            }),
+        );
         Ok(plan)
     }
 
@@ -234,6 +245,7 @@ impl ExportPlan {
             exporter,
             cut,
             outputs,
+            media: [".wav", ".mov"].map(ended),
             sound: way.options.sound.then(|| ended(".wav")),
             plate: way.options.plate.then(|| ended(".mov")),
             footage: request.footage.map(Path::to_owned),

@@ -207,6 +207,10 @@ impl Exporter {
         let (driven, timing) = self.drive(&mut performance, job.cut.as_ref())?;
         let origin = self.origin.with_take(&performance, job, filmed, timing).map_err(Fault::Take)?;
         let mut notes = [performance.warnings.clone(), driven.notes.clone()].concat();
+        let solved = performance.solved.as_ref().map(|solved| (solved.tracking().range(), solved.tracking().whole().1));
+        if let Some((part, frames)) = solved.filter(|(part, frames)| part.len() < *frames && job.cut.is_none()) {
+            notes.push(format!("only frames {}..{} of {}'s {frames} are solved", part.start, part.end - 1, job.take));
+        }
         if self.options.head_pose && performance.head.is_empty() {
             notes.push("it has no head pose to export".to_owned());
         }

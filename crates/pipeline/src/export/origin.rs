@@ -37,8 +37,9 @@ impl Origin {
     pub fn with_take(&self, performance: &Performance, job: &ExportJob, filmed: Clock, timing: Timing) -> Result<Self> {
         let mut entries = vec![("take", performance.name.clone())];
         entries.extend(job.shot().map(|shot| ("shot", shot.to_owned())));
+        let end = performance.solved.as_ref().map_or(usize::MAX, |solved| solved.tracking().range().end - 1);
         let [first, last] =
-            [0, timing.frames - 1].map(|frame| (filmed.first as f64 + timing.place(frame)).round() as usize);
+            [0, timing.frames - 1].map(|frame| ((filmed.first as f64 + timing.place(frame)).round() as usize).min(end));
         entries.push(("take_frames", format!("{first}..{last}")));
         match &performance.solved {
             None => entries.extend([("curves", name_of(&job.input)), ("curves_digest", digest_files([&job.input])?)]),

@@ -56,7 +56,8 @@ impl Recordings {
             let held = (start + length).min(span.end - span.start) - start.max(0.0);
             let below = file.strip_prefix(&self.path).unwrap_or(file).to_string_lossy();
             let rank = (take.split('/').filter(|name| mentions(&below, name)).count(), held > length - SLACK);
-            (held > 0.0).then(|| (rank, Sound { file: file.clone(), seconds: start..start + length }))
+            let is_anothers = take.split('/').rev().skip(1).any(|day| text::names_another(&below, day));
+            (held > 0.0 && !is_anothers).then(|| (rank, Sound { file: file.clone(), seconds: start..start + length }))
         };
         let mut found: Vec<_> = self.spans.iter().filter_map(candidate).collect();
         let best = found.iter().map(|(rank, _)| *rank).max();
@@ -71,7 +72,7 @@ impl Recordings {
                 let unread = self.faults.first().map_or(String::new(), |fault| {
                     format!("; {}: {}", fault.place().unwrap_or_default(), fault.cause())
                 });
-                Err(Error::in_file(&self.path, format!("no sound here has this take's timecode{unread}"))
+                Err(Error::in_file(&self.path, format!("no sound here has this take's timecode and day{unread}"))
                     .remedy("give that day's files, from a recorder that shared the cameras' timecode"))
             }
             several => {

@@ -1,6 +1,6 @@
 //! The text of the files that a new session starts with.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use mimetic_core::document::Node;
@@ -45,7 +45,7 @@ fn bare_or_quoted(key: &str) -> String {
 pub fn session(root: &Path, entries: &[Entry]) -> String {
     type File = fn(&Row) -> &Option<PathBuf>;
     type Scope = (Option<String>, Option<String>);
-    let mut scopes: [fn(&Entry) -> Scope; 4] = [
+    let scopes: [fn(&Entry) -> Scope; 4] = [
         |_| (None, None),
         |entry| (None, entry.actor()),
         |entry| (entry.day(), None),
@@ -55,8 +55,8 @@ pub fn session(root: &Path, entries: &[Entry]) -> String {
     tables.entry((None, None)).or_default();
     let files: [(&str, File); 2] = [("rig", |row| &row.rig), ("calibration", |row| &row.calibration)];
     for (key, file) in files {
-        // Where either would do, a rig is an actor's and a calibration a day's.
-        scopes.swap(1, if key == "rig" { 1 } else { 2 });
+        // A rig is an actor's, even while there is only one, and a calibration is a day's.
+        let order = if key == "rig" { [1, 0, 2, 3] } else { [0, 2, 1, 3] };
         let agreed = |scope: &fn(&Entry) -> Scope| {
             let mut chosen: BTreeMap<Scope, &Option<PathBuf>> = BTreeMap::new();
             let agree =
@@ -65,7 +65,7 @@ pub fn session(root: &Path, entries: &[Entry]) -> String {
             let is_apart = chosen.len() == 1 || chosen.get(&(None, None)).is_none_or(|file| file.is_none());
             (agree && is_apart).then_some(chosen)
         };
-        for (scope, path) in scopes.iter().find_map(agreed).unwrap_or_default() {
+        for (scope, path) in order.map(|at| scopes[at]).iter().find_map(agreed).unwrap_or_default() {
             let line = path.as_ref().map_or(format!("# {key} = \"...\"\n"), |path| path_line(key, path, root));
             tables.entry(scope).or_default().push_str(&line);
         }
@@ -85,6 +85,21 @@ pub fn session(root: &Path, entries: &[Entry]) -> String {
         "# What this folder's takes share. Paths are relative to this file, and a take.toml may override any key.\n{tables}\n\
          # What `mimetic export OUT -o FOLDER` writes.\n[[export]]\nformat = \"csv\"\n"
     )
+}
+
+/// The tables that a session which lists its actors needs for those who are new to it.
+pub fn new_actors(root: &Path, session: &Node, entries: &[Entry]) -> String {
+    let Some(listed) = session.get("actors").and_then(|actors| actors.entries().ok()) else { return String::new() };
+    let mut known: HashSet<String> = listed.iter().map(|actor| text::plain(&actor.key)).collect();
+    let table = |Entry { row, .. }: &Entry| {
+        let actor = row.actor.as_ref().filter(|actor| known.insert(text::plain(actor)))?;
+        Some(format!(
+            "\n[actors.{}]\n{}",
+            bare_or_quoted(actor),
+            row.rig.as_ref().map_or(String::new(), |rig| path_line("rig", rig, root))
+        ))
+    };
+    entries.iter().filter_map(table).collect()
 }
 
 /// Also gives what the take then has. A session that someone has worked on keeps its say over the rig.

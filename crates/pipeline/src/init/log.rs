@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mimetic_core::text::mentions;
+use mimetic_core::text::{is_called, mentions};
 use mimetic_core::{Error, Rate, Result, text};
 use mimetic_formats::table::Table;
 
@@ -31,17 +31,11 @@ pub fn is_log(path: &Path) -> bool {
             .is_ok_and(|table| has(&table, &["actor", "performer", "talent"]) && !has(&table, &["shot"]))
 }
 
-/// A spreadsheet turns `001` into `1`, and people write `2` for `day2`.
-fn is_called(name: &str, typed: &str) -> bool {
-    let number = name.trim_start_matches(|c: char| !c.is_ascii_digit()).parse::<u64>().ok();
-    text::plain(name) == text::plain(typed) || number.is_some_and(|number| typed.trim().parse() == Ok(number))
-}
-
 fn folders(pair: &Pair) -> Vec<&str> {
     pair.folder.iter().filter_map(|name| name.to_str()).collect()
 }
 
-fn matching(pairs: &[Pair], take: &str, day: Option<&str>, actor: Option<&str>) -> Vec<usize> {
+fn matching(pairs: &[Pair], take: &str, [scene, day, actor]: [Option<&str>; 3]) -> Vec<usize> {
     let typed: Vec<&str> = take.split(['/', '\\']).collect();
     let by_folder = |at: &usize| {
         let own = folders(&pairs[*at]);
@@ -54,7 +48,30 @@ fn matching(pairs: &[Pair], take: &str, day: Option<&str>, actor: Option<&str>) 
     if found.is_empty() && take.parse::<u64>().is_err() {
         found = (0..pairs.len()).filter(by_clip).collect();
     }
-    for folder in day.into_iter().chain(actor) {
+    if let Some(scene) = scene {
+        let has_scene = |at: &usize| {
+            ["", "s", "sc", "scene"]
+                .iter()
+                .any(|word| mentions(&pairs[*at].folder.to_string_lossy(), &format!("{word}{scene}")))
+        };
+        let has_take = |at: &usize| {
+            ["t", "tk", "take"]
+                .iter()
+                .any(|word| mentions(&pairs[*at].folder.to_string_lossy(), &format!("{word}{take}")))
+        };
+        if (0..pairs.len()).any(|at| has_scene(&at)) {
+            found = (0..pairs.len()).filter(|at| has_scene(at) && (found.contains(at) || has_take(at))).collect();
+        }
+    }
+    let day = day.map(|day| {
+        if day.parse::<u16>().is_ok() {
+            [day.to_owned(), format!("day{day}")]
+        } else {
+            [day.to_owned(), day.to_owned()]
+        }
+    });
+    found.retain(|at| day.iter().all(|[_, day]| !folders(&pairs[*at]).iter().any(|own| text::names_another(day, own))));
+    for folder in day.iter().map(|[typed, _]| typed.as_str()).chain(actor) {
         let is_below = |pair: &Pair| folders(pair).iter().rev().skip(1).any(|own| is_called(own, folder));
         // A day that is no folder, such as a date, tells nothing.
         if pairs.iter().any(is_below) {
@@ -75,7 +92,8 @@ pub fn read(path: &Path, pairs: &[Pair], warnings: &mut Vec<String>) -> Result<V
         };
         let Some(take) = cell(&TAKE)? else { continue };
         let (day, actor) = (cell(&["day", "shoot_day", "date"])?, cell(&["actor", "performer", "talent"])?);
-        let find = |take: &str| match &matching(pairs, take, day, actor)[..] {
+        let scene = cell(&["scene"])?;
+        let find = |take: &str| match &matching(pairs, take, [scene, day, actor])[..] {
             [] => Ok(None),
             [at] => Ok(Some(*at)),
             several => {

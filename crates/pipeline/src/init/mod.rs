@@ -7,6 +7,7 @@ mod pairs;
 use std::path::{Path, PathBuf};
 
 use files::Entry;
+use mimetic_core::document::Node;
 use mimetic_core::text::mentions;
 use mimetic_core::{Error, IoContext, Rate, Result, text};
 use mimetic_media::frame_number;
@@ -166,9 +167,16 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
     left.retain(|media| !is_taken(media));
     done.kept = written.len();
 
-    let (mut entries, mut unlogged) = (Vec::new(), Vec::new());
+    let (mut entries, mut unlogged, mut unapplied) = (Vec::new(), Vec::new(), Vec::new());
     for (pair, row) in pairs.iter().zip(rows) {
         if written.contains(&root.join(&pair.folder)) || pair.media.iter().any(is_taken) {
+            let differs = |(row, take): (log::Row, Take)| {
+                row.actor.is_some_and(|actor| take.setup.actor.as_deref().map(text::plain) != Some(text::plain(&actor)))
+                    || row.neutral_frame.is_some_and(|frame| take.neutral_frame != Some(frame))
+            };
+            unapplied.extend(
+                row.zip(Take::read(&root.join(&pair.folder)).ok()).is_some_and(differs).then_some(&pair.folder),
+            );
             continue;
         }
         unlogged.extend(Some(&pair.folder).filter(|_| row.is_none() && done.log.is_some()));
@@ -190,6 +198,15 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
         let source = files::session(&root, &entries);
         write_file(&session, |out| out.write_all(source.as_bytes()))?;
         done.wrote_session = true;
+    } else {
+        let more = files::new_actors(&root, &Node::read(&session)?, &entries);
+        if !more.is_empty() {
+            let source = text::read(&session)? + &more;
+            Node::parse(&source, SESSION_FILE)
+                .map_err(|error| error.remedy(format!("add this to it yourself:{more}")))?;
+            write_file(&session, |out| out.write_all(source.as_bytes()))?;
+            done.warnings.push(format!("this was added to {SESSION_FILE}:{}", more.trim_end()));
+        }
     }
     let mut lacking: [Vec<&PathBuf>; 4] = Default::default();
     for entry @ Entry { pair, row } in &entries {
@@ -208,6 +225,7 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
     let [rigless, uncalibrated, untimed, unordered] = lacking.map(listed);
     let warnings = [
         ("these recordings are in no take", listed(&left)),
+        ("the shot log differs from take.toml, which is kept until you remove it, in", listed(unapplied)),
         ("the shot log has no row for", listed(unlogged)),
         ("give session.toml a `rig` for", rigless),
         ("give session.toml a `calibration` for", uncalibrated),

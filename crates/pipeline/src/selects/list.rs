@@ -14,11 +14,39 @@ const BASES: [i64; 6] = [24, 25, 30, 48, 50, 60];
 
 const SHOT: [&str; 5] = ["shot", "shot_name", "shot_id", "shot_code", "name"];
 const TAKE: [&str; 2] = ["take", "take_name"];
-const CLIP: [&str; 7] = ["clip", "clip_name", "source", "source_file", "reel", "tape", "day"];
-const IN: [&str; 10] =
-    ["source_in", "src_in", "in", "tc_in", "in_tc", "timecode_in", "start_tc", "start", "first", "cut_in"];
-const OUT: [&str; 10] =
-    ["source_out", "src_out", "out", "tc_out", "out_tc", "timecode_out", "end_tc", "end", "last", "cut_out"];
+const CLIP: [&str; 6] = ["clip", "clip_name", "source", "source_file", "reel", "tape"];
+const IN: [&str; 14] = [
+    "source_in",
+    "src_in",
+    "in",
+    "tc_in",
+    "in_tc",
+    "timecode_in",
+    "start_tc",
+    "start",
+    "first",
+    "cut_in",
+    "first_frame",
+    "frame_in",
+    "in_frame",
+    "start_frame",
+];
+const OUT: [&str; 14] = [
+    "source_out",
+    "src_out",
+    "out",
+    "tc_out",
+    "out_tc",
+    "timecode_out",
+    "end_tc",
+    "end",
+    "last",
+    "cut_out",
+    "last_frame",
+    "frame_out",
+    "out_frame",
+    "end_frame",
+];
 
 #[derive(Debug, Clone)]
 pub enum Span {
@@ -123,7 +151,8 @@ fn from_table(path: &Path) -> Result<Vec<Select>> {
     let table = Table::read(path, &[&IN[..], &["take", "shot"]].concat())?;
     let (shot, take, first, last) =
         (table.any_column(&SHOT)?, table.any_column(&TAKE)?, table.any_column(&IN)?, table.any_column(&OUT)?);
-    let (actor, handles) = (table.any_column(&["actor"])?, table.any_column(&["handles"])?);
+    let (day, actor, handles) =
+        (table.any_column(&["day"])?, table.any_column(&["actor"])?, table.any_column(&["handles"])?);
     let clips: Vec<Option<usize>> = CLIP.iter().map(|name| table.any_column(&[name])).collect::<Result<_>>()?;
     let has_times = |column| (0..table.row_count()).any(|row| table.text(row, column).parse::<Timecode>().is_ok());
     if first.is_some() != last.is_some() || (first.is_none() && (0..table.headings().count()).any(has_times)) {
@@ -147,13 +176,14 @@ fn from_table(path: &Path) -> Result<Vec<Select>> {
                 Span::Frames(format!("{first}..{last}"))
             }
         };
+        let day = cell(day).map(|day| if day.parse::<u16>().is_ok() { format!("day{day}") } else { day });
         Ok(Select {
             place: table.place(row),
             shot: cell(shot).or(take.clone()).or(hints.first().cloned()).unwrap_or(format!("{:03}", row + 1)),
             actor: cell(actor),
             handles: table.count(row, handles, MOST_HANDLES)?,
             take,
-            hints,
+            hints: hints.into_iter().chain(day).collect(),
             span,
         })
     };

@@ -68,12 +68,9 @@ impl Source {
     /// Whether it is the take and the actor that a select demands. A take may be named with or without its day.
     fn is_allowed(&self, select: &Select) -> bool {
         let is_it = |take: &String| {
-            let plain = |path: &str| path.split(['/', '\\']).map(text::plain).collect::<Vec<_>>();
-            let (own, wanted) = (plain(&self.name), plain(take));
             let stem = text::plain(&Path::new(take).file_stem().unwrap_or_default().to_string_lossy());
-            own.ends_with(&wanted)
-                || wanted.ends_with(&own)
-                || own.concat() == wanted.concat()
+            self.name.rsplit('/').zip(take.rsplit(['/', '\\'])).all(|(own, typed)| text::is_called(own, typed))
+                || text::plain(&self.name) == text::plain(take)
                 || self.clips.iter().any(|clip| text::plain(clip) == stem)
         };
         let is_theirs = |actor: &String| self.actor.as_ref().is_none_or(|own| text::plain(own) == text::plain(actor));
@@ -130,7 +127,8 @@ impl Selection {
 
     /// The rate of the list's timecode for this take, and whether that is a guess.
     fn rate_for(&self, take: Rate, likely: Option<Rate>, bases: &[i64], is_edl: bool) -> Result<(Rate, bool)> {
-        let likely = likely.filter(|rate| bases.contains(&rate.nominal()));
+        // Curves are often wanted at a camera's high rate, but few cuts count at one.
+        let likely = likely.filter(|rate| bases.contains(&rate.nominal()) && (rate.nominal() <= 30 || !is_edl));
         Ok(match (self.rate, likely, bases) {
             (Some(rate), ..) => (rate, false),
             _ if !is_edl || bases.is_empty() => (take, likely.is_some_and(|rate| rate.nominal() != take.nominal())),
@@ -205,8 +203,9 @@ enum Miss {
 /// The take that a select is from, or one for each actor who was filmed then.
 fn choose(select: &Select, sources: &[Source], rates: &[(Rate, bool)]) -> Result<Vec<Found>, Miss> {
     let allowed: Vec<usize> = (0..sources.len()).filter(|&at| sources[at].is_allowed(select)).collect();
-    if let (Some(name), []) = (select.take.as_ref().or(select.actor.as_ref()), &allowed[..]) {
-        return Err(Miss::Nowhere(format!("there is no take of `{name}`")));
+    if allowed.is_empty() {
+        let names: Vec<&str> = select.take.iter().chain(&select.actor).map(String::as_str).collect();
+        return Err(Miss::Nowhere(format!("there is no take of `{}`", names.join("` with `"))));
     }
     let (mut found, mut faults) = (Vec::new(), Vec::new());
     for &source in &allowed {
@@ -225,6 +224,12 @@ fn choose(select: &Select, sources: &[Source], rates: &[(Rate, bool)]) -> Result
                 faults.push(error.reworded("copy a timecode from curves.csv", "give its rate with --selects-fps"))
             }
         }
+    }
+    // The right card may not have been copied yet, or its take not solved.
+    let hints = select.hints.join(" / ");
+    let is_another = |at: &mut Found| sources[at.source].name.split('/').any(|name| text::names_another(&hints, name));
+    if let (Some(other), []) = (found.extract_if(.., is_another).last(), &found[..]) {
+        return Err(Miss::Nowhere(format!("it names {hints}, and only {} holds it", sources[other.source].name)));
     }
     let likeness = |source: usize| sources[source].likeness(select);
     let Some(best) = found.iter().map(|at| (likeness(at.source), at.is_whole)).max() else {
@@ -312,7 +317,11 @@ mod tests {
         assert!(
             event("AX", "12", "").contains("cut.edl:1: 001 (12:00:01:12 to 12:00:02:01): no take has this timecode")
         );
-        assert!(event("T002", "10", "").contains("it names day1/T002, but its timecode is in day1/T001"));
+        assert!(event("T002", "10", "").contains("it names T002, and only day2/T001 holds it"));
+        assert!(
+            event("DAY2", "11", "").contains("it names DAY2, and only")
+                && event("DAY_03", "10", "").contains("and only")
+        );
         assert!(event("DAY2", "10", "M2 DAY2 -48.0 10:00:01:12").starts_with("001 day2/T001 22.5..97.5"));
     }
 
@@ -327,6 +336,8 @@ mod tests {
             ("take,in,out\nT002,11:00:02:00,11:00:01:00", "ends before it starts"),
             ("take,in,out\nT002,11:00:09:00,11:00:11:00", "holds only part of it"),
             ("take;in;out\nT002;1.000;2.000", "no count of frames"),
+            ("day,take,Start Frame,End Frame\n2,1,5,9", "1 day2/T001 5.0..10.0"),
+            ("day,take\nday2,T003", "it names day2, and only day1/T003"),
             ("take,in,out\nT009,1,2", "no take of `T009`"),
             ("take,from,to\nT002,11:00:00:00,11:00:01:00", "not both"),
             ("shot,in,out\na,1,2", "no timecode and no take"),
