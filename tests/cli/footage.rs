@@ -75,7 +75,7 @@ fn the_neutral_frame_may_come_late() {
 fn swapped_cameras_give_no_curves() {
     let shoot = Shoot::new();
     shoot.film_with("take", 2, |view, frame| shoot.studio.film(1 - view, frame));
-    shoot.solve("take").fails(1, &["calibration's order"]);
+    shoot.solve("take").fails(1, &["the cameras are swapped"]);
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn sound_and_an_upright_plate_keep_step_with_the_curves() {
     shoot.run("export out/T1 -o T1/second.csv --plate").fails(2, &["second.mov: this exists"]);
 
     let plate = Clip::open(&shoot.path("x/T1.mov")).unwrap();
-    assert_eq!((plate.size, plate.periods(), plate.timecode), ([576, 720], 6, "10:00:00:03".parse().ok()));
+    assert_eq!((plate.size(), plate.periods(), plate.timecode), ([576, 720], 6, "10:00:00:03".parse().ok()));
     let (level, shown) = (
         Shoot::mounted(Mount { side_by_side: true, roll: 0.0 }),
         shoot.decode("x/T1.mov", "-pix_fmt gray -f rawvideo"),

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use mimetic_core::Rate;
-use mimetic_pipeline::{Format, millimetres};
+use mimetic_pipeline::{Board, Format, millimetres};
 
 use crate::console::Voice;
 use crate::rig_arguments::Rig;
@@ -24,6 +24,8 @@ pub enum Command {
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
     },
+    /// Calibrate two cameras from their recordings of a chessboard or a ChArUco board
+    Calibrate(Calibrate),
     /// Write session.toml and each take.toml for a folder of footage
     Init(Init),
     /// Try a session's files, rigs, faces and exports, without solving it
@@ -84,6 +86,40 @@ impl Command {
             _ => Voice::default(),
         }
     }
+}
+
+#[derive(Args)]
+pub struct Calibrate {
+    /// The first camera's video, or folder of numbered images
+    #[arg(value_name = "MEDIA_1")]
+    pub first: PathBuf,
+    /// The second's; or the same again, if it holds both views side by side
+    #[arg(value_name = "MEDIA_2")]
+    pub second: PathBuf,
+    /// chessboard:9x6:10mm, counting inner corners; or charuco:4x5:54mm:40.5mm:DICT_4X4_1000[:inverted], counting squares
+    #[arg(long)]
+    pub board: Board,
+    /// The lenses' model [default: pinhole, unless fisheye fits clearly better]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub lens: Option<LensModel>,
+    /// How many frames after the first recording the second begins [default: from timecode, the pictures or their numbers]
+    #[arg(long, value_name = "FRAMES", allow_negative_numbers = true, value_parser = -2_000_000..=2_000_000i64)]
+    pub offset: Option<i64>,
+    /// The one recording has its views one above the other
+    #[arg(long)]
+    pub stacked: bool,
+    /// The .toml to write; a picture of the coverage goes beside it
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Replace a file that is not an earlier calibration
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum LensModel {
+    Pinhole,
+    Fisheye,
 }
 
 #[derive(Args)]

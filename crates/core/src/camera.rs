@@ -1,20 +1,71 @@
-use nalgebra::{Matrix2, Matrix2x3, Vector2};
+use nalgebra::{Matrix2, Matrix2x3, Rotation3, Vector2};
 use serde::{Deserialize, Serialize};
 
 use crate::{Pose, Vec3d};
 
-/// OpenCV's pinhole model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Optics {
+    #[default]
+    Pinhole,
+    /// With the sensor turned about x and y by so many radians.
+    Tilted([f64; 2]),
+    /// The first four distortion coefficients act on the angle from the axis.
+    Fisheye,
+}
+
+/// OpenCV's pinhole and fisheye models.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Lens {
     pub focal: [f64; 2],
     pub centre: [f64; 2],
     /// k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4.
     pub distortion: [f64; 12],
+    #[serde(default)]
+    pub optics: Optics,
 }
 
 impl Lens {
+    /// `terms` are OpenCV's distortion coefficients, as many as there are.
+    pub fn new(focal: [f64; 2], centre: [f64; 2], terms: &[f64], is_fisheye: bool) -> Self {
+        let term = |index: usize| terms.get(index).copied().unwrap_or(0.0);
+        let optics = match [term(12), term(13)] {
+            _ if is_fisheye => Optics::Fisheye,
+            [0.0, 0.0] => Optics::Pinhole,
+            tilt => Optics::Tilted(tilt),
+        };
+        Self { focal, centre, distortion: std::array::from_fn(term), optics }
+    }
+
+    /// The fewest that OpenCV would hold this lens in.
+    pub fn terms(&self) -> Vec<f64> {
+        let is_enough = |count: &usize| self.distortion[*count..].iter().all(|term| *term == 0.0);
+        match self.optics {
+            Optics::Pinhole => self.distortion[..[5, 8].into_iter().find(is_enough).unwrap_or(12)].to_vec(),
+            Optics::Tilted(tilt) => [&self.distortion[..], &tilt].concat(),
+            Optics::Fisheye => self.distortion[..4].to_vec(),
+        }
+    }
+
     #[inline(always)]
     fn distort(&self, x: f64, y: f64) -> [f64; 2] {
+        if self.optics == Optics::Pinhole { self.distort_plainly(x, y) } else { self.distort_otherwise(x, y) }
+    }
+
+    #[inline(never)]
+    fn distort_otherwise(&self, x: f64, y: f64) -> [f64; 2] {
+        if let Optics::Tilted([about_x, about_y]) = self.optics {
+            let turn = Rotation3::new(Vec3d::y() * -about_y) * Rotation3::new(Vec3d::x() * -about_x);
+            let (ray, axis) = (turn * Vector2::from(self.distort_plainly(x, y)).push(1.0), turn * Vec3d::z());
+            return [0, 1].map(|at| axis.z * ray[at] / ray.z - axis[at]);
+        }
+        let ([k1, k2, k3, k4, ..], radius) = (self.distortion, x.hypot(y).max(1e-12));
+        let (angle, squared) = (radius.atan(), radius.atan().powi(2));
+        [x, y].map(|at| at / radius * angle * (1.0 + squared * (k1 + squared * (k2 + squared * (k3 + squared * k4)))))
+    }
+
+    #[inline(always)]
+    fn distort_plainly(&self, x: f64, y: f64) -> [f64; 2] {
         let [k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4] = self.distortion;
         let r2 = x * x + y * y;
         let radial = (1.0 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1.0 + r2 * (k4 + r2 * (k5 + r2 * k6)));
@@ -26,6 +77,12 @@ impl Lens {
 
     #[inline]
     fn distortion_slope(&self, x: f64, y: f64) -> Matrix2<f64> {
+        if self.optics != Optics::Pinhole {
+            const STEP: f64 = 1e-6;
+            let at = |dx: f64, dy: f64| Vector2::from(self.distort_otherwise(x + dx, y + dy));
+            return Matrix2::from_columns(&[at(STEP, 0.0) - at(-STEP, 0.0), at(0.0, STEP) - at(0.0, -STEP)])
+                / (2.0 * STEP);
+        }
         let [k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4] = self.distortion;
         let r2 = x * x + y * y;
         let divisor = 1.0 / (1.0 + r2 * (k4 + r2 * (k5 + r2 * k6)));
@@ -109,7 +166,7 @@ mod tests {
 
     fn camera() -> Camera {
         let distortion = [-0.2, 0.08, 0.003, -0.002, 0.01, 0.05, -0.02, 0.004, 0.002, -0.001, 0.003, 0.001];
-        let lens = Lens { focal: [900.0, 910.0], centre: [400.0, 300.0], distortion };
+        let lens = Lens::new([900.0, 910.0], [400.0, 300.0], &distortion, false);
         Camera { lens, size: [800, 600], pose: Pose::new(Vec3d::new(5.0, -60.0, 9.0), Vec3d::new(-0.3, 0.02, 0.1)) }
     }
 
@@ -122,6 +179,19 @@ mod tests {
             let change =
                 Vector2::from(camera.project(&(point + step))) - Vector2::from(camera.project(&(point - step)));
             assert!((change / 2e-4 - slope.column(axis)).norm() < 1e-6);
+        }
+    }
+
+    #[test]
+    fn tilted_and_fisheye_lenses_project_as_opencv_does() {
+        let tilted = [&camera().lens.distortion[..], &[0.03, -0.05]].concat();
+        for (terms, is_fisheye, wanted) in
+            [(&tilted[..], false, [822.5297, 46.4392]), (&[0.05, -0.02, 0.01, -0.003], true, [812.5256, 49.7345])]
+        {
+            let (lens, point) =
+                (Lens::new([900.0, 910.0], [400.0, 300.0], terms, is_fisheye), Vec3d::new(0.5, -0.3, 1.0));
+            assert!((Vector2::from(lens.pixel(&point)) - Vector2::from(wanted)).norm() < 1e-3);
+            assert!((lens.ray(lens.pixel(&point)) - point).norm() < 1e-8 && lens.terms() == terms);
         }
     }
 

@@ -24,7 +24,7 @@ mod surface;
 pub mod text;
 mod time;
 
-pub use camera::{Camera, Lens};
+pub use camera::{Camera, Lens, Optics};
 pub use curves::{
     Control, Curve, Curves, HEAD_JOINT, JOINT_CHANNELS, joint_channel, joint_control, joint_pose, joint_values, through,
 };

@@ -13,11 +13,40 @@ pub type Pictures = Box<dyn Iterator<Item = Result<Option<Picture>>> + Send>;
 
 pub type Colours = Box<dyn Iterator<Item = Result<Image<[u8; 3]>>>>;
 
+/// Where one view is, in a recording that holds both.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Half {
+    Left,
+    Right,
+    Top,
+    Bottom,
+}
+
+impl Half {
+    pub const ALL: [Self; 4] = [Self::Left, Self::Right, Self::Top, Self::Bottom];
+    pub const NAMES: [&str; 4] = ["left", "right", "top", "bottom"];
+
+    fn size(self, [width, height]: [usize; 2]) -> [usize; 2] {
+        if matches!(self, Self::Left | Self::Right) { [width / 2, height] } else { [width, height / 2] }
+    }
+
+    fn of<T: Copy>(self, whole: &Image<T>) -> Image<T> {
+        let [width, height] = self.size([whole.width, whole.height]);
+        let [x, y] =
+            if matches!(self, Self::Left | Self::Top) { [0, 0] } else { [whole.width - width, whole.height - height] };
+        whole.cropped(x..x + width, y..y + height)
+    }
+}
+
 /// One camera's recording.
 #[derive(Debug, Clone)]
 pub struct Clip {
     pub path: PathBuf,
-    pub size: [usize; 2],
+    /// Of the whole picture, as it is decoded.
+    pub(crate) decoded: [usize; 2],
+    pub half: Option<Half>,
+    /// Whether the file ends before its header says, so that only the good part is here.
+    pub is_cut_short: bool,
     /// Stills have none.
     pub rate: Option<Rate>,
     pub timecode: Option<Timecode>,
@@ -49,7 +78,7 @@ impl Clip {
     fn read(path: &Path, every_frame: bool) -> Result<Self> {
         let is_folder = std::fs::metadata(path).reading(path)?.is_dir();
         let clip = if is_folder { stills::open(path)? } else { video::open(path, every_frame)? };
-        let [width, height] = clip.size;
+        let [width, height] = clip.decoded;
         if width.min(height) < 64 || width.saturating_mul(height) > MOST_PIXELS {
             return Err(Error::in_file(path, format!("the pictures are {width}x{height}"))
                 .remedy("use pictures from 64x64 to 8192x8192"));
@@ -64,6 +93,20 @@ impl Clip {
         Ok(clip)
     }
 
+    pub fn size(&self) -> [usize; 2] {
+        self.half.map_or(self.decoded, |half| half.size(self.decoded))
+    }
+
+    /// Passes over a quarter turn in a video's metadata. Says whether it had one.
+    pub fn ignore_turn(&mut self) -> bool {
+        let had_turn = matches!(&self.source, Source::Video(layout) if layout.on_its_side);
+        if let (true, Source::Video(layout)) = (had_turn, &mut self.source) {
+            (layout.on_its_side, layout.turns) = (false, false);
+            self.decoded.reverse();
+        }
+        had_turn
+    }
+
     /// Frame periods from the first picture to the last, both included.
     pub fn periods(&self) -> usize {
         self.present.last().map_or(0, |last| last.saturating_add(1))
@@ -74,17 +117,25 @@ impl Clip {
     }
 
     pub fn pictures(&self, periods: Range<usize>) -> Result<Pictures> {
-        match &self.source {
-            Source::Video(layout) => video::decode(self, layout, periods),
-            Source::Stills(files) => Ok(stills::decode(self, files, periods)),
-        }
+        let whole = match &self.source {
+            Source::Video(layout) => video::decode(self, layout, periods)?,
+            Source::Stills(files) => stills::decode(self, files, periods),
+        };
+        let Some(half) = self.half else { return Ok(whole) };
+        let cropped = move |picture| match picture {
+            Picture::Eight(image) => Picture::Eight(half.of(&image)),
+            Picture::Sixteen(image) => Picture::Sixteen(half.of(&image)),
+        };
+        Ok(Box::new(whole.map(move |picture| Ok(picture?.map(cropped)))))
     }
 
     /// For showing: in colour, with the last picture held over each gap.
     pub fn colours(&self, periods: Range<usize>) -> Result<Colours> {
-        match &self.source {
-            Source::Video(layout) => video::decode_colour(self, layout, periods),
-            Source::Stills(files) => Ok(stills::decode_colour(self, files, periods)),
-        }
+        let whole = match &self.source {
+            Source::Video(layout) => video::decode_colour(self, layout, periods)?,
+            Source::Stills(files) => stills::decode_colour(self, files, periods),
+        };
+        let Some(half) = self.half else { return Ok(whole) };
+        Ok(Box::new(whole.map(move |picture| Ok(half.of(&picture?)))))
     }
 }

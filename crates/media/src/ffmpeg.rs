@@ -8,6 +8,10 @@ use std::process::{Child, Command, Stdio};
 
 use mimetic_core::{Error, Result};
 
+/// Those that hold their own pictures. A playlist, or a name with `%d` in it, would lead to other files.
+pub const CONTAINERS: &str =
+    "mov,matroska,avi,mxf,mpegts,mpeg,flv,nut,ogg,asf,dv,h264,hevc,m4v,mjpeg,yuv4mpegpipe,ivf,wav,w64";
+
 /// A path that ffmpeg cannot take for a flag or a protocol.
 pub fn local(path: &Path) -> OsString {
     let mut argument = OsString::from("file:");

@@ -12,7 +12,7 @@ mod sound;
 mod stills;
 mod video;
 
-pub use clip::{Clip, Pictures};
+pub use clip::{Clip, Half, Pictures};
 pub use encode::Encoder;
 pub use sound::{Sound, recorded_span};
 pub use stills::{frame_number, write_colour_png, write_png};

@@ -19,6 +19,9 @@ pub struct Probe {
     pub streams: Vec<Stream>,
     pub packets: Vec<Packet>,
     pub format: Stream,
+    /// What ffprobe found wrong with a file that it could read some of.
+    #[serde(skip)]
+    pub complaint: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -58,10 +61,24 @@ impl Probe {
         std::fs::File::open(path).reading(path)?;
         let entries = [HEADER, if packets { ":packet=stream_index,pts_time,flags" } else { "" }].concat();
         let mut command = ffmpeg::command("ffprobe");
-        command.args(["-protocol_whitelist", "file", "-of", "json=c=1", "-show_entries", &entries]);
+        command.args([
+            "-protocol_whitelist",
+            "file",
+            "-format_whitelist",
+            ffmpeg::CONTAINERS,
+            "-of",
+            "json=c=1",
+            "-show_entries",
+            &entries,
+        ]);
         let mut process = Process::start(command.arg(ffmpeg::local(path)))?;
         let probe = serde_json::from_reader(BufReader::new(process.child.stdout.take().expect("stdout is piped")));
-        Ok(process.finish().and_then(|()| probe.map_err(|why| why.to_string())))
+        Ok(match (probe, process.finish().err()) {
+            (Ok(probe @ Self { .. }), complaint) if complaint.is_none() || !probe.streams.is_empty() => {
+                Ok(Self { complaint, ..probe })
+            }
+            (probe, complaint) => Err(complaint.or(probe.err().map(|why| why.to_string())).unwrap_or_default()),
+        })
     }
 
     pub fn stream(&self, kind: &str) -> Option<&Stream> {

@@ -36,7 +36,9 @@ pub fn open(folder: &Path) -> Result<Clip> {
     let (width, height) = image::image_dimensions(&first).map_err(|why| unreadable(&first, why))?;
     Ok(Clip {
         path: folder.to_owned(),
-        size: [width as usize, height as usize],
+        decoded: [width as usize, height as usize],
+        half: None,
+        is_cut_short: false,
         rate: None,
         timecode: None,
         sound_at: None,
@@ -47,7 +49,7 @@ pub fn open(folder: &Path) -> Result<Clip> {
 }
 
 pub fn decode(clip: &Clip, files: &[PathBuf], periods: Range<usize>) -> Pictures {
-    let (present, files, size) = (clip.present.clone(), files.to_vec(), clip.size);
+    let (present, files, size) = (clip.present.clone(), files.to_vec(), clip.decoded);
     Box::new(
         periods
             .map(move |period| present.binary_search(&period).ok().map(|index| read(&files[index], size)).transpose()),
@@ -55,7 +57,7 @@ pub fn decode(clip: &Clip, files: &[PathBuf], periods: Range<usize>) -> Pictures
 }
 
 pub fn decode_colour(clip: &Clip, files: &[PathBuf], periods: Range<usize>) -> Colours {
-    let (present, files, [width, height]) = (clip.present.clone(), files.to_vec(), clip.size);
+    let (present, files, [width, height]) = (clip.present.clone(), files.to_vec(), clip.decoded);
     Box::new(periods.map(move |period| {
         let image = load(&files[present.partition_point(|other| *other <= period) - 1], [width, height])?;
         Ok(Image { width, height, pixels: image.into_rgb8().as_chunks().0.to_vec() })

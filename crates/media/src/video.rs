@@ -11,18 +11,30 @@ use crate::probe::{Packet, Probe, Stream};
 /// A seek aims this many seconds early, since files index their frames by when they are decoded.
 const RUN_UP: f64 = 1.0;
 
+/// The furthest that a picture is stored from its place, and the longest that a last one is held, in frames.
+const REORDERED: usize = 16;
+const HELD: usize = 2;
+
 /// How a video is decoded.
 #[derive(Debug, Clone)]
 pub struct Layout {
     /// Whether its luma is anything but a plane of bytes.
     deep: bool,
+    /// Whether the metadata's turn is applied, and whether that is a quarter turn.
+    pub turns: bool,
+    pub on_its_side: bool,
     /// The first picture's time, if decoding from a key frame gives the same pictures as from the start.
     seekable_from: Option<f64>,
 }
 
 fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
-    Error::in_file(path, format!("the video cannot be read: {why}"))
-        .remedy("check that it plays, and copy it from the recorder again")
+    let error = Error::in_file(path, format!("the video cannot be read: {why}"));
+    match error.cause().contains("moov atom") {
+        true => {
+            error.remedy("it was cut short before its index, so no frame can be found; copy it from the recorder again")
+        }
+        false => error.remedy("check that it plays, and copy it from the recorder again"),
+    }
 }
 
 /// Whether no picture that is stored after a key frame is shown before it, and so needs what came earlier.
@@ -51,8 +63,18 @@ pub fn open(path: &Path, every_frame: bool) -> Result<Clip> {
         (Some(times), _) => times.iter().map(|time| period(time - first)).collect(),
         (None, _) => (0..shown.len()).collect(),
     };
+    let promised = stream.duration.parse().map_or(0, period);
+    let is_cut_short = every_frame
+        && (probe.complaint.is_some()
+            || promised > present.iter().max().map_or(0, |last| last + 3) + HELD.max(promised / 50));
+    // The last packet may be only a part of one, and pictures are stored a little out of order.
+    let whole = if is_cut_short { present.pop().and_then(|_| present.len().checked_sub(1)) } else { None };
     present.sort_unstable();
     present.dedup();
+    let first_gap = whole.and_then(|last| {
+        (last.saturating_sub(REORDERED).max(1)..present.len()).find(|&at| present[at] > present[at - 1] + 1)
+    });
+    present.truncate(first_gap.unwrap_or(present.len()));
     if present.is_empty() {
         return Err(unreadable(path, "it holds no pictures"));
     }
@@ -65,13 +87,15 @@ pub fn open(path: &Path, every_frame: bool) -> Result<Clip> {
     let start = |stream: &Stream| stream.start_time.parse().unwrap_or(0.0);
     Ok(Clip {
         path: path.to_owned(),
-        size: if on_its_side { [stream.height, stream.width] } else { [stream.width, stream.height] },
+        half: None,
+        is_cut_short,
+        decoded: if on_its_side { [stream.height, stream.width] } else { [stream.width, stream.height] },
         rate: Some(rate),
         timecode: probe.tag("timecode").map(str::parse).transpose().map_err(|error: Error| error.at(path.display()))?,
         sound_at: probe.stream("audio").map(|_| start(stream) - start(&probe.format)),
         first_number: None,
         present,
-        source: Source::Video(Layout { deep: !plain, seekable_from: seeks.then_some(first) }),
+        source: Source::Video(Layout { deep: !plain, turns: true, on_its_side, seekable_from: seeks.then_some(first) }),
     })
 }
 
@@ -98,6 +122,7 @@ fn raw(
         "setpts=PTS-{zero},fps={rate}:eof_action=pass,trim=start_pts={},setpts=PTS-STARTPTS,{pixels}",
         periods.start
     );
+    command.args((!layout.turns).then_some("-noautorotate"));
     command.args(["-nostdin", "-threads", "1", "-protocol_whitelist", "file", "-i"]).arg(ffmpeg::local(&clip.path));
     command.args(["-map", "0:v:0", "-filter_threads", "1", "-vf", &filters, "-r", &rate.to_string()]);
     command.args(["-frames:v", &periods.len().to_string(), "-threads", "1", "-f", "rawvideo", "-"]);
@@ -105,11 +130,13 @@ fn raw(
     let mut pipe = process.child.stdout.take().expect("stdout is piped");
 
     let (path, all, end, length) =
-        (clip.path.clone(), clip.periods(), periods.end, clip.size[0] * clip.size[1] * depth);
+        (clip.path.clone(), clip.periods(), periods.end, clip.decoded[0] * clip.decoded[1] * depth);
+    let is_cut_short = clip.is_cut_short;
     Ok(periods.map(move |period| {
         let mut bytes = Vec::with_capacity(length);
         pipe.by_ref().take(length as u64).read_to_end(&mut bytes).reading(&path)?;
-        if bytes.len() < length || period + 1 == end {
+        // ffmpeg reads ahead, and so complains of a cut that is known.
+        if bytes.len() < length || (period + 1 == end && !is_cut_short) {
             process.finish().map_err(|why| unreadable(&path, why))?;
         }
         if bytes.len() < length {
@@ -120,7 +147,7 @@ fn raw(
 }
 
 pub fn decode(clip: &Clip, layout: &Layout, periods: Range<usize>) -> Result<Pictures> {
-    let (clip, deep, [width, height]) = (clip.clone(), layout.deep, clip.size);
+    let (clip, deep, [width, height]) = (clip.clone(), layout.deep, clip.decoded);
     // Taking the luma plane as it is costs nothing; converting costs half as much as decoding.
     let pictures = raw(&clip, layout, if deep { ("format=gray16le", 2) } else { ("extractplanes=y", 1) }, periods)?;
     Ok(Box::new(pictures.map(move |picture| {
@@ -137,7 +164,7 @@ pub fn decode(clip: &Clip, layout: &Layout, periods: Range<usize>) -> Result<Pic
 }
 
 pub fn decode_colour(clip: &Clip, layout: &Layout, periods: Range<usize>) -> Result<Colours> {
-    let ([width, height], pictures) = (clip.size, raw(clip, layout, ("format=rgb24", 3), periods)?);
+    let ([width, height], pictures) = (clip.decoded, raw(clip, layout, ("format=rgb24", 3), periods)?);
     Ok(Box::new(pictures.map(move |picture| Ok(Image { width, height, pixels: picture?.1.as_chunks().0.to_vec() }))))
 }
 

@@ -54,8 +54,16 @@ pub fn same_recordings(a: &Take, b: &Take) -> bool {
 pub fn footage_stamp(take: &Take) -> Result<String> {
     let files = recordings(take)?;
     let files: Vec<_> = files.iter().map(|(name, file)| (name, file.len(), file.mtime(), file.mtime_nsec())).collect();
-    let timing = (take.setup.rate, take.cameras.each_ref().map(|camera| camera.offset));
+    let timing =
+        (take.setup.rate, take.cameras.each_ref().map(|camera| (camera.offset, camera.half.map(|half| half as u8))));
     Ok(digest(serde_json::json!([files, timing]).to_string()))
+}
+
+fn calibration(take: &Take) -> Result<String> {
+    let files: Vec<_> =
+        mimetic_vision::calibration::files(&take.setup.calibration).into_iter().filter(|file| !file.is_dir()).collect();
+    let names = take.cameras.each_ref().map(|camera| &camera.name);
+    Ok(digest(format!("{} {:?} {names:?}", digest_files(files)?, take.setup.calibration_millimetres)))
 }
 
 /// A digest of each input of a solve, under the word that users know it by.
@@ -85,13 +93,13 @@ impl Stamps {
     }
 
     pub fn with_take(mut self, take: &Take) -> Result<Self> {
-        let shared = take.neutral_source()?.map(|other| {
-            Ok(format!("{} {} {:?}", footage_stamp(&other)?, digest_files([&other.calibration])?, other.neutral_frame))
-        });
+        let shared = take
+            .neutral_source()?
+            .map(|other| Ok(format!("{} {} {:?}", footage_stamp(&other)?, calibration(&other)?, other.neutral_frame)));
         let landmarks = take.cameras.iter().map(|camera| digest_files(&camera.landmarks));
         let stamps = [
             (FOOTAGE, footage_stamp(take)?),
-            ("calibration", digest_files([&take.calibration])?),
+            ("calibration", calibration(take)?),
             ("neutral", digest(format!("{:?} {:?}", take.neutral_frame, shared.transpose()?))),
             ("constraints", digest(take.constraints.iter().map(|table| table.canonical()).collect::<String>())),
             ("landmarks", digest(landmarks.collect::<Result<String>>()?)),

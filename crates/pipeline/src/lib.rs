@@ -7,6 +7,7 @@
 
 mod atomic;
 mod batch;
+mod calibrate;
 mod checkpoint;
 mod claim;
 mod clouds;
@@ -16,6 +17,7 @@ mod config;
 mod constraints;
 mod coverage;
 mod cut;
+mod diagnosis;
 mod export;
 mod farm;
 mod fingerprint;
@@ -38,12 +40,14 @@ mod session;
 mod setup;
 mod solver;
 mod standing;
+mod sync;
 mod take;
 mod tracking;
 mod versions;
 
 pub use atomic::write_file;
 pub use batch::{Batch, Checked, Ended, Event, Request, Task};
+pub use calibrate::{Board, BoardShoot, Calibrated, Survey};
 pub use clouds::Clouds;
 pub use compare::Comparison;
 pub use config::{Config, PRESETS};

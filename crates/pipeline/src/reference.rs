@@ -4,8 +4,10 @@ use std::path::Path;
 
 use mimetic_core::{Error, Result};
 use mimetic_track::{Audition, Reference, Settings, Skin};
+use mimetic_vision::MOST_TURN;
 use serde::{Deserialize, Serialize};
 
+use crate::diagnosis::diagnose;
 use crate::footage::Footage;
 use crate::take::Take;
 
@@ -20,6 +22,8 @@ pub struct Chosen<'a> {
     pub warnings: Vec<String>,
 }
 
+/// No calibration is right to within this many degrees, so a smaller correction goes unsaid.
+const BUMPED: f64 = 0.15;
 /// Above this share of the misfit that is allowed, the user is warned.
 const DOUBTFUL: f64 = 0.7;
 /// Muscles that are fitted to a stranger's face leave about this share of its misfit.
@@ -51,24 +55,35 @@ impl Misfit {
     }
 }
 
+/// What the calibration's fault is, if the face in this frame shows one.
+fn blame(take: &Take, footage: &Footage, skin: &Skin, frame: usize) -> Option<Error> {
+    diagnose(take, footage, skin, &footage.pair(frame).ok()??)
+}
+
 fn no_face(take: &Take, place: &str) -> Error {
     Error::in_file(&take.file, format!("no face that fits the rig was found in {place}")).remedy(format!(
-        "check that both cameras see the face and are listed in the calibration's order, that {} is theirs and in millimetres, and that the rig is this actor's",
-        take.calibration.display()
+        "check that both cameras see the face, that {} is their calibration and not another helmet's, and that the rig is this actor's",
+        take.calibration_name()
     ))
 }
 
+/// `judge` fails on a face that is too far from the rig.
 pub fn choose_reference<'a>(
     take: &Take,
     footage: &'a Footage,
     skin: &'a Skin,
     settings: Settings,
+    judge: impl FnOnce(&str, Misfit) -> Result<Option<String>>,
 ) -> Result<Chosen<'a>> {
-    let (mut reference, mut source) = match take.neutral_frame {
-        Some(frame) => (neutral_reference(take, footage, frame, skin, settings)?, format!("neutral frame {frame}")),
+    let (frame, mut reference, mut source) = match take.neutral_frame {
+        Some(frame) => {
+            (frame, neutral_reference(take, footage, frame, skin, settings)?, format!("neutral frame {frame}"))
+        }
         None => {
-            let (frame, reference) = audition(footage, skin, settings)?.ok_or_else(|| no_face(take, "the take"))?;
-            (reference, format!("frame {frame}, whose expression was estimated"))
+            let (frame, reference) = audition(footage, skin, settings)?.ok_or_else(|| {
+                blame(take, footage, skin, footage.frames / 2).unwrap_or_else(|| no_face(take, "the take"))
+            })?;
+            (frame, reference, format!("frame {frame}, whose expression was estimated"))
         }
     };
     let (mut warnings, mut expression_is_estimated) = (Vec::new(), take.neutral_frame.is_none());
@@ -87,12 +102,22 @@ pub fn choose_reference<'a>(
             "No iris shows in {source}, so blinks and gaze may be wrong. Choose a neutral frame with the eyes open."
         ));
     }
-    Ok(Chosen {
-        misfit: Misfit { millimetres: reference.misfit(), expression_is_estimated },
-        reference,
-        source,
-        warnings,
-    })
+    let misfit = Misfit { millimetres: reference.misfit(), expression_is_estimated };
+    judge(&source, misfit).map_err(|error| blame(take, footage, skin, frame).unwrap_or(error))?;
+    let turn = reference.cameras()[1].pose.rotation.angle_to(&footage.cameras[1].pose.rotation).to_degrees();
+    if turn > MOST_TURN {
+        let cause = format!(
+            "the face fits only with a camera turned by {turn:.1} degrees from {}, which is too far for a bump",
+            take.calibration_name()
+        );
+        return Err(Error::in_file(&take.file, cause).remedy(
+            "give the calibration of this helmet on this day; check too that the rig is this actor's, at life size",
+        ));
+    }
+    warnings.extend((turn > BUMPED).then(|| {
+        format!("A camera has turned by {turn:.2} degrees since {}, as if it was bumped. That was corrected from the footage.", take.calibration_name())
+    }));
+    Ok(Chosen { misfit, reference, source, warnings })
 }
 
 fn unusable(take: &Take, cause: String) -> Error {
@@ -115,8 +140,9 @@ fn neutral_reference<'a>(
 ) -> Result<Reference<'a>> {
     check_neutral_frame(take, footage)?;
     let pictures = footage.pair(frame)?.ok_or_else(|| unusable(take, format!("a camera dropped frame {frame}")))?;
-    Reference::at_rest(skin, &footage.cameras, &pictures, &settings)
-        .ok_or_else(|| no_face(take, &format!("neutral frame {frame}")))
+    Reference::at_rest(skin, &footage.cameras, &pictures, &settings).ok_or_else(|| {
+        diagnose(take, footage, skin, &pictures).unwrap_or_else(|| no_face(take, &format!("neutral frame {frame}")))
+    })
 }
 
 fn audition<'a>(footage: &'a Footage, skin: &'a Skin, settings: Settings) -> Result<Option<(usize, Reference<'a>)>> {

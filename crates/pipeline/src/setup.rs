@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use mimetic_core::document::Node;
 use mimetic_core::{FileSpace, Rate, Result, text};
+use mimetic_vision::calibration;
 use walkdir::WalkDir;
 
 use crate::export::Order;
@@ -13,12 +14,13 @@ use crate::session::{absolute, shown, take_folder};
 pub const SESSION_FILE: &str = "session.toml";
 
 /// The keys that a session, an actor, a day and a take all have.
-pub const KEYS: [&str; 15] = [
+pub const KEYS: [&str; 16] = [
     "actor",
     "rig",
     "units",
     "atlas",
     "calibration",
+    "calibration_units",
     "neutral_take",
     "fps",
     "prior",
@@ -38,7 +40,10 @@ pub struct Setup {
     /// In one of the rig's units.
     pub millimetres: Option<f64>,
     pub atlas: Option<PathBuf>,
-    pub calibration: Option<PathBuf>,
+    /// One file or folder, or two files.
+    pub calibration: Vec<PathBuf>,
+    /// In one of the calibration's units.
+    pub calibration_millimetres: Option<f64>,
     /// The folder of another take, whose neutral frame this one shares.
     pub neutral_take: Option<PathBuf>,
     /// Of numbered images.
@@ -109,7 +114,6 @@ impl Setup {
         for (key, value) in [
             ("rig", &mut self.rig),
             ("atlas", &mut self.atlas),
-            ("calibration", &mut self.calibration),
             ("neutral_take", &mut self.neutral_take),
             ("prior", &mut self.prior),
             ("config", &mut self.config),
@@ -120,6 +124,12 @@ impl Setup {
         ] {
             *value = table.optional(key, |node| path_or_none(node, folder))?.unwrap_or(value.take());
         }
+        if let Some(named) = table.get("calibration") {
+            let files = named.items().iter().filter_map(|file| path_or_none(file, folder).transpose());
+            (self.calibration, self.calibration_millimetres) = (files.collect::<Result<_>>()?, None);
+        }
+        self.calibration_millimetres =
+            table.optional("calibration_units", calibration::unit_of)?.or(self.calibration_millimetres);
         self.neutral_take = self.neutral_take.as_deref().map(|other| take_folder(other).to_owned());
         self.rate = table.optional("fps", Node::rate)?.or(self.rate);
         for item in table.get("set").map_or(&[][..], Node::items) {
@@ -249,8 +259,8 @@ mod tests {
             ("day2/T1", "calibration = 'own.yml'\nset = 'c.d=3'", "Some(\"ben\") any.glb Some(10.0) own.yml 3"),
         ] {
             let Setup { actor, rig, millimetres, calibration, sets, .. } = setup(SESSION, take, own).unwrap();
-            let [rig, calibration] =
-                [rig, calibration].map(|path| path.unwrap().file_name().unwrap().display().to_string());
+            let [rig, calibration] = [rig, calibration.first().cloned()]
+                .map(|path| path.unwrap().file_name().unwrap().display().to_string());
             assert_eq!(format!("{actor:?} {rig} {millimetres:?} {calibration} {}", sets.len()), wanted);
         }
         assert!(setup(SESSION, "T1", "").unwrap().prior.is_some());

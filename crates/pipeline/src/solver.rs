@@ -99,7 +99,9 @@ impl<'a> Solver<'a> {
     pub fn check_face(&self, take: &Take) -> Result<(f32, Vec<String>)> {
         let footage = Footage::open(take)?;
         let Chosen { source, misfit, mut warnings, .. } =
-            choose_reference(take, &footage, &self.skin, self.config.tracking)?;
+            choose_reference(take, &footage, &self.skin, self.config.tracking, |source, misfit| {
+                self.judge(take, source, misfit)
+            })?;
         warnings.extend(self.judge(take, &source, misfit)?);
         Ok((misfit.millimetres, warnings))
     }
@@ -121,8 +123,8 @@ impl<'a> Solver<'a> {
             let cause = format!("frame {} is wanted, but the last is {}", frames.start, footage.frames - 1);
             return Err(Error::in_file(&take.file, cause).remedy("copy the footage from the recorder again"));
         }
-        let Chosen { reference, source, misfit, warnings } = choose_reference(take, &footage, &self.skin, settings)?;
-        self.judge(take, &source, misfit)?;
+        let Chosen { reference, source, misfit, warnings } =
+            choose_reference(take, &footage, &self.skin, settings, |source, misfit| self.judge(take, source, misfit))?;
         let mut checkpoint = Checkpoint::resume(&draft.claim, &fingerprint, frames.clone());
         let resumed_at = (checkpoint.done() > 0).then(|| frames.start + checkpoint.done());
         track(&footage, &reference, settings, &mut checkpoint, &draft.claim, progress)?;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mimetic_core::document::Node;
 use mimetic_core::{Error, Result};
+use mimetic_media::Half;
 
 use crate::session::resolved;
 use crate::setup::{KEYS, Setup};
@@ -13,7 +14,6 @@ pub const TAKE_FILE: &str = "take.toml";
 #[derive(Debug, Clone)]
 pub struct Take {
     pub file: PathBuf,
-    pub calibration: PathBuf,
     pub neutral_frame: Option<usize>,
     /// Its own choices, over those of the sessions that it is in.
     pub setup: Setup,
@@ -23,7 +23,9 @@ pub struct Take {
 
 #[derive(Debug, Clone)]
 pub struct TakeCamera {
+    pub name: Option<String>,
     pub media: PathBuf,
+    pub half: Option<Half>,
     /// How many frames into this recording the cameras' shared moment is.
     pub offset: Option<i64>,
     /// A table of where another tracker saw the face in this recording.
@@ -44,6 +46,11 @@ impl Take {
         Ok(Some(other))
     }
 
+    /// As messages give it.
+    pub fn calibration_name(&self) -> String {
+        self.setup.calibration.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" and ")
+    }
+
     /// What an editor may know its recordings by.
     pub fn clip_names(&self) -> Vec<String> {
         self.cameras
@@ -62,15 +69,16 @@ impl Take {
         setup.neutral_take = setup.neutral_take.filter(|other| resolved(other).ok() != resolved(folder).ok());
         let path = |node: &Node| node.path(folder);
         let camera = |table: &Node| {
-            table.allow(&["name", "media", "offset", "landmarks"])?;
+            table.allow(&["name", "media", "half", "offset", "landmarks"])?;
             let offset = table.optional("offset", |node| match node.number_within(-1e6, 1e6)? {
                 frames if frames.fract() == 0.0 => Ok(frames as i64),
                 _ => Err(node
                     .error("`offset` is not a whole number of frames")
                     .remedy("the cameras must expose together; round it")),
             })?;
-            table.optional("name", Node::text)?;
             Ok(TakeCamera {
+                name: table.optional("name", Node::text)?.map(str::to_owned),
+                half: table.optional("half", |node| Ok(Half::ALL[node.choice("half", &Half::NAMES)?]))?,
                 media: path(table.require("media")?)?,
                 offset,
                 landmarks: table.optional("landmarks", path)?,
@@ -81,13 +89,12 @@ impl Take {
             root.error(format!("a take needs 2 cameras, and this has {}", cameras.len()))
                 .remedy("give a [[camera]] table for each, in the calibration's order")
         })?;
-        if cameras[0].media == cameras[1].media {
-            return Err(root.error("both cameras have the same `media`").remedy("name each camera's own recording"));
+        if setup.calibration.is_empty() {
+            return Err(root
+                .error("`calibration` is missing")
+                .remedy("add a line `calibration = ...` here, or in session.toml"));
         }
         Ok(Self {
-            calibration: setup.calibration.clone().ok_or_else(|| {
-                root.error("`calibration` is missing").remedy("add a line `calibration = ...` here, or in session.toml")
-            })?,
             neutral_frame: root.optional("neutral_frame", |node| node.whole_within(0, 10_000_000))?,
             setup,
             cameras,

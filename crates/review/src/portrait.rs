@@ -42,6 +42,7 @@ pub(crate) fn framing(anatomy: &Anatomy, position: Vec3d, size: [usize; 2]) -> C
         focal: [fit * towards.norm() / MARGIN; 2],
         centre: size.map(|side| side as f64 / 2.0),
         distortion: [0.0; 12],
+        optics: Default::default(),
     };
     Camera { lens, size, pose: Pose::from_parts((turn * -position).into(), turn.into()) }
 }

@@ -48,7 +48,12 @@ impl Studio {
         let size = if roll.sin().abs() > 0.7 { [720, 576] } else { [576, 720] };
         let mut distortion = [0.0; 12];
         distortion[..2].copy_from_slice(&[-0.16, 0.05]);
-        let lens = Lens { focal: [740.0; 2], centre: size.map(|length| length as f64 / 2.0 + 3.0), distortion };
+        let lens = Lens {
+            focal: [740.0; 2],
+            centre: size.map(|length| length as f64 / 2.0 + 3.0),
+            distortion,
+            optics: Default::default(),
+        };
         let poses = [Pose::identity(), views[1] * views[0].inverse()];
         Self {
             rig: Rig::new(mesh, &Atlas::built_in()).expect("the head has shapes"),

@@ -1,7 +1,8 @@
 use mimetic_core::{Camera, FrameState, HeadFrame, Picture};
 
 use crate::eyes::eyes_are_open;
-use crate::reference::{misfit, place_exactly, pyramids, set_stage};
+use crate::placing::place_exactly;
+use crate::reference::{misfit, pyramids, set_stage};
 use crate::shape::{Round, Shaped, fit_shape};
 use crate::stage::Stage;
 use crate::{Reference, Settings, Skin};
@@ -74,8 +75,15 @@ impl<'a> Audition<'a> {
             state
         };
         let state = fit_shape(&stage, &sized, best.state, &WITH_EYES).state;
-        let state = settle(&mut stage, state);
-        place_exactly(&mut stage, &best.pictures, &state, &[1, 0]);
+        let mut state = settle(&mut stage, state);
+        // An expression that was fitted under a bumped camera has taken up some of its error.
+        for _ in 0..3 {
+            if !place_exactly(&mut stage, self.cameras, &best.pictures, &state, &[1, 0]) {
+                break;
+            }
+            state = fit_shape(&stage, &sized, state, &WITH_EYES).state;
+            state = settle(&mut stage, state);
+        }
         let state = fit_shape(&stage, &sized, state, &FINELY).state;
         let state = settle(&mut stage, state);
         let mut reference = Reference::new(stage, state, &best.pictures);

@@ -17,6 +17,7 @@ mod locate;
 mod matching;
 mod outline;
 mod patch;
+mod placing;
 mod pyramid;
 mod redraw;
 mod reference;
@@ -41,4 +42,4 @@ pub use survey::{Relief, Survey};
 pub use tracker::{Memory, Status, Tracked, Tracker};
 
 /// Rises whenever the same footage would give other points, so that stored ones are not reused.
-pub const REVISION: u32 = 3;
+pub const REVISION: u32 = 4;

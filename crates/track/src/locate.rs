@@ -2,7 +2,7 @@
 //! roll, and keeps refining whichever tries fit best.
 
 use mimetic_core::{Camera, Image, Picture, Pose, Vec3d};
-use mimetic_vision::DepthMap;
+use mimetic_vision::{DepthMap, realigned};
 use nalgebra::{Matrix3, Matrix6, Rotation3, UnitQuaternion, Vector6};
 use rayon::prelude::*;
 
@@ -13,6 +13,8 @@ use crate::skin::anchor_normal;
 pub(crate) const SEARCH_PIXELS: usize = 330_000;
 /// With less of the face than this on the measured surface, there is no face.
 const LEAST_FIT: f64 = 0.3;
+/// With less than this, the cameras may be out of line.
+const GOOD_FIT: f64 = 0.5;
 const ROLLS: usize = 12;
 /// Tries are this share of the face's width apart.
 const STRIDE: f64 = 0.17;
@@ -40,10 +42,27 @@ struct Scene<'a> {
     face: Vec<(Vec3d, Vec3d)>,
 }
 
+fn best(skin: &Skin, cameras: &[Camera; 2], pictures: [&Picture; 2]) -> Option<(Pose, f64)> {
+    let found = candidates(skin, &DepthMap::measure(cameras, pictures, SEARCH_PIXELS), cameras[0].position());
+    found.into_iter().next().filter(|(_, fit)| *fit >= LEAST_FIT)
+}
+
 /// From the rig's space to capture space, if the pictures show the face.
 pub fn find_head(skin: &Skin, cameras: &[Camera; 2], pictures: [&Picture; 2]) -> Option<Pose> {
-    let found = candidates(skin, &DepthMap::measure(cameras, pictures, SEARCH_PIXELS), cameras[0].position());
-    found.first().filter(|(_, fit)| *fit >= LEAST_FIT).map(|(pose, _)| *pose)
+    best(skin, cameras, pictures).map(|(pose, _)| pose)
+}
+
+/// The same, with the cameras under which it was found.
+pub fn find_head_despite_a_bump(
+    skin: &Skin,
+    cameras: &[Camera; 2],
+    pictures: [&Picture; 2],
+) -> Option<(Pose, [Camera; 2])> {
+    let found = best(skin, cameras, pictures);
+    let turned = if found.is_some_and(|(_, fit)| fit > GOOD_FIT) { None } else { realigned(cameras, pictures) };
+    let again = turned.and_then(|cameras| Some((best(skin, &cameras, pictures)?, cameras)));
+    let tries = found.map(|found| (found, cameras.clone())).into_iter().chain(again);
+    tries.max_by(|a, b| a.0.1.total_cmp(&b.0.1)).map(|((pose, _), cameras)| (pose, cameras))
 }
 
 /// Poses that differ, from the best down, each with the share of the face that the depth bears out.

@@ -1,8 +1,8 @@
 use mimetic_core::{Camera, FrameState, HeadFrame, Picture, SurfacePoint, Vec3d};
 
 use crate::eyes::eyes_are_open;
-use crate::locate::find_head;
-use crate::register::register;
+use crate::locate::find_head_despite_a_bump;
+use crate::placing::place_exactly;
 use crate::stage::{Stage, both, pixel_mm};
 use crate::stereo::{match_unaided, surface};
 use crate::texture::{Paint, Texture, paint};
@@ -42,9 +42,10 @@ pub(crate) fn set_stage<'a>(
     pictures: &[Picture; 2],
     settings: &Settings,
 ) -> Option<Stage<'a>> {
-    let head = HeadFrame { base: find_head(skin, cameras, pictures.each_ref())?, pivot: skin.anatomy.centre.cast() };
+    let (base, cameras) = find_head_despite_a_bump(skin, cameras, pictures.each_ref())?;
+    let head = HeadFrame { base, pivot: skin.anatomy.centre.cast() };
     let level = (settings.pixel_mm / pixel_mm(&cameras[0], &head)).log2().round().max(0.0) as usize;
-    Some(Stage::new(skin, cameras, head, level))
+    Some(Stage::new(skin, &cameras, head, level))
 }
 
 pub(crate) fn pyramids(pictures: &[Picture; 2], level: usize) -> [Pyramid; 2] {
@@ -61,7 +62,7 @@ impl<'a> Reference<'a> {
     ) -> Option<Self> {
         let mut stage = set_stage(skin, cameras, pictures, settings)?;
         let neutral = FrameState::neutral(skin.rig.muscles().len());
-        place_exactly(&mut stage, pictures, &neutral, &[2, 1, 0]);
+        place_exactly(&mut stage, cameras, pictures, &neutral, &[2, 1, 0]);
         let mut reference = Self::new(stage, neutral, pictures);
 
         reference.appearance.surface_bias = reference.heights();
@@ -126,17 +127,4 @@ pub(crate) fn misfit(skin: &Skin, heights: &[f32]) -> f32 {
         quantile(near.map(|(_, height)| *height).collect(), 0.5).abs()
     });
     quantile(local.collect(), 0.75)
-}
-
-/// Any error here is in every frame, so it is worth pictures of twice the usual size.
-pub(crate) fn place_exactly(stage: &mut Stage, pictures: &[Picture; 2], state: &FrameState, scales: &[usize]) {
-    let level = stage.level;
-    stage.level = level.saturating_sub(1);
-    let large = pyramids(pictures, stage.level);
-    for &scale in scales {
-        let (mut head, mut cameras) = (stage.head(), stage.cameras.clone());
-        register(&match_unaided(stage, &stage.pose(state), &large, scale), &mut head, &mut cameras);
-        stage.place(head, cameras);
-    }
-    stage.level = level;
 }

@@ -1,16 +1,16 @@
 //! Places the head exactly, and corrects the small turn by which no calibration is quite right.
 //!
 //! Matches off their epipolar lines give two of that turn's three angles. The third changes every
-//! depth alike, so only the rig's size and shape show it, faintly. It is expected to be no larger
-//! than the other two.
+//! depth alike, so only the rig's size and shape show it, faintly. Unless a camera was bumped, it is
+//! expected to be no larger than the other two.
 
 use mimetic_core::{Camera, HeadFrame, Pose, Vec3d};
 use nalgebra::{Matrix2, SMatrix, SVector, Vector2};
 
 use crate::stereo::StereoMatch;
 
-/// The head's slip, then the second camera's turn.
-const N: usize = 9;
+/// The head's slip, the second camera's turn, and the first's.
+const N: usize = 12;
 type Unknowns = SVector<f64, N>;
 
 /// How far a camera may have turned since it was calibrated, in radians.
@@ -18,14 +18,26 @@ const POSSIBLE_TURN: f64 = 0.01;
 /// A rig's errors run in patches: all the matches hold about this many independent ones.
 const INDEPENDENT_ERRORS: f64 = 60.0;
 
+/// What may be wrong with the calibration.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Doubt {
+    /// No more than with any: the depth is believed over the rig's size.
+    Usual,
+    /// The second camera has turned, and the rig's size says how far.
+    Second,
+    Either,
+}
+
 fn apply(change: &Unknowns, head: &HeadFrame, cameras: &[Camera; 2]) -> (Pose, [Camera; 2]) {
     let mut cameras = cameras.clone();
-    cameras[1].pose = Pose::rotation(change.fixed_rows::<3>(6).into_owned()) * cameras[1].pose;
+    let turn = |at: usize| Pose::rotation(change.fixed_rows::<3>(at).into_owned());
+    // The first camera fixes capture space, so when it turns, the second swings about it.
+    cameras[1].pose = turn(6) * cameras[1].pose * cameras[0].pose.inverse() * turn(9) * cameras[0].pose;
     (head.pose(&std::array::from_fn(|axis| change[axis])) * head.base.inverse(), cameras)
 }
 
 /// Moves `head` and the second camera so that the matches lie on the skin.
-pub(crate) fn register(matches: &[StereoMatch], head: &mut HeadFrame, cameras: &mut [Camera; 2]) {
+pub(crate) fn register(matches: &[StereoMatch], head: &mut HeadFrame, cameras: &mut [Camera; 2], doubt: Doubt) {
     let sources: Vec<[f64; 2]> = matches.iter().map(|found| cameras[1].project(&found.point)).collect();
     // Where the first camera would see the place at which the second one's ray meets the skin.
     let misses = |change: &Unknowns| -> Vec<Vector2<f64>> {
@@ -61,9 +73,11 @@ pub(crate) fn register(matches: &[StereoMatch], head: &mut HeadFrame, cameras: &
 
         let turn = change.fixed_rows::<3>(6);
         let likely = (turn - converging * converging.dot(&turn)).norm() / 2.0 + 1e-6;
-        let mut curvature =
-            SMatrix::from_diagonal(&Unknowns::from_fn(|unknown, _| [0.1, 10.0, POSSIBLE_TURN][unknown / 3].powi(-2)));
-        curvature.fixed_view_mut::<3, 3>(6, 6).ger(likely.powi(-2), &converging, &converging, 1.0);
+        let spreads = [0.1, 10.0, POSSIBLE_TURN, if doubt == Doubt::Either { POSSIBLE_TURN } else { 1e-8 }];
+        let mut curvature = SMatrix::from_diagonal(&Unknowns::from_fn(|unknown, _| spreads[unknown / 3].powi(-2)));
+        if doubt == Doubt::Usual {
+            curvature.fixed_view_mut::<3, 3>(6, 6).ger(likely.powi(-2), &converging, &converging, 1.0);
+        }
         let mut gradient = curvature * change;
         let share = (INDEPENDENT_ERRORS / matches.len() as f64).min(1.0);
         for (index, found) in matches.iter().enumerate() {

@@ -7,7 +7,7 @@ use crate::eyes::observe_eyes;
 use crate::locate::{SEARCH_PIXELS, candidates};
 use crate::outline::observe_outline;
 use crate::reference::pyramids;
-use crate::register::register;
+use crate::register::{Doubt, register};
 use crate::stage::{Stage, both, pixel_mm};
 use crate::stereo::{match_unaided, surface};
 use crate::{Pyramid, Skin};
@@ -29,6 +29,17 @@ impl Relief {
     /// The likeliest few places for a head much like this one.
     pub fn heads(&self, skin: &Skin) -> Vec<Pose> {
         candidates(skin, &self.depth, self.eye).into_iter().map(|(pose, _)| pose).collect()
+    }
+
+    /// The share of this face that lies on the relief, if the calibration's lengths were `scale` times longer.
+    pub fn fit(&self, skin: &Skin, scale: f64) -> f64 {
+        candidates(skin, &self.depth.scaled(scale), self.eye * scale).first().map_or(0.0, |(_, fit)| *fit)
+    }
+
+    /// The share of the picture on which the two views agree.
+    pub fn agreement(&self) -> f64 {
+        let [width, height] = self.depth.size();
+        self.depth.cloud().len() as f64 / (width * height) as f64
     }
 }
 
@@ -87,7 +98,12 @@ impl<'a> Survey<'a> {
     /// Corrects the small turn by which no calibration is quite right.
     pub fn straighten(&mut self, state: &FrameState, scale: usize) {
         let (mut head, mut cameras) = (self.stage.head(), self.stage.cameras.clone());
-        register(&match_unaided(&self.stage, &self.stage.pose(state), &self.pictures, scale), &mut head, &mut cameras);
+        register(
+            &match_unaided(&self.stage, &self.stage.pose(state), &self.pictures, scale),
+            &mut head,
+            &mut cameras,
+            Doubt::Usual,
+        );
         self.stage.place(head, cameras);
     }
 

@@ -71,7 +71,7 @@ mod tests {
 
     #[test]
     fn confidence_follows_what_was_seen() {
-        let lens = Lens { focal: [1000.0; 2], centre: [500.0; 2], distortion: [0.0; 12] };
+        let lens = Lens { focal: [1000.0; 2], centre: [500.0; 2], distortion: [0.0; 12], optics: Default::default() };
         let poses = [Pose::identity(), Pose::translation(-70.0, 0.0, 0.0)];
         let cameras = poses.map(|pose| Camera { lens: lens.clone(), size: [1000; 2], pose });
         let (point, guess) = (Vec3d::new(10.0, 5.0, 250.0), Vec3d::new(10.3, 4.6, 251.0));

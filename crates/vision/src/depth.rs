@@ -54,6 +54,11 @@ impl DepthMap {
         Self { rectified, disparity, confidence, brightness }
     }
 
+    /// As if the calibration's lengths were so many times longer.
+    pub fn scaled(&self, factor: f64) -> Self {
+        Self { rectified: self.rectified.scaled(factor), ..self.clone() }
+    }
+
     pub fn size(&self) -> [usize; 2] {
         [self.disparity.width, self.disparity.height]
     }
@@ -95,7 +100,7 @@ mod tests {
         for place in [Vec3d::x(), -Vec3d::x(), Vec3d::y(), -Vec3d::y()] {
             let mut distortion = [0.0; 12];
             distortion[0] = -0.15;
-            let lens = Lens { focal: [600.0; 2], centre: [240.0, 200.0], distortion };
+            let lens = Lens { focal: [600.0; 2], centre: [240.0, 200.0], distortion, optics: Default::default() };
             let second = Pose::new(place * 60.0, place.cross(&Vec3d::z()) * 0.22).inverse();
             let cameras = [Pose::identity(), second].map(|pose| Camera { lens: lens.clone(), size: [480, 400], pose });
             let pictures = cameras.each_ref().map(|camera| {

@@ -1,13 +1,24 @@
 //! Calibration and stereo.
 //!
-//! [`calibration`] reads a pair of cameras. [`DepthMap::measure`] turns their pictures into dense
+//! A [`Board`] is found in pictures, and [`calibrate()`] fits two cameras to those sightings. A [`Calibration`] is
+//! read from the files of any of several programs. [`DepthMap::measure`] turns a pair's pictures into dense
 //! depth: it rectifies the pair whichever way it is mounted, searches every disparity at a small
 //! size, and refines that below a pixel at each larger one.
 
+mod board;
+mod calibrate;
 pub mod calibration;
 mod depth;
+mod homography;
+mod realign;
 mod rectify;
 mod refine;
 mod search;
 
+pub use board::{Board, Sighting};
+pub use calibrate::{Calibrated, calibrate};
+pub use calibration::Calibration;
 pub use depth::DepthMap;
+pub use realign::{MOST_TURN, realigned};
+
+pub type Point = nalgebra::Vector2<f64>;

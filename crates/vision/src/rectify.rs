@@ -52,6 +52,10 @@ impl Rectified {
         }
     }
 
+    pub fn scaled(&self, factor: f64) -> Self {
+        Self { origin: self.origin * factor, baseline: self.baseline * factor, ..self.clone() }
+    }
+
     /// The same cameras, for pictures halved `levels` more times.
     pub fn coarser(&self, levels: usize) -> Self {
         Self {

@@ -1,5 +1,6 @@
 //! One module for each command that is more than a few lines.
 
+mod calibrate;
 mod check;
 mod compare;
 mod demo;
@@ -27,6 +28,7 @@ use crate::failure::{Failure, Outcome};
 pub fn run(command: Command, registry: &Registry) -> Outcome {
     match command {
         Command::Demo { output } => demo::run(&output, registry),
+        Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Init(arguments) => init::run(&arguments).map_err(Failure::Usage),
         Command::Check(arguments) => check::run(&arguments, registry),
         Command::Farm(command) => farm::run(command, registry),

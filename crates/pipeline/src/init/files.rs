@@ -113,7 +113,7 @@ pub fn take(root: &Path, Entry { pair, row }: &Entry, is_new_session: bool) -> R
     let inherited = setup(&source)?;
     let rig = row.rig.clone().filter(|_| is_new_session || inherited.rig.is_none());
     for (key, own, inherited) in
-        [("rig", &rig, &inherited.rig), ("calibration", &row.calibration, &inherited.calibration)]
+        [("rig", &rig, &inherited.rig), ("calibration", &row.calibration, &inherited.calibration.first().cloned())]
     {
         let inherited = inherited.as_deref().map(absolute).transpose()?;
         source

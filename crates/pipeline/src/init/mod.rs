@@ -69,6 +69,13 @@ impl Contents {
                 "yml" | "yaml" | "xml" if is_about_calibration(&path) || is_calibration(entry.path()) => {
                     contents.calibrations.push(path)
                 }
+                "toml"
+                    if is_about_calibration(path.file_name().unwrap_or_default().as_ref())
+                        || path.ends_with("camera_array.toml") =>
+                {
+                    contents.calibrations.push(path)
+                }
+                "txt" if path.ends_with("cameras.txt") => contents.calibrations.push(path),
                 _ if is_about_calibration(&path) => {}
                 "glb" | "gltf" | "fbx" => contents.rigs.push(path),
                 "csv" | "tsv" if entry.depth() == 1 => contents.tables.push(path),
@@ -82,6 +89,10 @@ impl Contents {
                 _ => {}
             }
         }
+        // The first of a pair of files stands for both.
+        contents
+            .calibrations
+            .retain(|file| mimetic_vision::calibration::files(&[root.join(file)])[0] == root.join(file));
         Ok(contents)
     }
 
@@ -214,7 +225,7 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
         write_file(&root.join(&pair.folder).join(TAKE_FILE), |out| out.write_all(source.as_bytes()))?;
         let has_no_rate = setup.rate.is_none() && root.join(&pair.media[0]).is_dir();
         for (takes, lacks) in
-            lacking.iter_mut().zip([setup.rig.is_none(), setup.calibration.is_none(), has_no_rate, !pair.is_ordered])
+            lacking.iter_mut().zip([setup.rig.is_none(), setup.calibration.is_empty(), has_no_rate, !pair.is_ordered])
         {
             takes.extend(lacks.then_some(&pair.folder));
         }

@@ -177,7 +177,7 @@ impl<'a> Fit<'a> {
         let failed = |cause: String| {
             Error::in_file(&take.file, format!("the fit failed in frame {frame}: {cause}")).remedy(format!(
                 "check that both cameras see a face at rest and are listed in the calibration's order, and that {} is theirs and in millimetres",
-                take.calibration.display()
+                take.calibration_name()
             ))
         };
 

@@ -1,0 +1,52 @@
+//! Settles the head and the cameras on the reference frame, and puts a bumped camera right.
+
+use mimetic_core::{Camera, FrameState, Picture, Pose};
+
+use crate::reference::pyramids;
+use crate::register::{Doubt, register};
+use crate::stage::Stage;
+use crate::stereo::match_unaided;
+
+/// A rig's own errors can pass for a turn of this many degrees.
+const LEAST_BUMP: f64 = 0.05;
+
+/// Any error here is in every frame, so it is worth pictures of twice the usual size. Says whether a camera has
+/// turned since it was `calibrated`.
+pub(crate) fn place_exactly(
+    stage: &mut Stage,
+    calibrated: &[Camera; 2],
+    pictures: &[Picture; 2],
+    state: &FrameState,
+    scales: &[usize],
+) -> bool {
+    let level = stage.level;
+    stage.level = level.saturating_sub(1);
+    let large = pyramids(pictures, stage.level);
+    let registered = |stage: &Stage, scale: usize, doubt: Doubt| {
+        let (mut head, mut cameras) = (stage.head(), stage.cameras.clone());
+        register(&match_unaided(stage, &stage.pose(state), &large, scale), &mut head, &mut cameras, doubt);
+        (head, cameras)
+    };
+    let settle = |stage: &mut Stage, scales: &[usize], doubt: Doubt| {
+        for &scale in scales {
+            let (head, cameras) = registered(stage, scale, doubt);
+            stage.place(head, cameras);
+        }
+    };
+    settle(stage, scales, Doubt::Usual);
+    let turn = registered(stage, 1, Doubt::Second).1[1].pose.rotation.angle_to(&calibrated[1].pose.rotation);
+    let is_bumped = turn.to_degrees() > LEAST_BUMP;
+    if is_bumped {
+        // Where the second camera seems to be is only good enough to tell which of the two has turned.
+        settle(stage, &[2, 1, 1], Doubt::Either);
+        let (mut cameras, [first, second]) = (stage.cameras.clone(), calibrated.each_ref().map(Camera::position));
+        let (rotation, seen) = (cameras[1].pose.rotation, cameras[1].position());
+        let swung = first + rotation.inverse() * calibrated[1].pose.rotation * (second - first);
+        let place = if (seen - swung).norm() < (seen - second).norm() { swung } else { second };
+        cameras[1].pose = Pose::from_parts((rotation * -place).into(), rotation);
+        stage.place(stage.head(), cameras);
+        settle(stage, &[1, 0], Doubt::Second);
+    }
+    stage.level = level;
+    is_bumped
+}
