@@ -30,7 +30,7 @@ lint: packages $(VENV)/ready
 # Opens the exports in other programs, and scores the reference takes in $(SHARED). Those are not part
 # of this repository, and the tests that need them are skipped without them.
 acceptance: build $(VENV)/ready target/node/ready
-	@sh .ci/packages blender python3-numpy chromium
+	@sh .ci/packages blender python3-numpy chromium opencv-doc
 	$(PYTEST) -m "not long" tests/acceptance tests/integrations
 
 # The scores that take several solves each, and a Slurm cluster.

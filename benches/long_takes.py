@@ -51,7 +51,7 @@ def main(mimetic: Path, shared: Path) -> None:
         loop_take(take, Path(scratch) / "long", 10)
         tenfold = solve("from video", Path(scratch) / "long")
         loop_points(out / take.name, 120)
-        longest = solve("from stored points", take)
+        longest = solve("from stored points", take, "--set", "loss.sparsity.weight=0.002")
     if again.seconds > once.seconds / 10 or tenfold.seconds > 11 * once.seconds:
         sys.exit("the targets: a tenth of the time from stored points, and 11 times the time for ten times the take")
     if max(tenfold.peak_mb, longest.peak_mb) > MOST_MB:

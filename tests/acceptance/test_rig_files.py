@@ -1,7 +1,9 @@
 """Rigs as other programs write them."""
 
 import os
+import os
 import re
+import subprocess
 import subprocess
 from fractions import Fraction
 
@@ -174,3 +176,13 @@ def test_a_damaged_rig_is_refused_and_never_crashes(jointed, tmp_path, name):
         rig.write_bytes(damaged)
         said = refusal(*command)
         assert said is None or "help: " in said
+
+
+@pytest.mark.parametrize("file", ["obj/point_cloud.obj", "ply/points.ply"])
+def test_points_with_no_faces_are_read(shared, tmp_path, file):
+    file = shared / "formats" / file
+    (tmp_path / "take").mkdir()
+    (tmp_path / f"take/0{file.suffix}").write_bytes(file.read_bytes())
+    (tmp_path / "take/take.toml").write_text("points = '.'\nfps = 24")
+    command = [os.environ["MIMETIC"], "check", tmp_path / "take", "--rig", shared / "rigs/ict-generic.glb"]
+    assert "no face that fits the rig" in subprocess.run(command, capture_output=True, text=True).stderr

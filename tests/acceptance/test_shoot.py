@@ -119,7 +119,7 @@ def test_slurm_survives_a_killed_worker_and_gives_one_machines_curves(shared, sl
     ends = {name: (take["status"], take["attempts"]) for name, take in takes.items()}
     assert (code, ends) == (1, {"day1/bare": ("done", 2), "day2/rough": ("done", 1), "day2/swapped": ("failed", 2)})
     assert "resumed at frame" in Path(takes["day1/bare"]["log"]).read_text()
-    assert "no face" in takes["day2/swapped"]["detail"] and "no face" in (out / "index.html").read_text()
+    assert "are swapped" in takes["day2/swapped"]["detail"] and "are swapped" in (out / "index.html").read_text()
 
     run("solve", session, "-o", tmp_path / "here")
     for take in ["day1/bare", "day2/rough"]:

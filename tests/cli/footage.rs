@@ -90,3 +90,54 @@ fn a_dead_camera_and_a_shut_eyed_neutral_are_reported() {
     shoot.film_with("blink", 1, |view, _| shoot.studio.film(view, 24));
     assert!(shoot.solve("blink").ok().stderr.contains("No iris shows in neutral frame 0"));
 }
+
+#[test]
+fn codecs_depths_turns_and_shared_files_give_the_same_curves() {
+    let shoot = Shoot::new();
+    shoot.film("take", 6);
+    let solve = |media: [&str; 2]| {
+        let cameras = media.map(|media| format!("[[camera]]\nmedia = '{media}'\n")).concat();
+        shoot.write("take/take.toml", &format!("calibration = 'calibration.yml'\nneutral_frame = 0\n{cameras}"));
+        shoot.solve("take").ok();
+        shoot.assert_accurate("take", 6);
+    };
+    shoot.ffmpeg("-i take/first.mp4 -c:v prores_ks -profile:v 3 -pix_fmt yuv422p10le take/a.mov");
+    shoot.ffmpeg("-i take/second.mp4 -c:v libx265 -x265-params log-level=0 -crf 10 -pix_fmt yuv420p10le take/b.mp4");
+    shoot.ffmpeg("-i take/first.mp4 -c:v mjpeg -q:v 2 take/c.avi");
+    shoot.ffmpeg("-i take/second.mp4 -c:v ffv1 -pix_fmt gray16le take/d.mkv");
+    shoot.ffmpeg("-i take/first.mp4 -vf transpose=clock -crf 10 take/lying.mp4");
+    shoot.ffmpeg("-i take/lying.mp4 -c copy -metadata:s:v rotate=90 take/stood.mp4");
+    shoot.ffmpeg("-i take/second.mp4 -c copy -metadata:s:v rotate=270 take/tagged.mp4");
+    shoot.ffmpeg("-i take/first.mp4 -i take/second.mp4 -filter_complex hstack -crf 10 take/both.mp4");
+    std::fs::rename(shoot.path("take/both.mp4"), shoot.path("take/-两个 views %03d:1.mp4")).unwrap();
+    for media in [["a.mov", "b.mp4"], ["c.avi", "d.mkv"], ["stood.mp4", "tagged.mp4"], ["-两个 views %03d:1.mp4"; 2]]
+    {
+        solve(media);
+    }
+    shoot.write("take/list.mp4", "ffconcat version 1.0\nfile first.mp4\n");
+    shoot.write(
+        "take/take.toml",
+        "calibration = 'calibration.yml'\n[[camera]]\nmedia = 'list.mp4'\n[[camera]]\nmedia = 'second.mp4'",
+    );
+    shoot.solve("take").fails(1, &["list.mp4: the video cannot be read"]);
+}
+
+#[test]
+fn the_pictures_give_the_offset_and_a_truncated_video_its_good_part() {
+    let shoot = Shoot::new();
+    shoot.film("raw", 48);
+    shoot.film("take", 1);
+    let bare = "-map 0:v -map_metadata -1 -crf 12 -movflags faststart -y";
+    shoot.ffmpeg(&format!("-i raw/first.mp4 -vf tpad=start=5:start_mode=clone {bare} take/first.mp4"));
+    shoot.ffmpeg(&format!("-i raw/second.mp4 {bare} take/second.mp4"));
+    let warnings = shoot.solve("take").ok().stderr;
+    assert!(warnings.contains("second.mp4 starts 5 frames later"), "{warnings}");
+    shoot.assert_accurate("take", 48);
+
+    let whole = std::fs::read(shoot.path("take/second.mp4")).unwrap();
+    std::fs::write(shoot.path("take/second.mp4"), &whole[..whole.len() * 2 / 3]).unwrap();
+    assert!(shoot.solve("take").ok().stderr.contains("second.mp4 is cut short"));
+    let frames = shoot.solved("take").activations().unwrap().len();
+    assert!((22..40).contains(&frames), "{frames}");
+    shoot.assert_accurate("take", frames);
+}

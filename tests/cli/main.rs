@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, on takes rendered from the demo's head.
 
 mod batch;
+mod calibration;
 mod constraints;
 mod crashes;
 mod custom_loss;
@@ -8,6 +9,7 @@ mod demo;
 mod export;
 mod farm;
 mod footage;
+mod imported;
 mod init;
 mod inspect;
 mod points;

@@ -78,7 +78,7 @@ fn a_check_finds_what_would_fail_tonight_and_writes_nothing() {
         "the last frame is 2",
         "second.mp4: no such file",
         "did you mean `jawOpen`",
-        "swapped/take.toml: no face",
+        "swapped/take.toml: the cameras are swapped",
         "4 of 5",
     ];
     let run = shoot.run("check s -o out --json").fails(1, &faults);

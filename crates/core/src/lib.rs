@@ -16,6 +16,7 @@ mod laplacian;
 mod mesh;
 mod observation;
 mod playback;
+mod procrustes;
 mod ranges;
 mod scene;
 pub mod simd;
@@ -34,10 +35,18 @@ pub use laplacian::Laplacian;
 pub use mesh::{MorphMesh, Shape, Topology, sculpt_weights, vertex_normals};
 pub use observation::{Anchor, Observation, PixelMatch, SurfacePoint};
 pub use playback::{Bone, Motion, Playback, Skeleton};
+pub use procrustes::rigid_fit;
 pub use scene::{FileSpace, InBetween, Joint, Material, Paint, Part, Scene, rigid};
 pub use state::{FrameState, HeadFrame};
 pub use surface::{Nearest, Surface};
 pub use time::{Clock, Rate, Timecode};
+
+/// The middle value, if there are any.
+pub fn median<T: Copy + Into<f64>>(values: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut values: Vec<T> = values.into_iter().collect();
+    let middle = Some(values.len() / 2).filter(|_| !values.is_empty())?;
+    Some(*values.select_nth_unstable_by(middle, |a, b| (*a).into().total_cmp(&(*b).into())).1)
+}
 
 pub type Vec3 = nalgebra::Vector3<f32>;
 pub type Vec3d = nalgebra::Vector3<f64>;

@@ -103,6 +103,13 @@ pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// The last number in a file's name. Hidden files, such as macOS leaves, have none.
+pub fn last_number(path: &Path) -> Option<u64> {
+    let stem = path.file_stem()?.to_string_lossy();
+    let digits = stem.split(|c: char| !c.is_ascii_digit()).rfind(|digits| !digits.is_empty())?;
+    digits.parse().ok().filter(|_| !stem.starts_with('.'))
+}
+
 /// `wanted`, or that with a number after it if it is among `taken`, which it then joins.
 pub fn unique(wanted: &str, taken: &mut std::collections::HashSet<String>) -> String {
     let candidates = std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{wanted}_{number}")));

@@ -5,6 +5,7 @@
 //! Whatever is rows and columns is read through [`table::Table`], and by nothing else.
 
 pub mod anim;
+mod c3d;
 pub mod curves;
 pub mod edl;
 pub mod fbx;
@@ -12,13 +13,17 @@ pub mod gltf;
 pub mod json;
 mod keys;
 pub mod landmarks;
+pub mod limits;
 pub mod live_link;
+mod marker_table;
+pub mod markers;
 pub mod obj;
 pub mod pc2;
 mod placed;
 pub mod ply;
 mod polygons;
 pub mod recording;
+pub mod sequence;
 pub mod shapes;
 pub mod table;
 pub mod trc;

@@ -59,11 +59,15 @@ impl Placement {
     }
 }
 
+use crate::limits;
+
 /// Refuses a scene that nothing could be done with.
 pub fn checked(scene: Scene) -> Result<Scene> {
     if scene.mesh.triangles.is_empty() {
         return Err(Error::new("the file holds no triangles").remedy("export the head's mesh"));
     }
+    limits::VERTICES.check(scene.mesh.vertices.len())?;
+    limits::SHAPES.check(scene.mesh.shapes.len())?;
     let offsets = scene.mesh.shapes.iter().flat_map(|shape| &shape.offsets).map(|(_, offset)| offset);
     if !scene.mesh.vertices.iter().chain(offsets).all(|point| point.norm().is_finite()) {
         return Err(Error::new("the file is damaged: a vertex is not a finite number").remedy("export it again"));

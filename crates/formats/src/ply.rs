@@ -1,35 +1,65 @@
-//! PLY: meshes in, binary point clouds out.
+//! PLY: meshes and clouds in, binary point clouds out.
 
 use std::io::Write;
 use std::path::Path;
 
 use mimetic_core::{Error, IoContext, Result, Vec3};
-use ply_rs_bw::parser::Parser;
-use ply_rs_bw::ply::DefaultElement;
+use serde::Deserialize;
+use serde_ply::PlyReader;
 
+use crate::limits;
 use crate::polygons::Polygons;
 
+#[derive(Deserialize)]
+struct Vertex {
+    x: f32,
+    y: f32,
+    z: f32,
+}
+
+#[derive(Deserialize)]
+struct Face {
+    #[serde(alias = "vertex_index")]
+    vertex_indices: Vec<u32>,
+}
+
+#[derive(Deserialize)]
+struct Other {}
+
+/// Scanners write NaN where they saw nothing, and that is kept.
 pub(crate) fn read(path: &Path) -> Result<Polygons> {
     let broken = |why: &dyn std::fmt::Display| {
         Error::in_file(path, format!("not a whole PLY file: {why}")).remedy("export the mesh again")
     };
     let bytes = std::fs::read(path).reading(path)?;
-    let file = Parser::<DefaultElement>::new().read_ply(&mut &bytes[..]).map_err(|error| broken(&error))?;
-    let elements = |name: &str| file.payload.get(name).into_iter().flatten();
-    let number =
-        |element: &DefaultElement, key: &str| element.get(key)?.to_f32_lossy().filter(|number| number.is_finite());
-    let position = |vertex| Some(Vec3::new(number(vertex, "x")?, number(vertex, "y")?, number(vertex, "z")?));
-    let vertices: Vec<Vec3> =
-        elements("vertex").map(position).collect::<Option<_>>().ok_or_else(|| broken(&"a vertex has no x, y and z"))?;
-    let corners = |face: &DefaultElement| {
-        let corners = face.get("vertex_indices").or(face.get("vertex_index"))?.to_u32_list()?;
-        corners.iter().all(|&corner| (corner as usize) < vertices.len()).then_some(corners)
-    };
-    let faces = elements("face")
-        .map(corners)
-        .collect::<Option<_>>()
-        .ok_or_else(|| broken(&"a face names a vertex that does not exist"))?;
-    Ok(Polygons { vertices, faces, uvs: Vec::new() })
+    let mut reader = PlyReader::from_reader(&bytes[..]).map_err(|why| broken(&why))?;
+    let mut mesh = Polygons::default();
+    while let Some(element) = reader.current_element().cloned() {
+        if element.count.saturating_mul(element.properties.len().max(1)) > bytes.len() {
+            return Err(broken(&format!(
+                "its header promises {} of `{}`, in {} bytes",
+                element.count,
+                element.name,
+                bytes.len()
+            )));
+        }
+        match element.name.as_str() {
+            "vertex" => {
+                limits::POINTS.check(element.count).map_err(|error| error.at(path.display()))?;
+                let vertices = reader.next_element::<Vec<Vertex>>();
+                vertices.map(|all| mesh.vertices = all.iter().map(|at| Vec3::new(at.x, at.y, at.z)).collect())
+            }
+            "face" if element.count > 0 => reader
+                .next_element::<Vec<Face>>()
+                .map(|all| mesh.faces = all.into_iter().map(|face| face.vertex_indices).collect()),
+            _ => reader.next_element::<Vec<Other>>().map(drop),
+        }
+        .map_err(|why| broken(&why))?;
+    }
+    if mesh.faces.iter().flatten().any(|&corner| corner as usize >= mesh.vertices.len()) {
+        return Err(broken(&"a face names a vertex that does not exist"));
+    }
+    Ok(mesh)
 }
 
 /// Writes points whose properties are all floats.

@@ -7,7 +7,7 @@ use mimetic_core::{Clock, Control, Curve, Curves, Error, Rate, Result, Timecode,
 use crate::live_link::COUNT_COLUMN;
 use crate::table::Table;
 
-const MOST_FRAMES: usize = 2_000_000;
+const MOST_FRAMES: usize = crate::limits::FRAMES.most;
 const TIME_COLUMNS: [&str; 4] = ["timecode", "time", "seconds", "frame"];
 /// What timecode counts to, where rows skip labels and so do not show it.
 const BASES: [f64; 9] = [24.0, 25.0, 30.0, 48.0, 50.0, 60.0, 100.0, 120.0, 240.0];

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::placed::checked;
 use crate::polygons::Polygons;
-use crate::{obj, ply};
+use crate::{limits, obj, ply};
 
 pub const EXTENSIONS: [&str; 2] = ["obj", "ply"];
 /// About how far it is across what moves on a head, in millimetres.
@@ -19,8 +19,19 @@ pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn read_mesh(path: &Path) -> Result<Polygons> {
+pub(crate) fn read_polygons(path: &Path) -> Result<Polygons> {
     if text::extension(path) == "ply" { ply::read(path) } else { obj::read(path) }
+}
+
+fn read_mesh(path: &Path) -> Result<Polygons> {
+    let mut mesh = read_polygons(path)?;
+    let is_finite = |vertex: &Vec3| vertex.norm().is_finite();
+    if mesh.faces.is_empty() {
+        mesh.vertices.retain(is_finite);
+    } else if !mesh.vertices.iter().all(is_finite) {
+        return Err(Error::in_file(path, "a vertex is not a finite number").remedy("export the mesh again"));
+    }
+    Ok(mesh)
 }
 
 pub fn find_neutral(folder: &Path, files: &[PathBuf]) -> Result<PathBuf> {
@@ -59,6 +70,7 @@ pub fn read(path: &Path, wanted: &(dyn Fn(&str) -> bool + Sync)) -> Result<Scene
     let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let folder = if path.is_dir() { path } else { parent };
     let mut files = files_in(folder)?;
+    limits::SHAPES.check(files.len()).map_err(|error| error.at(folder.display()))?;
     let neutral_file = if path.is_dir() { find_neutral(folder, &files)? } else { path.to_owned() };
     let neutral = read_mesh(&neutral_file)?;
     files.retain(|file| stem(file) != stem(&neutral_file));

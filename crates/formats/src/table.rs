@@ -9,6 +9,8 @@ use mimetic_core::{Error, Result, text};
 #[derive(Debug)]
 pub struct Table {
     path: PathBuf,
+    /// The rows above the header.
+    titles: Vec<StringRecord>,
     header: Vec<String>,
     rows: Vec<StringRecord>,
 }
@@ -23,7 +25,7 @@ fn from_text(cell: &str) -> String {
     cell.strip_prefix('\'').filter(|rest| as_text(rest) == cell).unwrap_or(cell).to_owned()
 }
 
-fn number(cell: &str) -> Option<f64> {
+pub(crate) fn number(cell: &str) -> Option<f64> {
     cell.replace(',', ".").replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite())
 }
 
@@ -83,9 +85,18 @@ impl Table {
                     .filter(|&at| rows[at].len() > 1),
                 _ => rows.iter().position(has_key),
             };
-            let Some(header) = found.and_then(|at| rows.drain(..=at).next_back()) else { continue };
-            let table = Self { path: path.to_owned(), header: header.iter().map(from_text).collect(), rows };
-            let overlong = table.rows.iter().position(|row| row.iter().skip(header.len()).any(|cell| !cell.is_empty()));
+            let mut titles: Vec<StringRecord> = rows.drain(..found.map_or(0, |at| at + 1)).collect();
+            let Some(header) = titles.pop() else { continue };
+            let mut header: Vec<String> = header.iter().map(from_text).collect();
+            // A heading may span the columns that a second row of headings names.
+            if let Some(second) =
+                rows.first().filter(|row| row[0].is_empty() && row.iter().all(|cell| number(cell).is_none()))
+            {
+                header.resize(header.len().max(second.len()), String::new());
+            }
+            let table = Self { path: path.to_owned(), titles, header, rows };
+            let overlong =
+                table.rows.iter().position(|row| row.iter().skip(table.header.len()).any(|cell| !cell.is_empty()));
             return match overlong {
                 None => Ok(table),
                 Some(row) => Err(table
@@ -108,6 +119,10 @@ impl Table {
 
     pub fn headings(&self) -> impl Iterator<Item = &str> {
         self.header.iter().map(String::as_str)
+    }
+
+    pub fn titles(&self) -> impl DoubleEndedIterator<Item = Vec<&str>> {
+        self.titles.iter().map(|row| row.iter().collect())
     }
 
     pub fn row_count(&self) -> usize {

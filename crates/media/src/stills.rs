@@ -2,7 +2,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use image::{DynamicImage, ImageFormat};
-use mimetic_core::{Error, Image, IoContext, Picture, Result};
+use mimetic_core::{Error, Image, IoContext, Picture, Result, text};
 
 use crate::clip::{Clip, Colours, Pictures, Source};
 
@@ -10,12 +10,10 @@ fn unreadable(path: &Path, why: image::ImageError) -> Error {
     Error::in_file(path, format!("the image cannot be read: {why}")).remedy("replace it, or remove it to leave a gap")
 }
 
-/// The last number in an image's name. Hidden files, such as macOS leaves, are not frames.
+/// The last number in an image's name.
 pub fn frame_number(path: &Path) -> Option<u64> {
     ImageFormat::from_path(path).ok().filter(ImageFormat::reading_enabled)?;
-    let stem = path.file_stem()?.to_string_lossy();
-    let digits = stem.split(|c: char| !c.is_ascii_digit()).rfind(|digits| !digits.is_empty())?;
-    digits.parse().ok().filter(|_| !stem.starts_with('.'))
+    text::last_number(path)
 }
 
 pub fn open(folder: &Path) -> Result<Clip> {
@@ -65,12 +63,12 @@ pub fn decode_colour(clip: &Clip, files: &[PathBuf], periods: Range<usize>) -> C
 }
 
 fn load(path: &Path, [width, height]: [usize; 2]) -> Result<DynamicImage> {
-    let image = image::open(path).map_err(|why| unreadable(path, why))?;
-    if (image.width() as usize, image.height() as usize) != (width, height) {
-        let cause = format!("it is {}x{}, but the first image is {width}x{height}", image.width(), image.height());
+    let own = image::image_dimensions(path).map_err(|why| unreadable(path, why))?;
+    if (own.0 as usize, own.1 as usize) != (width, height) {
+        let cause = format!("it is {}x{}, but the first image is {width}x{height}", own.0, own.1);
         return Err(Error::in_file(path, cause).remedy("keep one size in a sequence"));
     }
-    Ok(image)
+    image::open(path).map_err(|why| unreadable(path, why))
 }
 
 fn read(path: &Path, [width, height]: [usize; 2]) -> Result<Picture> {

@@ -3,8 +3,9 @@ use std::path::{Path, PathBuf};
 
 use mimetic_core::{Error, Result};
 use mimetic_formats::ply;
-use mimetic_vision::DepthMap;
+use mimetic_vision::{DepthMap, realigned};
 
+use crate::diagnosis::{bump, doubt, is_out_of_line};
 use crate::footage::Footage;
 use crate::session::{Inputs, take_folder};
 use crate::take::Take;
@@ -27,7 +28,19 @@ impl Clouds {
     }
 
     pub fn open(take: &Path, out: &Path) -> Result<Self> {
-        Ok(Self { footage: Footage::open(&Take::read(take_folder(take))?)?, out: out.to_owned() })
+        let take = Take::read(take_folder(take))?;
+        let mut footage = Footage::open(&take)?;
+        if let Some(pictures) = footage.pair(0)? {
+            match realigned(&footage.cameras, pictures.each_ref()) {
+                Some(cameras) if !is_out_of_line(&cameras, &pictures) => {
+                    let turn = cameras[1].pose.rotation.angle_to(&footage.cameras[1].pose.rotation).to_degrees();
+                    footage.warnings.extend(bump(&take, turn));
+                    footage.cameras = cameras;
+                }
+                _ => footage.warnings.extend(doubt(&take, &footage.cameras, &pictures)),
+            }
+        }
+        Ok(Self { footage, out: out.to_owned() })
     }
 
     pub fn warnings(&self) -> &[String] {

@@ -70,7 +70,8 @@ impl<'a> Confidence<'a> {
         flags.into_iter().chain(self.levels.iter().map(|levels| levels[frame])).collect()
     }
 
-    pub fn flags(&self, solved: &[SolvedFrame], fps: f64) -> Vec<Flag> {
+    /// `coarseness` is that of imported points, against tracked skin.
+    pub fn flags(&self, solved: &[SolvedFrame], fps: f64, coarseness: Option<f64>) -> Vec<Flag> {
         let mut flags = Vec::new();
         let mut flag = |verdict: Verdict, label: &str, meaning: &str, applies: &dyn Fn(usize) -> bool| {
             let ranges = runs((0..solved.len()).filter(|&frame| applies(frame)));
@@ -86,7 +87,11 @@ impl<'a> Confidence<'a> {
         flag(
             Verdict::Check,
             "Dropped and bridged",
-            "Both cameras dropped frames, and the curves are bridged",
+            if coarseness.is_some() {
+                "Frames have no points, and the curves are bridged"
+            } else {
+                "Both cameras dropped frames, and the curves are bridged"
+            },
             &is(Status::Dropped),
         );
         let alone = "One camera dropped frames or lost the face, and the other was used alone";
@@ -96,9 +101,10 @@ impl<'a> Confidence<'a> {
             let meaning = format!("Region `{name}` was mostly unseen, and its curves are guessed");
             flag(Verdict::Check, &format!("Hidden: {}", name.replace('_', " ")), &meaning, &hidden);
         }
-        let meaning =
-            format!("The fit error is above {POOR_FIT} mm, so check that the cameras are in step, or refine the rig");
-        flag(Verdict::Poor, "Poor fit", &meaning, &|frame| solved[frame].fit_error > Some(POOR_FIT));
+        let limit = POOR_FIT * coarseness.unwrap_or(1.0);
+        let suspect = if coarseness.is_some() { "the points" } else { "that the cameras are in step" };
+        let meaning = format!("The fit error is above {limit:.1} mm, so check {suspect}, or refine the rig");
+        flag(Verdict::Poor, "Poor fit", &meaning, &|frame| solved[frame].fit_error > Some(limit));
         let span = (KNOCK_SECONDS * fps).ceil() as usize;
         let swerves = |frame: usize| {
             let [before, now, after] = [frame - span, frame, frame + span].map(|at| solved[at].state.slip);

@@ -14,6 +14,28 @@ const STEP: f64 = 1.12;
 /// Where the views agree on less of the picture than this, they agree by chance.
 const LEAST_AGREEMENT: f64 = 0.08;
 
+/// No calibration is right to within this many degrees, so a smaller correction goes unsaid.
+const BUMPED: f64 = 0.15;
+
+/// A warning, if a camera was put right by enough `degrees`.
+pub fn bump(take: &Take, degrees: f64) -> Option<String> {
+    let name = take.calibration_name();
+    (degrees > BUMPED).then(|| format!("A camera has turned by {degrees:.2} degrees since {name}, as if it was bumped. That was corrected from the footage."))
+}
+
+pub fn is_out_of_line(cameras: &[Camera; 2], pictures: &[Picture; 2]) -> bool {
+    Relief::new(cameras, pictures).agreement() < LEAST_AGREEMENT
+}
+
+/// What can be told of a calibration with no face to go by.
+pub fn doubt(take: &Take, cameras: &[Camera; 2], pictures: &[Picture; 2]) -> Option<String> {
+    let is_swapped =
+        || cameras[0].size == cameras[1].size && !is_out_of_line(cameras, &[1, 0].map(|view| pictures[view].clone()));
+    let cause = is_out_of_line(cameras, pictures)
+        .then(|| if is_swapped() { "the cameras seem to be swapped" } else { "it may be another camera rig's" })?;
+    Some(format!("The views of frame 0 hardly line up under {}: {cause}.", take.calibration_name()))
+}
+
 /// The factor on the calibration's lengths at which the face fits best, and how well.
 fn best_scale(relief: &Relief, skin: &Skin, cameras: &[Camera; 2]) -> (f64, f64) {
     let least = BASELINES[0] / (cameras[0].position() - cameras[1].position()).norm();

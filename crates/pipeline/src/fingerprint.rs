@@ -31,12 +31,12 @@ pub fn digest_files(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result
     Ok(format!("{:016x}", all.digest()))
 }
 
-/// Each file of each camera.
+/// Each file of each camera, or of the points.
 fn recordings(take: &Take) -> Result<Vec<(String, std::fs::Metadata)>> {
     let mut files = Vec::new();
-    for camera in &take.cameras {
-        std::fs::metadata(&camera.media).reading(&camera.media)?;
-        let entries = walkdir::WalkDir::new(&camera.media).max_depth(1).sort_by_file_name().into_iter().flatten();
+    for media in take.media() {
+        std::fs::metadata(media).reading(media)?;
+        let entries = walkdir::WalkDir::new(media).max_depth(1).sort_by_file_name().into_iter().flatten();
         let described =
             entries.filter_map(|at| Some((at.file_name().display().to_string(), at.path().metadata().ok()?)));
         files.extend(described.filter(|(name, file)| file.is_file() && !name.starts_with('.')));
@@ -54,15 +54,19 @@ pub fn same_recordings(a: &Take, b: &Take) -> bool {
 pub fn footage_stamp(take: &Take) -> Result<String> {
     let files = recordings(take)?;
     let files: Vec<_> = files.iter().map(|(name, file)| (name, file.len(), file.mtime(), file.mtime_nsec())).collect();
-    let timing =
-        (take.setup.rate, take.cameras.each_ref().map(|camera| (camera.offset, camera.half.map(|half| half as u8))));
+    let views: Vec<_> = take.cameras.iter().map(|camera| (camera.offset, camera.half.map(|half| half as u8))).collect();
+    let timing = (take.setup.rate, views, take.timecode);
     Ok(digest(serde_json::json!([files, timing]).to_string()))
 }
 
+/// Of whatever places the take's measurements in space.
 fn calibration(take: &Take) -> Result<String> {
+    if take.points.is_some() {
+        return Ok(digest(format!("{:?} {:?}", take.setup.points_millimetres, take.is_registered)));
+    }
     let files: Vec<_> =
         mimetic_vision::calibration::files(&take.setup.calibration).into_iter().filter(|file| !file.is_dir()).collect();
-    let names = take.cameras.each_ref().map(|camera| &camera.name);
+    let names = take.pair()?.each_ref().map(|camera| &camera.name);
     Ok(digest(format!("{} {:?} {names:?}", digest_files(files)?, take.setup.calibration_millimetres)))
 }
 
@@ -105,6 +109,9 @@ impl Stamps {
             ("landmarks", digest(landmarks.collect::<Result<String>>()?)),
         ];
         self.0.extend(stamps.map(|(name, stamp)| (name.to_owned(), stamp)));
+        if take.points.is_some() {
+            self.0.insert("bindings".to_owned(), digest_files(&take.setup.bindings)?);
+        }
         Ok(self)
     }
 
@@ -128,6 +135,9 @@ impl Fingerprint {
     }
 
     pub fn of(&self, stamps: &Stamps) -> String {
-        digest([&self.0, stamps.get(FOOTAGE), stamps.get("calibration"), stamps.get("neutral")].concat())
+        digest(
+            [&self.0, stamps.get(FOOTAGE), stamps.get("calibration"), stamps.get("neutral"), stamps.get("bindings")]
+                .concat(),
+        )
     }
 }

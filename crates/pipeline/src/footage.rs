@@ -33,11 +33,12 @@ impl Footage {
     }
 
     fn with(take: &Take, is_thorough: bool) -> Result<Self> {
+        let [first, second] = take.pair()?;
         let open = if is_thorough { Clip::open } else { Clip::glance };
-        let (first, second) = rayon::join(|| open(&take.cameras[0].media), || open(&take.cameras[1].media));
+        let (first, second) = rayon::join(|| open(&first.media), || open(&second.media));
         let (mut clips, mut warnings) = ([first?, second?], Vec::new());
         let wanted =
-            take.cameras.each_ref().map(|camera| Wanted { name: camera.name.as_deref(), media: &camera.media });
+            take.pair()?.each_ref().map(|camera| Wanted { name: camera.name.as_deref(), media: &camera.media });
         let calibration =
             Calibration::read(&take.setup.calibration, take.setup.calibration_millimetres)?.choose(wanted)?;
         frame_views(take, &calibration, &mut clips)?;
@@ -53,7 +54,7 @@ impl Footage {
         warnings.extend(clips.iter().filter_map(cut_short));
         warnings.dedup();
         let rate = shared_rate(take, &clips)?;
-        let delay = match take.cameras.each_ref().map(|camera| camera.offset) {
+        let delay = match take.pair()?.each_ref().map(|camera| camera.offset) {
             [None, None] => delay(&clips, is_thorough, &mut warnings)?,
             [first, second] => first.unwrap_or(0) - second.unwrap_or(0),
         };

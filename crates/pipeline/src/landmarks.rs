@@ -19,10 +19,8 @@ const MOST_STRAY: f64 = 4.0;
 
 /// Each camera's landmarks, where it has a file.
 pub fn read(take: &Take) -> Result<[Sightings; 2]> {
-    let [first, second] = take
-        .cameras
-        .each_ref()
-        .map(|camera| camera.landmarks.as_deref().map_or_else(|| Ok(Sightings::default()), Sightings::read));
+    let file = |view: usize| take.cameras.get(view)?.landmarks.as_deref();
+    let [first, second] = [0, 1].map(|view| file(view).map_or_else(|| Ok(Sightings::default()), Sightings::read));
     Ok([first?, second?])
 }
 

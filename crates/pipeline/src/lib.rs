@@ -22,10 +22,12 @@ mod export;
 mod farm;
 mod fingerprint;
 mod footage;
+mod imported;
 mod index;
 mod init;
 mod landmarks;
 mod layers;
+mod measure;
 mod mesh_file;
 mod points;
 mod prior;
@@ -56,6 +58,7 @@ pub use export::{
     Names, Performance, Space, check_writable, find_performances, session_options,
 };
 pub use farm::{Farm, FarmStatus, FarmTask, Submission, TaskState};
+pub use imported::MarkerFigures;
 pub use index::{failed_takes, refresh_index, write_index};
 pub use init::{Initialised, Starter, initialise};
 pub use mesh_file::MeshFile;

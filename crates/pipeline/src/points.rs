@@ -29,7 +29,7 @@ struct Packed {
     unused: [u8; 2],
 }
 
-fn pack(seen: &Observation, cameras: &[Camera; 2]) -> Packed {
+fn pack(seen: &Observation, cameras: &[Camera]) -> Packed {
     let position = if seen.confidence() > 0.0 { seen.position } else { seen.surface.position };
     let pixel = |view: usize| {
         let expected = cameras[view].project(&position.cast());
@@ -48,7 +48,7 @@ fn pack(seen: &Observation, cameras: &[Camera; 2]) -> Packed {
     }
 }
 
-fn unpack(packed: &Packed, cameras: &[Camera; 2]) -> Observation {
+fn unpack(packed: &Packed, cameras: &[Camera]) -> Observation {
     let position = Vec3::from(packed.position);
     let confidences = packed.confidences.map(|byte| f32::from(byte) / 255.0);
     let view = |view: usize| {
@@ -72,12 +72,12 @@ fn unpack(packed: &Packed, cameras: &[Camera; 2]) -> Observation {
 pub struct PointWriter<'a> {
     path: &'a Path,
     file: BufWriter<File>,
-    cameras: &'a [Camera; 2],
+    cameras: &'a [Camera],
 }
 
 impl<'a> PointWriter<'a> {
     /// Keeps so many bytes of any file that is there, and adds to them.
-    pub fn after(bytes: u64, path: &'a Path, cameras: &'a [Camera; 2]) -> Result<Self> {
+    pub fn after(bytes: u64, path: &'a Path, cameras: &'a [Camera]) -> Result<Self> {
         let file = File::options().append(true).create(true).open(path).writing(path)?;
         file.set_len(bytes).writing(path)?;
         Ok(Self { path, file: BufWriter::new(file), cameras })
@@ -100,13 +100,13 @@ impl<'a> PointWriter<'a> {
 pub struct PointReader<'a> {
     path: PathBuf,
     file: File,
-    cameras: &'a [Camera; 2],
+    cameras: &'a [Camera],
     muscles: usize,
     anchors: usize,
 }
 
 impl<'a> PointReader<'a> {
-    pub fn open(path: &Path, cameras: &'a [Camera; 2], muscles: usize, anchors: usize) -> Result<Self> {
+    pub fn open(path: &Path, cameras: &'a [Camera], muscles: usize, anchors: usize) -> Result<Self> {
         Ok(Self { path: path.to_owned(), file: File::open(path).reading(path)?, cameras, muscles, anchors })
     }
 

@@ -7,7 +7,7 @@ use mimetic_track::{Audition, Reference, Settings, Skin};
 use mimetic_vision::MOST_TURN;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnosis::diagnose;
+use crate::diagnosis::{bump, diagnose};
 use crate::footage::Footage;
 use crate::take::Take;
 
@@ -22,8 +22,6 @@ pub struct Chosen<'a> {
     pub warnings: Vec<String>,
 }
 
-/// No calibration is right to within this many degrees, so a smaller correction goes unsaid.
-const BUMPED: f64 = 0.15;
 /// Above this share of the misfit that is allowed, the user is warned.
 const DOUBTFUL: f64 = 0.7;
 /// Muscles that are fitted to a stranger's face leave about this share of its misfit.
@@ -88,7 +86,7 @@ pub fn choose_reference<'a>(
     };
     let (mut warnings, mut expression_is_estimated) = (Vec::new(), take.neutral_frame.is_none());
     if let Some(other @ Take { neutral_frame: Some(frame), .. }) = &take.neutral_source()? {
-        let name = other.file.parent().and_then(|folder| folder.file_name()).unwrap_or_default().to_string_lossy();
+        let name = other.name();
         if reference.borrow_from(neutral_reference(other, &Footage::open(other)?, *frame, skin, settings)?) {
             (source, expression_is_estimated) = (format!("neutral frame {frame} of {name}"), false);
         } else {
@@ -114,20 +112,18 @@ pub fn choose_reference<'a>(
             "give the calibration of this helmet on this day; check too that the rig is this actor's, at life size",
         ));
     }
-    warnings.extend((turn > BUMPED).then(|| {
-        format!("A camera has turned by {turn:.2} degrees since {}, as if it was bumped. That was corrected from the footage.", take.calibration_name())
-    }));
+    warnings.extend(bump(take, turn));
     Ok(Chosen { misfit, reference, source, warnings })
 }
 
 fn unusable(take: &Take, cause: String) -> Error {
     Error::in_file(&take.file, cause)
-        .remedy("set `neutral_frame` to a frame where both cameras see the face at rest, or remove it")
+        .remedy("set `neutral_frame` to a frame that shows the whole face at rest, or remove it")
 }
 
-pub fn check_neutral_frame(take: &Take, footage: &Footage) -> Result<()> {
-    take.neutral_frame.filter(|frame| *frame >= footage.frames).map_or(Ok(()), |frame| {
-        Err(unusable(take, format!("`neutral_frame` is {frame}, but the last frame is {}", footage.frames - 1)))
+pub fn check_neutral_frame(take: &Take, frames: usize) -> Result<()> {
+    take.neutral_frame.filter(|frame| *frame >= frames).map_or(Ok(()), |frame| {
+        Err(unusable(take, format!("`neutral_frame` is {frame}, but the last frame is {}", frames - 1)))
     })
 }
 
@@ -138,7 +134,7 @@ fn neutral_reference<'a>(
     skin: &'a Skin,
     settings: Settings,
 ) -> Result<Reference<'a>> {
-    check_neutral_frame(take, footage)?;
+    check_neutral_frame(take, footage.frames)?;
     let pictures = footage.pair(frame)?.ok_or_else(|| unusable(take, format!("a camera dropped frame {frame}")))?;
     Reference::at_rest(skin, &footage.cameras, &pictures, &settings).ok_or_else(|| {
         diagnose(take, footage, skin, &pictures).unwrap_or_else(|| no_face(take, &format!("neutral frame {frame}")))

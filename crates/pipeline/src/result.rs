@@ -14,6 +14,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::fingerprint::{Stamps, digest_files};
 use crate::footage::Footage;
+use crate::imported::{BINDINGS, BINDINGS_PICTURE, MARKERS, MarkerFigures, Provenance};
 use crate::points::PointReader;
 use crate::reference::Misfit;
 use crate::session::{shown, take_folder};
@@ -34,6 +35,8 @@ pub const VERSIONS: &str = "versions";
 /// While this is there, nothing replaces the result.
 pub const LOCKED: &str = "locked.txt";
 pub const FILES: [&str; 9] = [MANIFEST, CONFIDENCE, CURVES, HEAD, POINTS, REPORT, RIG, SETTINGS, VIDEO];
+/// What a solve of markers adds.
+pub const MARKER_FILES: [&str; 3] = [BINDINGS, BINDINGS_PICTURE, MARKERS];
 
 /// A rotation vector in degrees, then a shift in millimetres.
 pub const SLIP_COLUMNS: [&str; 6] = ["turn_x", "turn_y", "turn_z", "shift_x", "shift_y", "shift_z"];
@@ -65,6 +68,8 @@ pub struct Manifest {
     pub space: FileSpace,
     pub reading: Reading,
     pub quality: Option<Quality>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub markers: Option<MarkerFigures>,
     pub tracking: Tracking,
 }
 
@@ -86,7 +91,10 @@ pub struct Tracking {
     /// Where frame 0 is in each recording.
     #[serde(default)]
     pub starts: [usize; 2],
-    pub cameras: [Camera; 2],
+    /// Two, or none for points that were `imported`.
+    pub cameras: Vec<Camera>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported: Option<Provenance>,
     pub head: HeadFrame,
     /// The frame that the others were matched against, in words.
     pub reference: String,
@@ -176,6 +184,10 @@ impl Solved {
     }
 
     pub(crate) fn footage(&self, given: Option<&Path>) -> Result<Footage> {
+        if self.tracking().imported.is_some() {
+            return Err(Error::in_file(&self.folder, "it was solved from points, and has no footage")
+                .remedy("leave out --plate; for sound, give --sound-from"));
+        }
         let folder = self.find_take(given)?;
         let (footage, (clock, frames)) = (Footage::open(&Take::read(&folder)?)?, self.tracking().whole());
         if (footage.clock, footage.frames) != (clock, frames) {

@@ -1,8 +1,8 @@
-//! A result's video: the footage under the solved skin, the shaded rig, and any character.
+//! A result's video: the footage or the points with the solved skin, the shaded rig, and any character.
 
 use std::path::{Path, PathBuf};
 
-use mimetic_core::{Curves, Error, Picture, Playback, Result, text};
+use mimetic_core::{Curves, Error, Observation, Picture, Playback, Result, Vec3, text};
 use mimetic_media::Encoder;
 use mimetic_review::{Canvas, Overlay, Portrait, VIDEO, titled, with_video, write_label};
 use mimetic_rig::Anatomy;
@@ -33,7 +33,8 @@ pub fn review(
     if Solved::open(folder).map_err(Fault::Take)?.manifest.solve != solved.manifest.solve {
         return Err(Fault::Take(Error::in_file(folder, "it has just been solved again").remedy("review it again")));
     }
-    let footage = solved.footage(footage).map_err(Fault::Take)?;
+    let footage =
+        solved.tracking().imported.is_none().then(|| solved.footage(footage)).transpose().map_err(Fault::Take)?;
     let (driven, _) = exporter.drive(&mut performance, None)?;
     let edited = performance.activations;
     let controls = Curves { clock: edited.clock, frames: edited.frames, curves: driven.controls };
@@ -47,7 +48,9 @@ pub fn review(
         (character.transpose().map_err(Fault::Setup)?, folder.join(VIDEO), folder.join(REPORT));
     let render = || {
         let page = with_video(&text::read(&report)?);
-        make_file(&video, |draft| film(draft, &solved, &footage, &edited, character.as_ref(), exporter, progress))?;
+        make_file(&video, |draft| {
+            film(draft, &solved, footage.as_ref(), &edited, character.as_ref(), exporter, progress)
+        })?;
         write_file(&report, |out| out.write_all(page.as_bytes()))
     };
     render().map_err(Fault::Take)?;
@@ -57,7 +60,7 @@ pub fn review(
 fn film(
     path: &Path,
     solved: &Solved,
-    footage: &Footage,
+    footage: Option<&Footage>,
     edited: &Curves,
     character: Option<&(Portrait, Playback)>,
     exporter: &Exporter,
@@ -66,35 +69,54 @@ fn film(
     let (rig, activations, poses, tracking) =
         (solved.rig()?, solved.activations()?, solved.poses()?, solved.tracking());
     let (anatomy, seat) = (Anatomy::new(&rig, &exporter.atlas), &tracking.head.base);
-    let (view, range, fps) = (solved.frontal_view(&anatomy), tracking.range(), tracking.clock.rate.fps());
-    let (overlay, portrait) =
-        (Overlay::new(&rig, &anatomy, &tracking.cameras[view], seat, PANEL), Portrait::new(&rig, &anatomy, PANEL));
-    let draw = |frame: usize, picture: Option<&Picture>| -> Canvas {
+    let (range, fps, points) = (tracking.range(), tracking.clock.rate.fps(), solved.points()?);
+    let view = footage.map(|footage| (footage, solved.frontal_view(&anatomy)));
+    let overlay = view.map(|(_, view)| Overlay::new(&rig, &anatomy, &tracking.cameras[view], seat, PANEL));
+    let portrait = Portrait::new(&rig, &anatomy, PANEL);
+    let dots = |frame: usize| -> Result<Vec<Vec3>> {
+        let place = |seen: &Observation| match (seen.confidence() > 0.0, seen.surface.confidence > 0.0) {
+            (true, _) => Some(seen.position),
+            (_, is_seen) => is_seen.then_some(seen.surface.position),
+        };
+        let on_rig = |point: Vec3| poses[frame].inverse_transform_point(&point.cast().into()).coords.cast();
+        Ok(points.read(frame..frame + 1)?[0].observations.iter().filter_map(place).map(on_rig).collect())
+    };
+    let draw = |frame: usize, picture: Option<&Picture>| -> Result<Canvas> {
         let shown: Vec<f64> = edited.curves.iter().map(|curve| curve.values[frame]).collect();
-        let mut panels = vec![
-            overlay.draw(picture, &rig.posed(&activations[frame]), &poses[frame]),
-            portrait.draw(&rig.posed(&shown)),
-        ];
+        let measured = match &overlay {
+            Some(overlay) => overlay.draw(picture, &rig.posed(&activations[frame]), &poses[frame]),
+            None => portrait.dotted(&rig.posed(&activations[frame]), &dots(frame)?),
+        };
+        let mut panels = vec![measured, portrait.draw(&rig.posed(&shown))];
         panels.extend(character.map(|(portrait, playback)| portrait.draw(&playback.posed(frame))));
-        let camera = format!("camera {}{}", view + 1, if picture.is_some() { "" } else { ": dropped" });
+        let camera = view.map_or("points".to_owned(), |(_, view)| {
+            format!("camera {}{}", view + 1, if picture.is_some() { "" } else { ": dropped" })
+        });
         let labels = [camera.as_str(), if exporter.has_edits() { "rig, edited" } else { "rig" }, "character"];
         panels.iter_mut().zip(labels).for_each(|(panel, label)| write_label(panel, label));
         let flag = solved.manifest.quality.as_ref().and_then(|quality| quality.flag_at(frame));
-        titled(
+        Ok(titled(
             &panels,
             &solved.manifest.take,
             &format!("{}  {}", range.start + frame, tracking.clock.timecode(frame)),
             flag.map(|flag| flag.label.as_str()),
-        )
+        ))
     };
 
-    let (sample, sound) = (draw(0, None), footage.sound(range.start as f64 / fps..range.end as f64 / fps));
+    let (sample, sound) =
+        (draw(0, None)?, footage.and_then(|footage| footage.sound(range.start as f64 / fps..range.end as f64 / fps)));
     let mut encoder = Encoder::for_viewing(path, [sample.width, sample.height], &tracking.clock, sound.as_ref())?;
-    let mut pictures = footage.pictures(view, range.clone())?;
+    let mut pictures = match view {
+        Some((footage, view)) => footage.pictures(view, range.clone())?,
+        None => Box::new(range.clone().map(|_| Ok(None))),
+    };
     for first in (0..range.len()).step_by(FRAMES_AT_ONCE) {
         let batch: Vec<Option<Picture>> = pictures.by_ref().take(FRAMES_AT_ONCE).collect::<Result<_>>()?;
-        let drawn: Vec<Canvas> =
-            batch.par_iter().enumerate().map(|(at, picture)| draw(first + at, picture.as_ref())).collect();
+        let drawn: Vec<Canvas> = batch
+            .par_iter()
+            .enumerate()
+            .map(|(at, picture)| draw(first + at, picture.as_ref()))
+            .collect::<Result<_>>()?;
         drawn.iter().try_for_each(|canvas| encoder.write(canvas))?;
         progress(first + drawn.len(), range.len());
     }

@@ -5,7 +5,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::result::VERSIONS;
 use crate::setup::SESSION_FILE;
-use crate::take::{TAKE_FILE, Take, TakeCamera};
+use crate::take::{TAKE_FILE, Take};
 
 /// One take to solve.
 #[derive(Debug, Clone)]
@@ -79,10 +79,10 @@ impl Inputs {
 
     /// A take that cannot be read is reported when it is solved.
     pub fn add_take(&mut self, folder: &Path) -> Result<()> {
-        for TakeCamera { media, .. } in Take::read(folder).into_iter().flat_map(|take| take.cameras) {
+        for media in Take::read(folder).iter().flat_map(Take::media) {
             match media.is_dir() {
-                true => self.add_tree(&media)?,
-                false => self.video_folders.extend(resolved(&media)?.parent().map(Path::to_owned)),
+                true => self.add_tree(media)?,
+                false => self.video_folders.extend(resolved(media)?.parent().map(Path::to_owned)),
             }
         }
         self.add_tree(folder)

@@ -14,13 +14,15 @@ use crate::session::{absolute, shown, take_folder};
 pub const SESSION_FILE: &str = "session.toml";
 
 /// The keys that a session, an actor, a day and a take all have.
-pub const KEYS: [&str; 16] = [
+pub const KEYS: [&str; 18] = [
     "actor",
     "rig",
     "units",
     "atlas",
     "calibration",
     "calibration_units",
+    "points_units",
+    "bindings",
     "neutral_take",
     "fps",
     "prior",
@@ -44,9 +46,12 @@ pub struct Setup {
     pub calibration: Vec<PathBuf>,
     /// In one of the calibration's units.
     pub calibration_millimetres: Option<f64>,
+    /// In one of the units of another system's points.
+    pub points_millimetres: Option<f64>,
+    pub bindings: Option<PathBuf>,
     /// The folder of another take, whose neutral frame this one shares.
     pub neutral_take: Option<PathBuf>,
-    /// Of numbered images.
+    /// Of numbered images, or of points that state none.
     pub rate: Option<Rate>,
     pub prior: Option<PathBuf>,
     pub config: Option<PathBuf>,
@@ -115,6 +120,7 @@ impl Setup {
             ("rig", &mut self.rig),
             ("atlas", &mut self.atlas),
             ("neutral_take", &mut self.neutral_take),
+            ("bindings", &mut self.bindings),
             ("prior", &mut self.prior),
             ("config", &mut self.config),
             ("character", &mut self.character),
@@ -130,6 +136,7 @@ impl Setup {
         }
         self.calibration_millimetres =
             table.optional("calibration_units", calibration::unit_of)?.or(self.calibration_millimetres);
+        self.points_millimetres = table.optional("points_units", calibration::unit_of)?.or(self.points_millimetres);
         self.neutral_take = self.neutral_take.as_deref().map(|other| take_folder(other).to_owned());
         self.rate = table.optional("fps", Node::rate)?.or(self.rate);
         for item in table.get("set").map_or(&[][..], Node::items) {

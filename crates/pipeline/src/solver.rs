@@ -7,21 +7,21 @@ use mimetic_review::{Frame, Quality, Report, VIDEO, Verdict, with_video};
 use mimetic_solve::{Model, Objective, SolvedFrame, Subject, constrain, solve_take};
 use mimetic_track::Skin;
 
-use crate::atomic::{DraftFolder, link};
-use crate::checkpoint::Checkpoint;
+use crate::atomic::DraftFolder;
 use crate::confidence::{Confidence, warning};
 use crate::coverage::Coverage;
 use crate::cut::hull;
 use crate::fingerprint::{FOOTAGE, Fingerprint, Stamps};
-use crate::footage::Footage;
+use crate::imported::{BINDINGS, MarkerFigures, held_still, set_moving};
 use crate::landmarks::{self, Landmarks};
 use crate::points::PointReader;
-use crate::reference::{Chosen, Misfit, choose_reference};
-use crate::result::{self, Manifest, Tracking};
-use crate::session::Job;
+use crate::result::{self, Manifest};
+use crate::session::{Job, resolved};
 use crate::take::Take;
-use crate::tracking::track;
 use crate::{Actor, Config, Solved, Standing, Summary, constraints, versions};
+
+/// Memory grows with the square of this.
+const MOST_MUSCLES: usize = 600;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Progress {
@@ -49,17 +49,23 @@ impl Plan {
 
 /// Solves takes of one actor under one configuration.
 pub struct Solver<'a> {
-    actor: &'a Actor,
-    config: &'a Config,
-    skin: Skin<'a>,
+    pub(crate) actor: &'a Actor,
+    pub(crate) config: &'a Config,
+    pub(crate) skin: Skin<'a>,
     /// The copy of the rig that each result keeps.
     rig_file: Vec<u8>,
-    fingerprint: Fingerprint,
+    pub(crate) fingerprint: Fingerprint,
 }
 
 impl<'a> Solver<'a> {
     /// Refuses a configuration that does not suit the rig, before any take is read.
     pub fn new(actor: &'a Actor, config: &'a Config) -> Result<Self> {
+        if actor.rig.muscles().len() > MOST_MUSCLES {
+            let cause =
+                format!("it has {} muscles, and a solve takes at most {MOST_MUSCLES}", actor.rig.muscles().len());
+            return Err(Error::in_file(&actor.file, cause)
+                .remedy("declare its correctives as such, or list shapes under `leave_out`, in the rig's TOML"));
+        }
         let skin =
             Skin::new(&actor.rig, &actor.anatomy, &config.tracking).map_err(|error| error.at(actor.file.display()))?;
         let rig_file = gltf::to_glb(&actor.rig.mesh).map_err(|error| error.at(actor.file.display()))?;
@@ -87,63 +93,8 @@ impl<'a> Solver<'a> {
         Ok(())
     }
 
-    pub fn check_constraints(&self, take: &Take, Footage { clock, frames, .. }: &Footage) -> Result<()> {
-        constraints::place(&take.constraints, self.subject(clock.rate.fps()), clock, *frames).map(drop)
-    }
-
-    fn judge(&self, take: &Take, source: &str, misfit: Misfit) -> Result<Option<String>> {
-        misfit.judge(take, &self.actor.file, source, self.config.most_misfit)
-    }
-
-    /// Finds the face as a solve would. Gives how far it is from the rig, and any warnings.
-    pub fn check_face(&self, take: &Take) -> Result<(f32, Vec<String>)> {
-        let footage = Footage::open(take)?;
-        let Chosen { source, misfit, mut warnings, .. } =
-            choose_reference(take, &footage, &self.skin, self.config.tracking, |source, misfit| {
-                self.judge(take, source, misfit)
-            })?;
-        warnings.extend(self.judge(take, &source, misfit)?);
-        Ok((misfit.millimetres, warnings))
-    }
-
-    /// Leaves the points in the draft. Gives the frame from which it resumed, if it did.
-    fn track(
-        &self,
-        Plan { take, stamps, .. }: &Plan,
-        wanted: Option<Range<usize>>,
-        draft: &DraftFolder,
-        progress: &(dyn Fn(Progress) + Sync),
-    ) -> Result<(Tracking, Option<usize>)> {
-        let (footage, settings, fingerprint) =
-            (Footage::open(take)?, self.config.tracking, self.fingerprint.of(stamps));
-        // A slip of the pen should not wait for tracking to end.
-        self.check_constraints(take, &footage)?;
-        let frames = wanted.map_or(0..footage.frames, |wanted| wanted.start..wanted.end.min(footage.frames));
-        if frames.is_empty() {
-            let cause = format!("frame {} is wanted, but the last is {}", frames.start, footage.frames - 1);
-            return Err(Error::in_file(&take.file, cause).remedy("copy the footage from the recorder again"));
-        }
-        let Chosen { reference, source, misfit, warnings } =
-            choose_reference(take, &footage, &self.skin, settings, |source, misfit| self.judge(take, source, misfit))?;
-        let mut checkpoint = Checkpoint::resume(&draft.claim, &fingerprint, frames.clone());
-        let resumed_at = (checkpoint.done() > 0).then(|| frames.start + checkpoint.done());
-        track(&footage, &reference, settings, &mut checkpoint, &draft.claim, progress)?;
-        let points = draft.path().join(result::POINTS);
-        link(&draft.claim.scratch(result::POINTS), &points).writing(&points)?;
-        let tracking = Tracking {
-            fingerprint,
-            clock: footage.clock.skip(frames.start),
-            take_frames: Some(footage.frames),
-            misfit,
-            starts: footage.starts,
-            cameras: reference.cameras().clone(),
-            head: reference.head(),
-            reference: source,
-            warnings: footage.warnings.iter().cloned().chain(warnings).collect(),
-            frames: checkpoint.statuses(),
-            anchors: self.skin.anchors.clone(),
-        };
-        Ok((tracking, resumed_at))
+    pub fn check_constraints(&self, take: &Take, (clock, frames): (Clock, usize)) -> Result<()> {
+        constraints::place(&take.constraints, self.subject(clock.rate.fps()), &clock, frames).map(drop)
     }
 
     pub fn solve(
@@ -162,6 +113,12 @@ impl<'a> Solver<'a> {
         let sightings = landmarks::read(take)?;
         self.check_losses(take)?;
         check_replaceable(&job.result)?;
+        if let Some(file) =
+            take.setup.bindings.as_ref().filter(|file| resolved(file) == resolved(&job.result.join(BINDINGS)))
+        {
+            return Err(Error::in_file(file, "this solve would rewrite its own bindings")
+                .remedy("copy the file beside the take, and name the copy"));
+        }
         // Asking for other frames never takes away those that were solved from the same footage.
         let had = stored.as_ref().filter(|stored| stored.manifest.inputs.get(FOOTAGE) == plan.stamps.get(FOOTAGE));
         let wanted = plan.wanted.clone().map(|wanted| hull(wanted, had.map(|stored| stored.tracking().range())));
@@ -196,9 +153,15 @@ impl<'a> Solver<'a> {
                 .iter_mut()
                 .zip(range)
                 .for_each(|(measured, frame)| measured.observations.extend(landmarks.observe(frame)));
-            Ok(measured)
+            let still =
+                |measured| if tracking.imported.is_some() { held_still(&tracking.head, measured) } else { measured };
+            Ok(measured.into_iter().map(still).collect())
         };
-        let (objective, iterations) = (Objective::new(&self.config.losses, subject)?, self.config.iterations);
+        let (mut objective, iterations) = (Objective::new(&self.config.losses, subject)?, self.config.iterations);
+        let coarseness = tracking.imported.as_ref().map(|imported| imported.coarseness);
+        if let Some(imported) = &tracking.imported {
+            objective = imported.adapt(objective, tracking.anchors.len());
+        }
         let regions = objective.regions.clone();
         let mut solved = Vec::with_capacity(frames);
         solve_take(&model, &objective, 0..frames, iterations, &read, &mut |frame, result| {
@@ -206,8 +169,15 @@ impl<'a> Solver<'a> {
             progress(Progress { stage: "solving", done: frame + 1, frames });
         })?;
         // Judged before the constraints, which depart from the points on purpose.
+        let marked = tracking.imported.as_ref().filter(|imported| !imported.markers.is_empty());
+        let markers = marked.map(|imported| {
+            imported.write_bindings(&tracking.anchors, self.actor, &draft)?;
+            MarkerFigures::measure(imported, &model, &objective, &solved, &read, &draft)
+        });
+        let markers = markers.transpose()?;
+        doubts.extend(markers.as_ref().and_then(MarkerFigures::warning));
         let confidence = Confidence::new(&regions, &rig.reading.clusters, &tracking.frames, &solved);
-        let flags = confidence.flags(&solved, subject.frame_rate);
+        let flags = confidence.flags(&solved, subject.frame_rate, coarseness);
         let troubles =
             flags.iter().filter(|flag| flag.verdict > Verdict::Good).map(|flag| warning(flag, tracking.clock.first));
         let warnings = doubts.iter().cloned().chain(troubles).collect();
@@ -233,6 +203,7 @@ impl<'a> Solver<'a> {
             take: &job.name,
             reference: &tracking.reference,
             quality: &quality,
+            markers: markers.as_ref().map(ToString::to_string),
             muscles: rig.muscles(),
             frames: &shown,
             regions: &regions.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>(),
@@ -242,7 +213,11 @@ impl<'a> Solver<'a> {
             settings: &self.config.to_toml(),
         };
         let (page, clock) = (report.to_html(), tracking.clock);
+        for (frame, SolvedFrame { state, .. }) in solved.iter_mut().enumerate().filter(|_| coarseness.is_some()) {
+            state.slip = set_moving(&tracking.head, &points.read(frame..frame + 1)?[0].start.slip, &state.slip);
+        }
         self.write(&draft, &clock, &solved)?;
+        let had_markers = stored.as_ref().is_some_and(|stored| stored.manifest.markers.is_some());
         let id = result::solve_id(&draft.path())?;
         // The same curves again are no new version, and their video still holds.
         let same = stored.filter(|_| result::solve_id(&job.result).is_ok_and(|old| old == id));
@@ -264,10 +239,12 @@ impl<'a> Solver<'a> {
             space: self.actor.space,
             reading: rig.reading.clone(),
             quality: Some(quality),
+            markers,
             tracking,
         };
         draft.write(result::MANIFEST, |out| Ok(serde_json::to_writer(out, &manifest)?))?;
-        draft.publish(if has_video { &[] } else { &[VIDEO] })?;
+        let outdated = result::MARKER_FILES.into_iter().filter(|_| had_markers).chain((!has_video).then_some(VIDEO));
+        draft.publish(&outdated.collect::<Vec<_>>())?;
         let summary = Summary::of(&Solved { folder: job.result.clone(), manifest }, standing);
         Ok(Summary { reused_points, resumed_at, warnings, ..summary })
     }
@@ -278,7 +255,7 @@ impl<'a> Solver<'a> {
         let wanted = plan.wanted.clone().unwrap_or(0..frames);
         stored.points().is_ok_and(|points| points.holds(tracking.frames.len()))
             && tracking.fingerprint == self.fingerprint.of(&plan.stamps)
-            && tracking.anchors == self.skin.anchors
+            && (tracking.imported.is_some() || tracking.anchors == self.skin.anchors)
             && hull(wanted.start..wanted.end.min(frames), Some(tracking.range())) == tracking.range()
     }
 

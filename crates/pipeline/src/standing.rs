@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use mimetic_review::Verdict;
 
-use crate::Solved;
 use crate::fingerprint::Stamps;
+use crate::{MarkerFigures, Solved};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Standing {
@@ -80,6 +80,7 @@ pub struct Summary {
     pub reused_points: bool,
     /// The frame from which tracking carried on after an interruption.
     pub resumed_at: Option<usize>,
+    pub markers: Option<MarkerFigures>,
     pub warnings: Vec<String>,
 }
 
@@ -95,6 +96,7 @@ impl Summary {
             fit_error: quality.map_or([0.0; 2], |quality| quality.fit_error),
             reused_points: false,
             resumed_at: None,
+            markers: manifest.markers.clone(),
             warnings: Vec::new(),
         }
     }

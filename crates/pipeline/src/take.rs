@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use mimetic_core::document::Node;
-use mimetic_core::{Error, Result};
+use mimetic_core::{Clock, Error, Result, Timecode};
 use mimetic_media::Half;
 
+use crate::footage::Footage;
+use crate::imported::Imported;
 use crate::session::resolved;
 use crate::setup::{KEYS, Setup};
 
@@ -17,7 +19,14 @@ pub struct Take {
     pub neutral_frame: Option<usize>,
     /// Its own choices, over those of the sessions that it is in.
     pub setup: Setup,
-    pub cameras: [TakeCamera; 2],
+    /// Two, or none where it has `points`.
+    pub cameras: Vec<TakeCamera>,
+    /// Another system's markers, or its folder of meshes or clouds.
+    pub points: Option<PathBuf>,
+    /// Whether those meshes' vertices keep their identity, if the take says.
+    pub is_registered: Option<bool>,
+    /// Of those points' first frame.
+    pub timecode: Option<Timecode>,
     pub constraints: Vec<Node>,
 }
 
@@ -46,6 +55,31 @@ impl Take {
         Ok(Some(other))
     }
 
+    pub fn pair(&self) -> Result<&[TakeCamera; 2]> {
+        self.cameras.first_chunk().ok_or_else(|| {
+            Error::in_file(&self.file, "this needs footage, and the take has only `points`")
+                .remedy("give a take with two cameras")
+        })
+    }
+
+    /// Its recordings, or its points.
+    pub fn media(&self) -> impl Iterator<Item = &PathBuf> {
+        self.cameras.iter().map(|camera| &camera.media).chain(&self.points)
+    }
+
+    /// Its clock and about its length, with any warnings, found as quickly as can be.
+    pub fn glance(&self) -> Result<((Clock, usize), Vec<String>)> {
+        match Imported::open(self)? {
+            Some(Imported { clock, frames, warnings, .. }) => Ok(((clock, frames), warnings)),
+            None => Footage::glance(self).map(|footage| ((footage.clock, footage.frames), footage.warnings)),
+        }
+    }
+
+    /// Its folder's.
+    pub fn name(&self) -> String {
+        self.file.parent().and_then(Path::file_name).unwrap_or_default().display().to_string()
+    }
+
     /// As messages give it.
     pub fn calibration_name(&self) -> String {
         self.setup.calibration.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" and ")
@@ -53,17 +87,15 @@ impl Take {
 
     /// What an editor may know its recordings by.
     pub fn clip_names(&self) -> Vec<String> {
-        self.cameras
-            .iter()
-            .filter_map(|camera| camera.media.file_stem())
-            .map(|stem| stem.display().to_string())
-            .collect()
+        self.media().filter_map(|media| media.file_stem()).map(|stem| stem.display().to_string()).collect()
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
         let file = folder.join(TAKE_FILE);
         let root = Node::read(&file)?;
-        root.allow(&[&["neutral_frame", "camera", "constraint"][..], &KEYS].concat())?;
+        root.allow(
+            &[&["neutral_frame", "camera", "points", "registered", "timecode", "constraint"][..], &KEYS].concat(),
+        )?;
         let mut setup = Setup::of(folder, Some(&root))?;
         // A day's neutral take is one of that day's takes.
         setup.neutral_take = setup.neutral_take.filter(|other| resolved(other).ok() != resolved(folder).ok());
@@ -85,11 +117,17 @@ impl Take {
             })
         };
         let cameras: Vec<TakeCamera> = root.tables("camera")?.iter().map(camera).collect::<Result<_>>()?;
-        let cameras: [TakeCamera; 2] = cameras.try_into().map_err(|cameras: Vec<_>| {
-            root.error(format!("a take needs 2 cameras, and this has {}", cameras.len()))
-                .remedy("give a [[camera]] table for each, in the calibration's order")
-        })?;
-        if setup.calibration.is_empty() {
+        let points = root.optional("points", path)?;
+        if points.is_some() && !cameras.is_empty() {
+            return Err(root.error("it has both `points` and cameras").remedy("keep one or the other"));
+        } else if points.is_none() && cameras.len() != 2 {
+            return Err(root
+                .error(format!("a take needs 2 cameras, and this has {}", cameras.len()))
+                .remedy("give a [[camera]] table for each, in the calibration's order; or another system's `points`"));
+        } else if let Some(key) = root.get("registered").or(root.get("timecode")).filter(|_| points.is_none()) {
+            return Err(key.error(format!("`{}` is only for `points`", key.key)).remedy("remove it"));
+        }
+        if points.is_none() && setup.calibration.is_empty() {
             return Err(root
                 .error("`calibration` is missing")
                 .remedy("add a line `calibration = ...` here, or in session.toml"));
@@ -98,6 +136,10 @@ impl Take {
             neutral_frame: root.optional("neutral_frame", |node| node.whole_within(0, 10_000_000))?,
             setup,
             cameras,
+            points,
+            is_registered: root.optional("registered", Node::flag)?,
+            timecode: root
+                .optional("timecode", |node| node.text()?.parse().map_err(|error: Error| error.at(&node.place)))?,
             constraints: root.tables("constraint")?.to_vec(),
             file,
         })

@@ -8,7 +8,7 @@ use mimetic_core::{Error, IoContext, Result};
 use mimetic_review::VIDEO;
 
 use crate::atomic::{DraftFolder, link};
-use crate::result::{CURVES, FILES, LOCKED, POINTS, RIG, SETTINGS, VERSIONS, solve_id};
+use crate::result::{CURVES, FILES, LOCKED, MARKER_FILES, POINTS, RIG, SETTINGS, VERSIONS, solve_id};
 use crate::{Solved, write_file};
 
 const LOCK_NOTE: &str = "This solve is approved, and no other replaces it until `mimetic unlock` removes this file.\n";
@@ -75,7 +75,7 @@ pub(crate) fn keep(result: &Path, draft: &DraftFolder) -> Result<usize> {
     if result.join(CURVES).exists() && !numbers.contains(&number) {
         let folder = folder_of(&draft.path(), number);
         fs::create_dir_all(&folder).writing(result)?;
-        let mut present = FILES.iter().filter(|name| result.join(name).exists());
+        let mut present = FILES.iter().chain(&MARKER_FILES).filter(|name| result.join(name).exists());
         present.try_for_each(|name| link(&result.join(name), &folder.join(name))).writing(result)?;
         numbers.push(number);
     }
@@ -94,7 +94,7 @@ pub fn restore_version(result: &Path, number: usize) -> Result<()> {
     }
     Solved::open(&version.folder)?.activations()?;
     keep(result, &draft)?;
-    for name in FILES.iter().filter(|name| version.folder.join(name).exists()) {
+    for name in FILES.iter().chain(&MARKER_FILES).filter(|name| version.folder.join(name).exists()) {
         let (from, to) = (version.folder.join(name), draft.path().join(name));
         // What a user may edit in place is copied, or the edit would reach the kept version too.
         let shared = [POINTS, RIG, VIDEO, SETTINGS].contains(name);

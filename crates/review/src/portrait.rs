@@ -7,7 +7,7 @@ use mimetic_render::{Raster, project};
 use mimetic_rig::{Anatomy, Rig, eyeballs};
 use nalgebra::{Matrix3, Rotation3};
 
-use crate::canvas::{Canvas, to_bytes};
+use crate::canvas::{Canvas, stroke, to_bytes};
 
 const CLAY: Vec3 = Vec3::new(0.80, 0.70, 0.62);
 /// The picture's size over the face's.
@@ -89,6 +89,15 @@ impl<'a> Portrait<'a> {
             (self.camera.size, |points: &[Vec3]| project(points, &Pose::identity(), &self.camera, 0));
         let raster = Raster::depth_only(&place(&self.mesh.vertices), &self.mesh.triangles, width, height);
         move |point| place(&[*point]).into_iter().find(|at| raster.shows(at, 4.0)).map(|at| at.xy().into())
+    }
+
+    /// With points of the rig's space as dots, whether or not it hides them.
+    pub fn dotted(&self, vertices: &[Vec3], dots: &[Vec3]) -> Canvas {
+        let (mut canvas, radius) = (self.draw(vertices), if dots.len() > 300 { 1.2 } else { 4.0 });
+        for at in project(dots, &Pose::identity(), &self.camera, 0) {
+            stroke(&mut canvas, at.xy().into(), at.xy().into(), radius, crate::colour(1));
+        }
+        canvas
     }
 
     pub fn draw(&self, vertices: &[Vec3]) -> Canvas {

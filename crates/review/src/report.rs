@@ -35,6 +35,8 @@ pub struct Report<'a> {
     /// What the frames were matched against.
     pub reference: &'a str,
     pub quality: &'a Quality,
+    /// How well any markers are followed, in words.
+    pub markers: Option<String>,
     pub muscles: &'a [Muscle],
     pub frames: &'a [Frame<'a>],
     pub regions: &'a [&'a str],
@@ -76,6 +78,7 @@ impl Report<'_> {
         let page = context! {
             take => self.take,
             reference => self.reference,
+            markers => self.markers,
             quality => self.quality,
             fps => format!("{:.3}", clock.rate.fps()).trim_end_matches('0').trim_end_matches('.'),
             seconds => frames.len() as f64 / clock.rate.fps(),

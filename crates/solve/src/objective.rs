@@ -22,6 +22,8 @@ pub(crate) struct Term {
     pub points: usize,
     /// Whether it ties the rig to what was measured.
     on_points: bool,
+    /// Whether it draws muscles towards rest.
+    restrains: bool,
 }
 
 /// What the names in a configuration refer to.
@@ -60,8 +62,25 @@ impl Objective {
         (kernel, scale): (Kernel, f64),
         points: usize,
     ) -> Self {
-        self.terms.push(Term { loss: Box::new(loss), weight, kernel, scale, points, on_points: false });
+        self.terms.push(Term {
+            loss: Box::new(loss),
+            weight,
+            kernel,
+            scale,
+            points,
+            on_points: false,
+            restrains: false,
+        });
         self
+    }
+
+    /// For points that the rig cannot follow as closely: widens their kernels by `factor`, and makes the losses
+    /// that keep muscles at rest `restraint` times heavier.
+    pub fn forgive(&mut self, factor: f64, restraint: f64) {
+        for term in &mut self.terms {
+            term.scale *= if term.on_points { factor } else { 1.0 };
+            term.weight *= if term.restrains { restraint } else { 1.0 };
+        }
     }
 
     /// Widens the point losses' kernels by a factor, and makes the other losses heavier to match.
@@ -134,6 +153,7 @@ impl Subject<'_> {
             scale: spec.scale,
             points: setup.points.len(),
             on_points: spec.kind.on_points,
+            restrains: ["rest", "sparsity"].contains(&spec.kind.name),
         })
     }
 }

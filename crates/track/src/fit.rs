@@ -11,6 +11,8 @@ pub(crate) struct Prior {
     pub stiffness: f64,
     /// The cost of a muscle at full activation.
     pub effort: f64,
+    /// Muscles that stay at rest, since the points say nothing true of them.
+    pub idle: Vec<usize>,
 }
 
 impl Loss for Prior {
@@ -23,6 +25,9 @@ impl Loss for Prior {
             out.squared(gain * (activation - expected), &[(Variable::muscle(muscle), gain)]);
             out.linear(self.effort * activation, &[(Variable::muscle(muscle), self.effort)]);
         }
+        self.idle.iter().for_each(|&muscle| {
+            out.squared(10.0 * frames[0].activations()[muscle], &[(Variable::muscle(muscle), 10.0)])
+        });
         for (axis, gain) in SLIP_GAINS.into_iter().enumerate() {
             out.squared(
                 gain * (frames[0].slip()[axis] - self.expected.slip[axis]),

@@ -5,15 +5,18 @@
 //! the [`Tracker`] predicts the face, redraws the reference on it, matches small patches in both
 //! views, triangulates them, fits the rig, and repeats. Its [`Settings`] are its own: no `[[loss]]`
 //! changes what it measures. Where a take has no neutral frame, an [`Audition`] picks the reference.
-//! A [`Survey`] measures a face that has no rig yet.
+//! A [`Survey`] measures a face that has no rig yet. Other systems' points need no pictures: [`markers`] are bound to
+//! the skin, and a [`ScanTracker`] lays it on raw [`Cloud`]s.
 
 mod anchors;
 mod audition;
 mod borrow;
+mod cloud;
 mod eyeball;
 mod eyes;
 mod fit;
 mod locate;
+pub mod markers;
 mod matching;
 mod outline;
 mod patch;
@@ -22,6 +25,7 @@ mod pyramid;
 mod redraw;
 mod reference;
 mod register;
+mod scan;
 mod settings;
 mod shape;
 mod skin;
@@ -34,8 +38,10 @@ mod tracker;
 mod triangulate;
 
 pub use audition::Audition;
+pub use cloud::Cloud;
 pub use pyramid::Pyramid;
 pub use reference::Reference;
+pub use scan::ScanTracker;
 pub use settings::Settings;
 pub use skin::Skin;
 pub use survey::{Relief, Survey};

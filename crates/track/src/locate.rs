@@ -1,4 +1,4 @@
-//! Finds the head in dense stereo with no starting pose: tries the rig's face at every place and
+//! Finds the head in dense stereo or a cloud with no starting pose: tries the rig's face at every place and
 //! roll, and keeps refining whichever tries fit best.
 
 use mimetic_core::{Camera, Image, Picture, Pose, Vec3d};
@@ -6,13 +6,13 @@ use mimetic_vision::{DepthMap, realigned};
 use nalgebra::{Matrix3, Matrix6, Rotation3, UnitQuaternion, Vector6};
 use rayon::prelude::*;
 
-use crate::Skin;
 use crate::skin::anchor_normal;
+use crate::{Cloud, Skin};
 
 /// Dense stereo uses at most this many pixels.
 pub(crate) const SEARCH_PIXELS: usize = 330_000;
 /// With less of the face than this on the measured surface, there is no face.
-const LEAST_FIT: f64 = 0.3;
+pub(crate) const LEAST_FIT: f64 = 0.3;
 /// With less than this, the cameras may be out of line.
 const GOOD_FIT: f64 = 0.5;
 const ROLLS: usize = 12;
@@ -34,10 +34,9 @@ struct Located {
     fit: f64,
 }
 
-struct Scene<'a> {
-    depth: &'a DepthMap,
-    points: Image<Option<Vec3d>>,
-    eye: Vec3d,
+struct Scene<Measure> {
+    /// The measured point that goes with a point of the skin and its normal.
+    measure: Measure,
     /// Positions about the face's centre, with normals.
     face: Vec<(Vec3d, Vec3d)>,
 }
@@ -67,16 +66,46 @@ pub fn find_head_despite_a_bump(
 
 /// Poses that differ, from the best down, each with the share of the face that the depth bears out.
 pub(crate) fn candidates(skin: &Skin, depth: &DepthMap, eye: Vec3d) -> Vec<(Pose, f64)> {
+    let [width, height] = depth.size();
+    let points = Image::from_fn(width, height, |x, y| depth.point(x, y));
+    let size = f64::from(skin.anatomy.size.x);
+    let mut cells = std::collections::BTreeMap::<[i32; 3], (Vec3d, usize)>::new();
+    for point in points.pixels.iter().flatten() {
+        let cell = [point.x, point.y, point.z / 2.0].map(|mm| (mm / (STRIDE * size)).floor() as i32);
+        let (sum, count) = cells.entry(cell).or_default();
+        (*sum, *count) = (*sum + point, *count + 1);
+    }
+    // The fullest cells are the nearest surfaces that face the camera.
+    let mut cells: Vec<(Vec3d, usize)> = cells.into_values().collect();
+    cells.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    let places = cells.iter().take(300).map(|(sum, count)| sum / *count as f64);
+    search(skin, places.map(|place| (place, (eye - place).normalize())), |point, normal| {
+        let ([x, y], towards) = (depth.pixel(point), eye - point);
+        points.nearest(x, y)?.filter(|_| normal.dot(&towards) >= 0.15 * towards.norm())
+    })
+}
+
+/// The likeliest pose in a cloud, which may have been seen from anywhere, and how much of the face lies on it.
+pub(crate) fn find_in_cloud(skin: &Skin, cloud: &Cloud) -> Option<(Pose, f64)> {
+    let patches = cloud.curved_patches(STRIDE as f32 * skin.anatomy.size.x, 120);
+    let places =
+        patches.iter().flat_map(|(place, normal)| [1.0, -1.0].map(|side| (place.cast(), normal.cast() * side)));
+    search(skin, places, |point, _| Some(cloud.points[cloud.closest(point.cast())?].cast())).into_iter().next()
+}
+
+/// From each of `places` on the measured surface, with the way that a face there would look.
+fn search(
+    skin: &Skin,
+    places: impl Iterator<Item = (Vec3d, Vec3d)>,
+    measure: impl Fn(&Vec3d, &Vec3d) -> Option<Vec3d> + Sync,
+) -> Vec<(Pose, f64)> {
     let (vertices, centre) = (&skin.rig.mesh.vertices, skin.anatomy.centre);
     let face = skin
         .anchors
         .iter()
         .map(|anchor| ((anchor.blend(vertices) - centre).cast(), anchor_normal(anchor, vertices).cast()));
-    let [width, height] = depth.size();
-    let scene =
-        Scene { depth, points: Image::from_fn(width, height, |x, y| depth.point(x, y)), eye, face: face.collect() };
-
-    let mut tries = scene.first_tries(skin);
+    let scene = Scene { measure, face: face.collect() };
+    let mut tries = scene.first_tries(skin, places);
     for (kept, points, tolerances) in ROUNDS {
         tries.truncate(kept);
         tries.par_iter_mut().for_each(|located| {
@@ -94,9 +123,9 @@ pub(crate) fn candidates(skin: &Skin, depth: &DepthMap, eye: Vec3d) -> Vec<(Pose
     (0..tries.len()).filter(is_new).map(|at| (tries[at].pose * from_rig, tries[at].fit)).collect()
 }
 
-impl Scene<'_> {
-    /// The face looking at the camera, with its middle on each patch of measured surface.
-    fn first_tries(&self, skin: &Skin) -> Vec<Located> {
+impl<Measure: Fn(&Vec3d, &Vec3d) -> Option<Vec3d>> Scene<Measure> {
+    /// The face at every roll, with its middle on each place.
+    fn first_tries(&self, skin: &Skin, places: impl Iterator<Item = (Vec3d, Vec3d)>) -> Vec<Located> {
         let axes = skin.anatomy.axes.map(|axis| axis.cast::<f64>());
         let size = f64::from(skin.anatomy.size.x);
         let central =
@@ -104,19 +133,9 @@ impl Scene<'_> {
         let middle =
             axes[2] * central().map(|point| point.dot(&axes[2])).sum::<f64>() / central().count().max(1) as f64;
 
-        let mut cells = std::collections::BTreeMap::<[i32; 3], (Vec3d, usize)>::new();
-        for point in self.points.pixels.iter().flatten() {
-            let cell = [point.x, point.y, point.z / 2.0].map(|mm| (mm / (STRIDE * size)).floor() as i32);
-            let (sum, count) = cells.entry(cell).or_default();
-            (*sum, *count) = (*sum + point, *count + 1);
-        }
-        // The fullest cells are the nearest surfaces that face the camera.
-        let mut cells: Vec<(Vec3d, usize)> = cells.into_values().collect();
-        cells.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
         let mut tries = Vec::new();
-        for place in cells.iter().take(300).map(|(sum, count)| sum / *count as f64) {
-            let forward = (self.eye - place).normalize();
-            let left = Vec3d::y().cross(&forward).normalize();
+        for (place, forward) in places {
+            let left = Vec3d::y().cross(&forward).try_normalize(1e-6).unwrap_or(Vec3d::x());
             let facing = Matrix3::from_columns(&[left, forward.cross(&left), forward])
                 * Matrix3::from_columns(&axes).transpose();
             for roll in (0..ROLLS).map(|step| step as f64 * std::f64::consts::TAU / ROLLS as f64) {
@@ -128,7 +147,7 @@ impl Scene<'_> {
         tries
     }
 
-    /// One step of point-to-plane alignment, each point paired with the depth along its own ray.
+    /// One step of point-to-plane alignment.
     fn step(&self, located: &mut Located, points: usize, tolerance: f64) {
         let (rotation, centre) = (located.pose.rotation.to_rotation_matrix(), located.pose.translation.vector);
         let face = &self.face[..points.min(self.face.len())];
@@ -136,12 +155,8 @@ impl Scene<'_> {
         const LEVER: f64 = 50.0;
         for (point, normal) in face {
             let (arm, normal) = (rotation * point, rotation * normal);
-            let [x, y] = self.depth.pixel(&(arm + centre));
-            let Some(Some(measured)) = self.points.nearest(x, y) else { continue };
-            let (miss, towards) = (measured - arm - centre, self.eye - arm - centre);
-            if normal.dot(&towards) < 0.15 * towards.norm() {
-                continue;
-            }
+            let Some(measured) = (self.measure)(&(arm + centre), &normal) else { continue };
+            let miss = measured - arm - centre;
             // Where the skin is seen edge on, a far surface can lie close to its plane.
             let squared = miss.dot(&normal).powi(2) + 0.05 * miss.norm_squared();
             let weight = (1.0 + squared / tolerance.powi(2)).powi(-2);

@@ -34,9 +34,12 @@ pub(crate) fn place_exactly(
         }
     };
     settle(stage, scales, Doubt::Usual);
-    let turn = registered(stage, 1, Doubt::Second).1[1].pose.rotation.angle_to(&calibrated[1].pose.rotation);
-    let is_bumped = turn.to_degrees() > LEAST_BUMP;
+    let has_turned = |cameras: &[Camera; 2]| {
+        cameras[1].pose.rotation.angle_to(&calibrated[1].pose.rotation).to_degrees() > LEAST_BUMP
+    };
+    let mut is_bumped = has_turned(&registered(stage, 1, Doubt::Second).1);
     if is_bumped {
+        let usual = (stage.head(), stage.cameras.clone());
         // Where the second camera seems to be is only good enough to tell which of the two has turned.
         settle(stage, &[2, 1, 1], Doubt::Either);
         let (mut cameras, [first, second]) = (stage.cameras.clone(), calibrated.each_ref().map(Camera::position));
@@ -45,7 +48,11 @@ pub(crate) fn place_exactly(
         let place = if (seen - swung).norm() < (seen - second).norm() { swung } else { second };
         cameras[1].pose = Pose::from_parts((rotation * -place).into(), rotation);
         stage.place(stage.head(), cameras);
-        settle(stage, &[1, 0], Doubt::Second);
+        settle(stage, &[1, 0, 0], Doubt::Second);
+        is_bumped = has_turned(&stage.cameras);
+        if !is_bumped {
+            stage.place(usual.0, usual.1);
+        }
     }
     stage.level = level;
     is_bumped

@@ -40,7 +40,8 @@ pub(crate) fn fit_shape(stage: &Stage, pictures: &[Pyramid; 2], start: FrameStat
             Model::new(stage.skin.rig, &[&stage.skin.anchors[..], &anchors].concat(), stage.head(), &stage.cameras)
         });
         // Depth alone lets skin slide, so muscles must earn their keep.
-        let prior = Prior { expected: shaped.state.clone(), stiffness: 0.01 * pixel * pixel, effort: 0.002 };
+        let prior =
+            Prior { expected: shaped.state.clone(), stiffness: 0.01 * pixel * pixel, effort: 0.002, idle: Vec::new() };
         shaped.state =
             fit(with_eyes.as_ref().unwrap_or(&stage.fine), &observations, shaped.state, prior, 3.0 * pixel, 3);
     }

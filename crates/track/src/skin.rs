@@ -49,6 +49,15 @@ impl<'a> Skin<'a> {
         }
     }
 
+    /// Those that are on the skin itself, and not on the eyeballs.
+    pub(crate) fn fixed_anchors(&self) -> impl Iterator<Item = Anchor> + '_ {
+        self.anchors.iter().copied().filter(|anchor| !self.is_loose(anchor))
+    }
+
+    pub(crate) fn is_loose(&self, anchor: &Anchor) -> bool {
+        self.source.binary_search(&anchor.vertices[0]).is_ok_and(|at| self.loose[at])
+    }
+
     fn covering(rig: &'a Rig, anatomy: &'a Anatomy, points: usize, is_whole: bool) -> Result<Self> {
         let across = anatomy.size.x.max(anatomy.size.y);
         if !(50.0..600.0).contains(&across) {

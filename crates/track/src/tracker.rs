@@ -52,6 +52,10 @@ fn mean_confidence(observations: &[Observation]) -> f32 {
 }
 
 impl Tracked {
+    pub(crate) fn of_points(status: Status, state: FrameState, observations: Vec<Observation>) -> Self {
+        Self { status, state, observations, drawn: None }
+    }
+
     /// Adds the frame's own stereo depth. The next frame does not need it, so it can run beside that.
     pub fn measure_depth(&mut self, reference: &Reference, pictures: Pictures) {
         let (Some((posed, visible)), [Some(first), Some(second)]) = (self.drawn.take(), pictures) else { return };
@@ -216,9 +220,9 @@ impl<'a> Tracker<'a> {
             };
             observations = guesses.iter().enumerate().map(observe).collect();
             let prior = if scale == 0 {
-                Prior { expected: expected.clone(), stiffness: 0.002, effort: EFFORT }
+                Prior { expected: expected.clone(), stiffness: 0.002, effort: EFFORT, idle: Vec::new() }
             } else {
-                Prior { expected: state.clone(), stiffness: 0.01 * pixel * pixel, effort: EFFORT }
+                Prior { expected: state.clone(), stiffness: 0.01 * pixel * pixel, effort: EFFORT, idle: Vec::new() }
             };
             state = fit(model, &observations, state, prior, 1.2 * pixel, 1);
         }

@@ -61,6 +61,11 @@ impl Reporter {
         if task.standing.needs_solving() {
             note(format_args!("{label}: {}", task.result().display()));
         }
+        summary
+            .markers
+            .iter()
+            .filter(|_| task.standing.needs_solving())
+            .for_each(|figures| note(format_args!("  {figures}")));
         warnings.iter().for_each(|warning| note(format_args!("  warning: {warning}")));
         let status = match standing {
             Standing::New | Standing::Outdated(_) => "solved",
@@ -72,7 +77,7 @@ impl Reporter {
             "first_frame": frames.start, "frames": frames.len(), "version": summary.version, "solve": summary.solve,
             "verdict": summary.verdict, "fit_error_mm": fit_error[0], "worst_frame_mm": fit_error[1],
             "changed": standing.changes(), "reused_points": summary.reused_points, "resumed_at": summary.resumed_at,
-            "seconds": seconds, "warnings": warnings,
+            "seconds": seconds, "markers": summary.markers, "warnings": warnings,
         });
         self.voice.event("take", fields);
     }

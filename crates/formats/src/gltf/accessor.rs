@@ -4,9 +4,6 @@ use gltf::json::validation::Checked::Valid;
 use gltf::json::{Accessor, Index, Root};
 use mimetic_core::{Error, Result};
 
-/// Refused before anything is allocated, since an accessor with no data may claim any count.
-const MOST_ELEMENTS: u64 = 12_000_000;
-
 pub fn damaged(what: &str) -> Error {
     Error::new(format!("the glTF is damaged: {what}")).remedy("export it again")
 }
@@ -31,16 +28,13 @@ impl Accessors<'_> {
         if Type::multiplicity(kind) != N {
             return Err(damaged("an accessor has the wrong type for its use"));
         }
-        if accessor.count.0 > MOST_ELEMENTS {
-            return Err(Error::new(format!(
-                "an accessor has {} elements; the limit is {MOST_ELEMENTS}",
-                accessor.count.0
-            ))
-            .remedy("export the head alone, without subdivision"));
-        }
         let mut values = match accessor.buffer_view {
             Some(view) => {
                 self.decode(view, accessor.byte_offset.map_or(0, |at| at.0), accessor.count.0, component.0)?
+            }
+            // Zeros may claim any count, but the mesh that they belong to has at least a byte for each.
+            None if accessor.count.0 > self.binary.len() as u64 => {
+                return Err(damaged("an accessor is larger than the file"));
             }
             None => vec![[0.0; N]; accessor.count.0 as usize],
         };

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::accessor::{Accessors, damaged, lookup};
 use super::document::{FLOAT, list};
 use super::{Document, MILLIMETRES_PER_METRE};
+use crate::limits;
 use crate::placed::{Placement, checked};
 
 /// Each node's place in the scene, in metres, or nothing for one outside it.
@@ -31,12 +32,17 @@ impl Document {
             let (Some(mesh_index), Some(_)) = (node.mesh, worlds[index]) else { continue };
             let mesh = lookup(&root.meshes, mesh_index, "mesh")?;
             let mut shapes = Vec::new();
+            mesh.primitives
+                .iter()
+                .try_for_each(|primitive| limits::SHAPES.check(primitive.targets.iter().flatten().count()))?;
             for name in target_names(mesh, mesh_index.value())? {
                 shapes.push(scene.shape_for(&name, &shapes));
             }
             let (first_vertex, first_triangle) = (scene.mesh.vertices.len() as u32, scene.mesh.triangles.len());
             for primitive in &mesh.primitives {
                 let Some(&positions) = primitive.attributes.get(&Valid(Semantic::Positions)) else { continue };
+                let count = lookup(&root.accessors, positions, "accessor")?.count.0 as usize;
+                limits::VERTICES.check(count.saturating_add(scene.mesh.vertices.len()))?;
                 let positions = accessors.read::<3>(positions)?;
                 let mut placement = placement(&scene, (index, node), primitive, positions.len(), &worlds, &accessors)?;
                 placement.add_vertices(&mut scene, &positions);

@@ -1,4 +1,6 @@
 use mimetic_core::{MorphMesh, Result, Shape, Vec3};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use super::{Document, to_glb};
@@ -63,4 +65,23 @@ fn a_damaged_file_is_an_error() {
     }
     let whole = to_glb(&triangle()).unwrap();
     assert!((0..whole.len()).all(|length| parse(&whole[..length]).is_err()));
+}
+
+#[test]
+fn a_count_past_the_limit_is_refused_before_it_is_read() {
+    let error = parse(&edited(|document| document["accessors"][0]["count"] = json!(4_000_001))).unwrap_err();
+    assert_eq!(error.cause(), "it has 4000001 vertices, and the limit is 4000000");
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(1000) })]
+
+    #[test]
+    fn a_changed_byte_gives_an_error_or_whole_triangles(at: prop::sample::Index, byte in prop_oneof![any::<u8>(), b'0'..=b'9']) {
+        let mut bytes = to_glb(&triangle()).unwrap();
+        *at.get_mut(&mut bytes) = byte;
+        if let Ok(mesh) = parse(&bytes) {
+            prop_assert!(mesh.triangles.iter().flatten().all(|&corner| (corner as usize) < mesh.vertices.len()));
+        }
+    }
 }

@@ -6,7 +6,6 @@ use mimetic_core::{Clock, Error, Result};
 use rayon::prelude::*;
 
 use super::{Batch, Task};
-use crate::footage::Footage;
 use crate::reference::check_neutral_frame;
 use crate::solver::{Plan, Solver, check_replaceable};
 use crate::{ExportOptions, Exporters, Performance, landmarks};
@@ -30,12 +29,12 @@ impl Task {
         let mut checked = Checked::default();
         let mut check = |Plan { take, .. }: &Plan| {
             checked.actor.clone_from(&take.setup.actor);
-            let footage = Footage::glance(take)?;
-            (checked.whole, checked.warnings) = (Some((footage.clock, footage.frames)), footage.warnings.clone());
-            check_neutral_frame(take, &footage)?;
+            let (whole, warnings) = take.glance()?;
+            (checked.whole, checked.warnings) = (Some(whole), warnings);
+            check_neutral_frame(take, whole.1)?;
             landmarks::read(take)?;
             solver.check_losses(take)?;
-            solver.check_constraints(take, &footage)?;
+            solver.check_constraints(take, whole)?;
             if has_output && self.kept.is_none() { check_replaceable(&self.job.result) } else { Ok(()) }
         };
         checked.error =
@@ -84,7 +83,8 @@ impl Batch {
                     if seen.insert(kind) || every_face || self.tasks.len() <= FEW {
                         match solver.check_face(take) {
                             Ok((misfit, warnings)) => {
-                                checked.misfit = Some(misfit);
+                                checked.misfit = Some(misfit).filter(|misfit| *misfit > 0.0);
+                                checked.warnings.retain(|known| !warnings.contains(known));
                                 checked.warnings.extend(warnings);
                             }
                             Err(error) => checked.error = Some(error),

@@ -16,7 +16,6 @@ use wildmatch::WildMatch;
 
 use crate::cut::hull;
 use crate::fingerprint::{FOOTAGE, Stamps, footage_stamp, same_recordings};
-use crate::footage::Footage;
 use crate::selects::{Findings, Matched, Selection, Source};
 use crate::session::{Job, Session, find_takes, resolved};
 use crate::setup::{Overrides, SESSION_FILE, SessionFile, Setup};
@@ -156,7 +155,7 @@ impl Found {
         let whole =
             match stored.filter(|stored| footage_stamp(take).as_deref() == Ok(stored.manifest.inputs.get(FOOTAGE))) {
                 Some(stored) => stored.tracking().whole(),
-                None => Footage::glance(take).map(|footage| (footage.clock, footage.frames))?,
+                None => take.glance()?.0,
             };
         Ok(Source { name: self.job.name.clone(), clips: take.clip_names(), actor: take.setup.actor.clone(), whole })
     }

@@ -67,7 +67,7 @@ pub fn refine(
             .collect::<Result<_>>()?;
         Ok(Rehearsal {
             head: tracking.head,
-            cameras: tracking.cameras.to_vec(),
+            cameras: tracking.cameras.clone(),
             seconds_apart: stride as f64 / tracking.clock.rate.fps(),
             frames,
         })

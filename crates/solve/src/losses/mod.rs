@@ -19,6 +19,7 @@ mod velocity;
 pub use antagonist::Antagonist;
 pub(crate) use contact::gap_slopes;
 pub use point_to_surface::PointToSurface;
+pub use rest::Rest;
 pub use tracked_point::TrackedPoint;
 
 use crate::LossType;

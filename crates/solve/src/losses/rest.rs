@@ -1,7 +1,7 @@
 use crate::{Frame, Loss, LossType, Residuals, Variable};
 
-struct Rest {
-    muscles: Vec<usize>,
+pub struct Rest {
+    pub muscles: Vec<usize>,
 }
 
 pub fn loss_type() -> LossType {

@@ -3,7 +3,7 @@
 mod bundle;
 
 use bundle::{View, adjust};
-use mimetic_core::{Camera, Error, Lens, Pose, Result};
+use mimetic_core::{Camera, Error, Lens, Pose, Result, median};
 use nalgebra::{Matrix3, Rotation3, UnitQuaternion};
 
 use crate::homography::Homography;
@@ -47,12 +47,6 @@ impl Calibrated {
         };
         self.corners[camera].iter().map(cell).collect::<std::collections::HashSet<_>>().len() as f64 / 100.0
     }
-}
-
-fn median(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.into_iter().collect();
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
 }
 
 /// From the board to the camera.
@@ -137,7 +131,8 @@ fn fit(
         errors.min_by(|a, b| a.1.total_cmp(&b.1)).expect("there is a reading")
     };
     let paired = || readings.iter().filter(|readings| readings[0].1.is_some());
-    let scored = |pose: Pose| (median(paired().map(|readings| best(readings, &with(pose)).1)), pose);
+    let scored =
+        |pose: Pose| (median(paired().map(|readings| best(readings, &with(pose)).1)).unwrap_or(f64::NAN), pose);
     let agreed = paired().flatten().filter_map(|(_, pose)| *pose).map(scored).min_by(|a, b| a.0.total_cmp(&b.0));
     let mut cameras = with(agreed.ok_or_else(|| too_few(0))?.1);
     let (mut views, mut turned) = (Vec::new(), 0);
@@ -155,7 +150,7 @@ fn fit(
     for _ in 0..4 {
         let error = |view: &View| rms((0..2).flat_map(|camera| view.misses(&cameras, camera)));
         let is_paired = |view: &&View| view.corners.iter().all(|corners| !corners.is_empty());
-        let limit = (BAD[0] * median(views.iter().filter(is_paired).map(error))).max(BAD[1]);
+        let limit = (BAD[0] * median(views.iter().filter(is_paired).map(error)).unwrap_or(0.0)).max(BAD[1]);
         let (good, bad): (Vec<View>, Vec<View>) = views.into_iter().partition(|view| error(view) <= limit);
         views = good;
         if bad.is_empty() {

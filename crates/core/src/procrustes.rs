@@ -1,0 +1,25 @@
+//! The rigid motion nearest to some points' own.
+
+use nalgebra::{Isometry3, Matrix3, Rotation3, UnitQuaternion};
+
+use crate::{Vec3, Vec3d};
+
+/// From the first point of each pair to the second, with the ratio of their spreads.
+pub fn rigid_fit(pairs: impl Iterator<Item = (Vec3, Vec3)>) -> (Isometry3<f32>, f32) {
+    let pairs: Vec<_> = pairs.map(|(from, to)| (from.cast::<f64>(), to.cast::<f64>())).collect();
+    let count = pairs.len().max(1) as f64;
+    let (from, to) = pairs
+        .iter()
+        .fold(Default::default(), |sum: (Vec3d, Vec3d), pair| (sum.0 + pair.0 / count, sum.1 + pair.1 / count));
+    let shared: Matrix3<f64> = pairs.iter().map(|(a, b)| (b - to) * (a - from).transpose()).sum();
+    let svd = (shared + Matrix3::identity() * 1e-9).svd(true, true);
+    let (mut left, right) = (svd.u.expect("it was asked for"), svd.v_t.expect("it was asked for"));
+    if (left * right).determinant() < 0.0 {
+        left.column_mut(2).neg_mut();
+    }
+    let turn = UnitQuaternion::from(Rotation3::from_matrix_unchecked(left * right));
+    let spreads = pairs
+        .iter()
+        .fold([1e-30; 2], |sum, (a, b)| [sum[0] + (a - from).norm_squared(), sum[1] + (b - to).norm_squared()]);
+    (Isometry3::from_parts((to - turn * from).into(), turn).cast(), (spreads[1] / spreads[0]).sqrt() as f32)
+}

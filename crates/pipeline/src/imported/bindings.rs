@@ -1,0 +1,107 @@
+//! `bindings.toml`: the skin that each marker is on, as an artist can correct it.
+
+use std::path::Path;
+
+use mimetic_core::document::Node;
+use mimetic_core::{Anchor, Result, Surface, Vec3, Vec3d, text};
+use mimetic_review::{Plate, Tracing, colour};
+use mimetic_track::markers::Binding;
+
+use super::Provenance;
+use crate::Actor;
+use crate::atomic::DraftFolder;
+
+pub const BINDINGS: &str = "bindings.toml";
+pub const BINDINGS_PICTURE: &str = "bindings.png";
+const FORMAT_VERSION: usize = 1;
+/// Further than this many millimetres from the skin, a place is a mistake.
+const MOST_OFF: f32 = 15.0;
+
+/// What a file of bindings says of a take's markers.
+#[derive(Default)]
+pub struct Held {
+    pub bindings: Vec<Option<Binding>>,
+    pub ignored: Vec<usize>,
+    pub scale: Option<f64>,
+    pub warning: Option<String>,
+}
+
+impl Held {
+    pub fn read(path: Option<&Path>, names: &[String], Actor { rig, space, .. }: &Actor) -> Result<Self> {
+        let mut held = Self { bindings: vec![None; names.len()], ..Self::default() };
+        let Some(root) = path.map(Node::read).transpose()? else { return Ok(held) };
+        if let Some(version) =
+            root.get("format_version").filter(|version| version.number() != Ok(FORMAT_VERSION as f64))
+        {
+            return Err(version
+                .error(format!("this Mimetic reads format version {FORMAT_VERSION}"))
+                .remedy("upgrade Mimetic"));
+        }
+        root.allow(&["format_version", "scale", "marker"])?;
+        held.scale = root.optional("scale", |node| node.number_within(0.2, 5.0))?;
+        let (surface, mut absent) = (Surface::new(&rig.mesh.vertices, &rig.mesh.triangles), Vec::new());
+        let vector =
+            |node: &Node| Ok((space.axes * Vec3d::from(node.numbers::<3>()?) * space.millimetres).cast::<f32>());
+        for table in root.tables("marker")? {
+            table.allow(&["name", "at", "vertex", "offset", "ignore"])?;
+            let name = table.require("name")?.text()?;
+            let Ok(marker) = text::choose("marker", name, names) else {
+                absent.push(name);
+                continue;
+            };
+            if held.bindings[marker].is_some() || held.ignored.contains(&marker) {
+                return Err(table.error(format!("`{name}` is given twice")).remedy("keep one"));
+            } else if table.optional("ignore", Node::flag)? == Some(true) {
+                held.ignored.push(marker);
+                continue;
+            }
+            let on_skin = |node: &Node| {
+                let found = surface.around(vector(node)?, MOST_OFF).next().map(|nearest| nearest.anchor);
+                found.ok_or_else(|| {
+                    node.error(format!("`{name}` is placed off the rig's skin"))
+                        .remedy("give a point on this rig's neutral, in its file's units and axes")
+                })
+            };
+            let anchor = match table.optional("vertex", |node| node.whole_within(0, rig.mesh.vertices.len() - 1))? {
+                Some(vertex) => Some(Anchor::on_vertex(vertex as u32)),
+                None => table.optional("at", on_skin)?,
+            };
+            let offset = table.optional("offset", vector)?.unwrap_or_default();
+            held.bindings[marker] = anchor.map(|anchor| Binding { anchor, offset });
+        }
+        held.warning = (!absent.is_empty())
+            .then(|| format!("{} names markers that this take lacks: {}.", root.place, absent.join(", ")));
+        Ok(held)
+    }
+}
+
+impl Provenance {
+    pub fn write_bindings(&self, anchors: &[Anchor], actor: &Actor, draft: &DraftFolder) -> Result<()> {
+        let mesh = &actor.rig.mesh;
+        let mut source = format!(
+            "# Where each marker is on the rig's neutral, in the rig file's units and axes. {BINDINGS_PICTURE} shows them.\n\
+             # Each solve rewrites this file. To correct it, copy it beside the take, and add bindings = \"{BINDINGS}\" to take.toml.\n\
+             # Then change a marker's `at`, or give it a `vertex`, or `ignore = true`. One that you remove is bound afresh.\n\
+             format_version = {FORMAT_VERSION}\nscale = {:.6} # the actor's size over the rig's\n",
+            self.scale
+        );
+        let mut plate = Plate::default();
+        for (number, ((name, offset), anchor)) in self.markers.iter().zip(anchors).enumerate() {
+            let place = anchor.blend(&mesh.vertices);
+            let [at, step] = [place, *offset].map(|vector: Vec3| <[f32; 3]>::from(actor.space.to_file(vector)));
+            source += &format!(
+                "\n[[marker]] # {number}\nname = {}\nat = {at:?}\noffset = {step:?}\n",
+                text::toml_string(name)
+            );
+            plate.marks.push(place);
+            plate.tracings.push(Tracing { colour: colour(1), lines: vec![vec![place, place + offset]] });
+            plate.legend.push((format!("{number} {name}"), colour(0)));
+        }
+        self.ignored
+            .iter()
+            .for_each(|name| source += &format!("\n[[marker]]\nname = {}\nignore = true\n", text::toml_string(name)));
+        plate.legend.truncate(200);
+        draft.write(BINDINGS, |out| out.write_all(source.as_bytes()))?;
+        draft.write(BINDINGS_PICTURE, |out| mimetic_media::write_colour_png(out, &plate.draw(mesh, &actor.anatomy)))
+    }
+}

@@ -1,0 +1,114 @@
+//! A take that gives another system's points in place of cameras.
+
+mod bindings;
+mod figures;
+mod follow;
+mod still;
+
+use std::path::{Path, PathBuf};
+
+pub use bindings::{BINDINGS, BINDINGS_PICTURE};
+pub use figures::{MARKERS, MarkerFigures};
+pub use follow::{Follower, Provenance};
+use mimetic_core::{Clock, Error, MorphMesh, Result, Vec3, median};
+use mimetic_formats::markers::{Markers, seen};
+use mimetic_formats::sequence::Sequence;
+pub use still::{held_still, set_moving};
+
+use crate::take::Take;
+
+/// About how many millimetres the points of a face, or of a head in a room, are from their middle.
+const USUAL_SPREAD: f64 = 80.0;
+
+enum Source {
+    Markers(Markers),
+    Sequence(Sequence),
+}
+
+pub struct Imported {
+    path: PathBuf,
+    source: Source,
+    /// In one of its units, if the take or the file says.
+    stated: Option<f64>,
+    pub clock: Clock,
+    pub frames: usize,
+    pub warnings: Vec<String>,
+}
+
+/// Metres, centimetres or millimetres.
+fn guess_unit(points: &[Vec3]) -> f64 {
+    let points = || points.iter().copied().filter_map(seen);
+    let middle = Vec3::from_fn(|axis, _| median(points().map(|point| point[axis])).unwrap_or(0.0));
+    let spread = f64::from(median(points().map(|point| (point - middle).norm())).unwrap_or(1.0));
+    let misfit = |unit: &f64| (spread * unit / USUAL_SPREAD).ln().abs();
+    [1.0, 10.0, 1000.0].into_iter().min_by(|a, b| misfit(a).total_cmp(&misfit(b))).expect("there are three")
+}
+
+impl Imported {
+    /// None for a take with cameras.
+    pub fn open(take: &Take) -> Result<Option<Self>> {
+        take.points.as_deref().map(|path| Self::read(take, path)).transpose()
+    }
+
+    fn read(take: &Take, path: &Path) -> Result<Self> {
+        let source =
+            if path.is_dir() { Source::Sequence(Sequence::open(path)?) } else { Source::Markers(Markers::read(path)?) };
+        let (frames, own_rate, own_unit, is_cut_short) = match &source {
+            Source::Markers(markers) => (markers.frames.len(), markers.rate, markers.millimetres, markers.is_cut_short),
+            Source::Sequence(sequence) => (sequence.frames(), None, None, false),
+        };
+        let rate = match (own_rate, take.setup.rate) {
+            // A table's rounded times cannot tell 59.94 from 60.
+            (Some(own), Some(given)) if own.nominal() != given.nominal() => {
+                let cause = format!("{} has {own} frames a second, but `fps` is {given}", path.display());
+                return Err(Error::in_file(&take.file, cause).remedy("remove `fps`, or correct it"));
+            }
+            (own, given) => given.or(own).ok_or_else(|| {
+                Error::in_file(&take.file, format!("{} has no frame rate", path.display()))
+                    .remedy("add a line such as `fps = 60` at the top")
+            })?,
+        };
+        let cut_short =
+            || format!("{} is cut short, so only its first {frames} frames are used. Export it again.", path.display());
+        Ok(Self {
+            path: path.to_owned(),
+            source,
+            stated: take.setup.points_millimetres.or(own_unit),
+            clock: Clock::new(rate, take.timecode.unwrap_or_default()),
+            frames,
+            warnings: Vec::from_iter(is_cut_short.then(cut_short)),
+        })
+    }
+
+    /// A frame in its own units, with NaN for a marker that is not seen, unless the whole frame is a gap.
+    fn raw(&self, frame: usize) -> Result<Option<MorphMesh>> {
+        match &self.source {
+            Source::Sequence(sequence) => sequence.mesh(frame),
+            Source::Markers(markers) => {
+                let vertices =
+                    markers.frames[frame].iter().map(|seen| seen.unwrap_or(Vec3::repeat(f32::NAN))).collect();
+                Ok(Some(MorphMesh { vertices, ..MorphMesh::default() }))
+            }
+        }
+    }
+
+    /// The first frame that shows nearly as much as any.
+    fn first_full_frame(&self) -> usize {
+        let Source::Markers(Markers { frames, .. }) = &self.source else { return 0 };
+        let counts: Vec<usize> = frames.iter().map(|frame| frame.iter().flatten().count()).collect();
+        let usual = median(counts.iter().filter(|count| **count > 0).map(|count| *count as u32)).unwrap_or(0) as usize;
+        counts.iter().position(|count| 10 * count >= 8 * usual).unwrap_or(0)
+    }
+
+    /// The millimetres in its unit, judged from one frame if nothing says.
+    fn unit(&self, frame: &MorphMesh) -> f64 {
+        self.stated.unwrap_or_else(|| guess_unit(&frame.vertices))
+    }
+
+    fn names(&self) -> &[String] {
+        match &self.source {
+            Source::Markers(markers) => &markers.names,
+            Source::Sequence(_) => &[],
+        }
+    }
+}

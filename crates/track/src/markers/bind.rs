@@ -1,0 +1,177 @@
+//! Chooses the skin that each marker is on.
+
+use mimetic_core::{Anchor, Error, Pose, Result, Vec3, median, rigid_fit};
+use mimetic_rig::Basis;
+use rayon::prelude::*;
+
+use super::place::{Placement, placed};
+use super::{Binding, Bindings, LEAST_SEEN, Seen};
+use crate::skin::anchor_normal;
+use crate::{Cloud, Skin};
+
+const SPOTS: usize = 9000;
+/// With fewer markers than this, a face cannot be found by its form.
+const LEAST_MARKERS: usize = 12;
+/// In millimetres: further from the skin than this a marker is not on the face, and most must be within the second.
+const OFF_THE_FACE: [f32; 2] = [14.0, 5.0];
+/// The placements whose motion is tried, and on how many frames.
+const TRIED: [usize; 2] = [6, 24];
+/// No skin moves further than this many millimetres.
+const FURTHEST_MOVE: f32 = 50.0;
+const ROUNDS: usize = 8;
+/// The neutral frame has its own noise, so the rest of the take has most of the say in an offset.
+const NEUTRAL_SHARE: f32 = 0.1;
+/// How far a marker may slide, in millimetres, and what a square millimetre of that costs against one of residual.
+const REACH: f32 = 10.0;
+const RELUCTANCE: f32 = 0.001;
+
+/// Every place on a rig that a marker could be.
+pub struct Binder<'a> {
+    pub(super) skin: Skin<'a>,
+    anchors: Vec<Anchor>,
+    basis: Basis,
+    pub(super) spots: Cloud,
+    pub(super) normals: Vec<Vec3>,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(skin: &Skin<'a>) -> Result<Self> {
+        let (skin, vertices) = (Skin::whole(skin.rig, skin.anatomy, SPOTS)?, &skin.rig.mesh.vertices);
+        let anchors: Vec<Anchor> = skin.fixed_anchors().collect();
+        Ok(Self {
+            basis: Basis::new(skin.rig, &anchors),
+            spots: Cloud::new(anchors.iter().map(|anchor| anchor.blend(vertices)).collect()),
+            normals: anchors.iter().map(|anchor| anchor_normal(anchor, vertices)).collect(),
+            anchors,
+            skin,
+        })
+    }
+
+    fn nearest(&self, placement: &Placement, neutral: &Seen, held: &[Option<Binding>]) -> Bindings<'a> {
+        let bind = |(marker, held): (&Option<Vec3>, &Option<Binding>)| {
+            let Some(rest) = marker.map(|marker| placed(placement, marker)) else { return *held };
+            let anchor = held.map(|held| held.anchor).or(self.spots.closest(rest).map(|at| self.anchors[at]))?;
+            let offset = rest - anchor.blend(&self.skin.rig.mesh.vertices);
+            (held.is_some() || offset.norm() < OFF_THE_FACE[0]).then_some(Binding { anchor, offset })
+        };
+        Bindings::new(&self.skin, 1.0 / placement.scaling(), neutral.iter().zip(held).map(bind).collect())
+    }
+
+    /// Moves each marker that is not `held` to the nearby skin that moves most as it does, and refines every offset.
+    /// `first` are the bindings that the neutral alone gave.
+    fn slide(&self, bindings: &Bindings, first: &Bindings, frames: &[Seen], held: &[Option<Binding>]) -> Bindings<'a> {
+        let rig = self.skin.rig;
+        let pose = |seen| {
+            let (pose, state) = bindings.fit(seen)?;
+            let mix = rig.mix(&state.activations);
+            Some((seen, pose, [self.basis.positions(&mix), first.model.basis.positions(&mix)]))
+        };
+        let posed: Vec<(&Seen, Pose, [Vec<Vec3>; 2])> = frames.par_iter().filter_map(pose).collect();
+        let slid = |marker: usize| {
+            let mut path: Vec<(Vec3, &[Vec<Vec3>; 2])> = posed
+                .iter()
+                .filter_map(|(seen, pose, skin)| Some((bindings.on_rig(pose, seen[marker]?).cast(), skin)))
+                .collect();
+            // A marker that was taken for another for a while must not drag its offset.
+            let middle = Vec3::from_fn(|axis, _| median(path.iter().map(|(at, _)| at[axis])).unwrap_or(0.0));
+            path.retain(|(at, _)| (at - middle).norm() < FURTHEST_MOVE);
+            let Some((start, [spots, _])) = path.first() else { return bindings.markers[marker] };
+            let rest = first.markers[marker].map(|own| own.anchor.blend(&rig.mesh.vertices) + own.offset);
+            // The skin is given by its anchor, and by its list and place among the posed points.
+            let tried = |anchor: Anchor, list: usize, at: usize| {
+                let (offsets, count) =
+                    (|| path.iter().map(|(marker, skin)| marker - skin[list][at]), path.len() as f32);
+                let usual = offsets().sum::<Vec3>() / count;
+                let at_rest = rest.map_or(usual, |rest| rest - anchor.blend(&rig.mesh.vertices));
+                let offset = usual.lerp(&at_rest, NEUTRAL_SHARE);
+                let miss = |now: Vec3| (now - offset).norm_squared().min(25.0);
+                let residual =
+                    (1.0 - NEUTRAL_SHARE) * offsets().map(miss).sum::<f32>() / count + NEUTRAL_SHARE * miss(at_rest);
+                (residual + RELUCTANCE * at_rest.norm_squared(), Binding { anchor, offset })
+            };
+            let near: Vec<usize> = match (held[marker], rest) {
+                (Some(held), _) => {
+                    return Some(tried(held.anchor, 1, first.markers[..marker].iter().flatten().count()).1);
+                }
+                (None, Some(rest)) => self
+                    .spots
+                    .within(REACH.hypot((self.spots.points[self.spots.closest(rest)?] - rest).norm()), rest)
+                    .collect(),
+                // One that is hidden at rest is known only by where it goes.
+                (None, None) => (0..spots.len()).filter(|&at| (spots[at] - start).norm() < OFF_THE_FACE[0]).collect(),
+            };
+            near.into_iter()
+                .map(|at| tried(self.anchors[at], 0, at))
+                .min_by(|a, b| a.0.total_cmp(&b.0))
+                .map(|(_, binding)| binding)
+        };
+        Bindings::new(&self.skin, bindings.scale, (0..held.len()).into_par_iter().map(slid).collect())
+    }
+
+    /// `frames` are spread over the take. The `held` bindings stay as they are, as does any `scale` given with them.
+    /// `start` is roughly the head's pose in the `neutral`, if that is known.
+    pub fn bind(
+        &self,
+        neutral: &Seen,
+        frames: &[Seen],
+        held: &[Option<Binding>],
+        scale: Option<f64>,
+        start: Option<Pose>,
+    ) -> Result<Bindings<'a>> {
+        let (markers, vertices): (Vec<Vec3>, _) =
+            (neutral.iter().flatten().copied().collect(), &self.skin.rig.mesh.vertices);
+        let known = neutral.iter().zip(held).filter_map(|(marker, held)| {
+            Some(((*marker)?, held.as_ref()?.anchor.blend(vertices) + held.as_ref()?.offset))
+        });
+        let is_guided = known.clone().count() >= LEAST_SEEN;
+        let placements = if is_guided {
+            let (count, (motion, spread)) = (known.clone().count() as f64, rigid_fit(known.clone()));
+            let (middle, size) = (
+                known.map(|(_, rest)| rest.cast::<f64>()).sum::<mimetic_core::Vec3d>() / count,
+                scale.map_or(spread.into(), f64::recip),
+            );
+            if !(0.2..5.0).contains(&size) {
+                return Err(Error::new("the markers are not of the size that their bindings are")
+                    .remedy("give their unit as `points_units`"));
+            }
+            vec![(0.0, Placement::new(middle * (1.0 - size), Default::default(), size) * motion.cast::<f64>())]
+        } else if markers.len() < LEAST_MARKERS {
+            let cause =
+                format!("{} markers are seen at rest, and it takes {LEAST_MARKERS} to find the face", markers.len());
+            return Err(Error::new(cause).remedy(format!(
+                "choose another `neutral_frame`, or place {LEAST_SEEN} or more in a `bindings` file"
+            )));
+        } else {
+            start.map_or_else(
+                || self.placements(&markers),
+                |pose| vec![self.settle(&markers, Placement::from_isometry(pose.inverse(), 1.0))],
+            )
+        };
+        let is_on_the_face = |bindings: &Bindings| {
+            let offsets = || bindings.markers.iter().flatten().map(|binding| binding.offset.norm());
+            let places: Vec<Vec3> =
+                bindings.markers.iter().flatten().map(|binding| binding.anchor.blend(vertices)).collect();
+            // In too small a unit, they all lie on any patch of skin.
+            let middle = places.iter().sum::<Vec3>() / places.len() as f32;
+            let is_spread =
+                median(places.iter().map(|place| (place - middle).norm())) > Some(0.12 * self.skin.anatomy.size.x);
+            let is_near = median(offsets()) < Some(OFF_THE_FACE[1]) && (0.7..1.4).contains(&bindings.scale);
+            is_guided || (places.len() >= LEAST_MARKERS && is_spread && is_near)
+        };
+        // A face upside down can lie as near to the skin, but does not move as the rig does.
+        let few: Vec<Seen> = frames.iter().step_by(frames.len().div_ceil(TRIED[1]).max(1)).cloned().collect();
+        let tried = |(distance, placement): &(f64, Placement)| {
+            let first = Some(self.nearest(placement, neutral, held)).filter(is_on_the_face)?;
+            let residual = self.slide(&first, &first, &few, held).residual(&few);
+            Some((distance * (residual + 0.05), first))
+        };
+        let tries: Vec<_> = placements.par_iter().take(TRIED[0]).filter_map(tried).collect();
+        let (_, first) = tries.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).ok_or_else(|| {
+            Error::new("the markers do not form the rig's face").remedy(format!(
+                "check `points_units` and `neutral_frame`, or place {LEAST_SEEN} or more in a `bindings` file"
+            ))
+        })?;
+        Ok((1..ROUNDS)
+            .fold(self.slide(&first, &first, frames, held), |bindings, _| self.slide(&bindings, &first, frames, held)))
+    }
+}
