@@ -53,7 +53,9 @@ def test_caliscopes_charuco(shared, mimetic, tmp_path):
 
 def recalibrated(source, take, files, change=lambda entries: {}):
     """A copy of a take, whose calibration OpenCV saves again into these files, each with its keys."""
-    shutil.copytree(source, take, ignore=shutil.ignore_patterns("*.yml"), copy_function=lambda a, b: Path(b).symlink_to(a))
+    shutil.copytree(
+        source, take, ignore=shutil.ignore_patterns("*.yml"), copy_function=lambda a, b: Path(b).symlink_to(a)
+    )
     stored = cv2.FileStorage(str(source / "calibration.yml"), cv2.FILE_STORAGE_READ)
     entries = {key: stored.getNode(key).mat() for key in ("M1", "D1", "M2", "D2", "R", "T")}
     entries |= change(entries)
@@ -71,7 +73,10 @@ def test_opencvs_pair_of_xml_files(mimetic, demo, tmp_path):
     def padded(entries):
         return {key: np.pad(entries[key], ((0, 0), (0, 9))) for key in ("D1", "D2")}
 
-    source, files = next(demo.glob("capture/*/take.toml")).parent, {"extrinsics.xml": "R T", "intrinsics.xml": "M1 D1 M2 D2"}
+    source, files = (
+        next(demo.glob("capture/*/take.toml")).parent,
+        {"extrinsics.xml": "R T", "intrinsics.xml": "M1 D1 M2 D2"},
+    )
     for name, take in (("plain", source), ("pair", recalibrated(source, tmp_path / "take", files, padded))):
         mimetic("points", take, "-o", tmp_path / name, "--frames", "0..0")
     plain, pair = ((tmp_path / name / "000000.ply").stat().st_size for name in ("plain", "pair"))
@@ -81,7 +86,9 @@ def test_opencvs_pair_of_xml_files(mimetic, demo, tmp_path):
 BUMPS = [("second", (0.3, 0, 0)), ("second", (0, 0.3, 0)), ("first", (-0.3, 0, 0)), ("first", (0.174, 0.174, 0.174))]
 
 
-@pytest.mark.parametrize(("camera", "degrees"), [BUMPS[3], *(pytest.param(*bump, marks=pytest.mark.long) for bump in BUMPS[:3])])
+@pytest.mark.parametrize(
+    ("camera", "degrees"), [BUMPS[3], *(pytest.param(*bump, marks=pytest.mark.long) for bump in BUMPS[:3])]
+)
 def test_a_bumped_camera(shared, score, tmp_path, camera, degrees):
     def bump(entries):
         turn = cv2.Rodrigues(np.radians(degrees))[0]

@@ -32,7 +32,10 @@ def test_real_markers(shared, mimetic, tmp_path, file, region, most):
     print(figures)
     assert figures["markers"] == 41 and figures["movers"][0][0] == region
 
-    (names, markers), bound = read_markers(shared / "markers" / file), tomllib.loads((tmp_path / "out/take/bindings.toml").read_text())
+    (names, markers), bound = (
+        read_markers(shared / "markers" / file),
+        tomllib.loads((tmp_path / "out/take/bindings.toml").read_text()),
+    )
     assert [marker["name"] for marker in bound["marker"]] == names
     at, offsets = (1000 * np.array([marker[key] for marker in bound["marker"]]) for key in ("at", "offset"))
     mesh = read_glb(rig)
@@ -45,7 +48,9 @@ def test_real_markers(shared, mimetic, tmp_path, file, region, most):
     solved = 1000 * posed[:, closest] - mesh.vertices[closest] + at + offsets
     markers = markers / bound["scale"]
     motion = rms(np.array([aligned(frame, frame, markers[0]) for frame in markers]) - markers[0])
-    residual = rms(np.array([aligned(frame, frame, rigs) for frame, rigs in zip(markers, solved, strict=True)]) - solved)
+    residual = rms(
+        np.array([aligned(frame, frame, rigs) for frame, rigs in zip(markers, solved, strict=True)]) - solved
+    )
     print("measured again", residual, motion)
     assert max(residual, figures["residual_mm"]) < most * motion
     assert figures["motion_mm"] == pytest.approx(motion, rel=0.01)

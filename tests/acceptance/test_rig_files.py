@@ -1,9 +1,7 @@
 """Rigs as other programs write them."""
 
 import os
-import os
 import re
-import subprocess
 import subprocess
 from fractions import Fraction
 

@@ -53,3 +53,12 @@ fn a_shot_log_as_a_spreadsheet_saves_it_makes_a_session_and_nothing_is_replaced(
     );
     assert!(shoot.read("s/session.toml").ends_with("[actors.Cy]\nrig = \"rigs/cy.glb\"\n"));
 }
+
+#[test]
+fn each_file_of_markers_becomes_a_take() {
+    let shoot = Shoot::new();
+    ["s/day1/T1.c3d", "s/day1/T2.TRC"].iter().for_each(|file| shoot.write(file, ""));
+    assert!(!shoot.run("init s --rig rig.glb").ok().stderr.contains("warning"));
+    assert!(shoot.read("s/day1/T2/take.toml").ends_with("points = \"../T2.TRC\"\n"));
+    shoot.run("check s").fails(1, &["T1.c3d: not a whole C3D file"]);
+}

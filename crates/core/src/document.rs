@@ -138,6 +138,16 @@ impl Node {
         }
     }
 
+    /// Refuses a file that a later release wrote.
+    pub fn check_format_version(&self, known: usize) -> Result<()> {
+        match self.get("format_version") {
+            Some(node) if node.whole_within(1, 1_000_000)? > known => {
+                Err(node.error(format!("this Mimetic reads up to format version {known}")).remedy("upgrade Mimetic"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entries().ok()?.iter().find(|entry| entry.key == key)
     }

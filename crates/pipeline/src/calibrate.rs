@@ -22,6 +22,7 @@ const SAME_PLACE: f64 = 0.004;
 const ERRORS: [f64; 2] = [0.8, 2.0];
 /// The same for the focal lengths' uncertainty.
 const DOUBTS: [f64; 2] = [0.01, 0.05];
+const LEAST_COVERAGE: f64 = 0.15;
 const PANEL: usize = 800;
 
 pub struct BoardShoot<'a> {
@@ -214,6 +215,10 @@ fn judge(calibrated: &Calibrated) -> Result<Vec<String>> {
     if calibrated.cameras[1].position().norm() < 1.0 {
         return Err(Error::new("both recordings are from one camera").remedy("give each camera's own"));
     }
+    let covered = calibrated.coverage(0).min(calibrated.coverage(1));
+    warnings.extend((covered < LEAST_COVERAGE).then(|| {
+        format!("the board covered only {:.0}% of a picture, and the lens is a guess elsewhere", 100.0 * covered)
+    }));
     Ok(warnings)
 }
 

@@ -30,13 +30,7 @@ impl Held {
     pub fn read(path: Option<&Path>, names: &[String], Actor { rig, space, .. }: &Actor) -> Result<Self> {
         let mut held = Self { bindings: vec![None; names.len()], ..Self::default() };
         let Some(root) = path.map(Node::read).transpose()? else { return Ok(held) };
-        if let Some(version) =
-            root.get("format_version").filter(|version| version.number() != Ok(FORMAT_VERSION as f64))
-        {
-            return Err(version
-                .error(format!("this Mimetic reads format version {FORMAT_VERSION}"))
-                .remedy("upgrade Mimetic"));
-        }
+        root.check_format_version(FORMAT_VERSION)?;
         root.allow(&["format_version", "scale", "marker"])?;
         held.scale = root.optional("scale", |node| node.number_within(0.2, 5.0))?;
         let (surface, mut absent) = (Surface::new(&rig.mesh.vertices, &rig.mesh.triangles), Vec::new());

@@ -130,8 +130,9 @@ pub fn take(root: &Path, Entry { pair, row }: &Entry, is_new_session: bool) -> R
         &row.neutral_frame.map_or("# neutral_frame = 0  # a frame that shows the face at rest\n".to_owned(), |frame| {
             format!("neutral_frame = {frame}\n")
         });
-    source.extend(
-        pair.media.iter().map(|media| format!("\n[[camera]]\n{}", path_line("media", &root.join(media), &folder))),
-    );
+    source.extend(pair.media.iter().map(|media| match pair.media.len() {
+        1 => path_line("points", &root.join(media), &folder),
+        _ => format!("\n[[camera]]\n{}", path_line("media", &root.join(media), &folder)),
+    }));
     Ok((source.clone(), setup(&source)?))
 }

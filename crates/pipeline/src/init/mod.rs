@@ -45,6 +45,7 @@ pub struct Initialised {
 struct Contents {
     recordings: Vec<PathBuf>,
     calibrations: Vec<PathBuf>,
+    markers: Vec<PathBuf>,
     rigs: Vec<PathBuf>,
     tables: Vec<PathBuf>,
 }
@@ -78,6 +79,7 @@ impl Contents {
                 "txt" if path.ends_with("cameras.txt") => contents.calibrations.push(path),
                 _ if is_about_calibration(&path) => {}
                 "glb" | "gltf" | "fbx" => contents.rigs.push(path),
+                "c3d" | "trc" => contents.markers.push(path),
                 "csv" | "tsv" if entry.depth() == 1 => contents.tables.push(path),
                 _ if is_video(&entry.file_name().to_string_lossy()) => contents.recordings.push(path),
                 _ if entry.depth() > 1 && frame_number(&path).is_some() => {
@@ -141,7 +143,20 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
     std::fs::read_dir(folder).reading(folder)?;
     let contents = Contents::of(&root)?;
     let cameras = starter.cameras.as_ref().map(|names| names.each_ref().map(String::as_str));
-    let (pairs, mut left) = pairs::find(contents.recordings.clone(), cameras);
+    let (mut pairs, mut left) = pairs::find(contents.recordings.clone(), cameras);
+    // Beside footage, markers are more likely the body's.
+    if contents.recordings.is_empty() {
+        for file in &contents.markers {
+            match pairs.iter().any(|pair| pair.folder == file.with_extension("")) {
+                true => left.push(file.clone()),
+                false => pairs.push(pairs::Pair {
+                    folder: file.with_extension(""),
+                    media: vec![file.clone()],
+                    is_ordered: true,
+                }),
+            }
+        }
+    }
     if pairs.is_empty() {
         return Err(Error::in_file(folder, "no take's two recordings were found here").remedy(
             "put each take's two in a folder, or name them like T001_top.mov and T001_bottom.mov; --cameras gives other names",
@@ -171,8 +186,7 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
     let taken: Vec<PathBuf> = written
         .iter()
         .flat_map(|take| Take::read(take))
-        .flat_map(|take| take.cameras)
-        .flat_map(|camera| absolute(&camera.media))
+        .flat_map(|take| take.media().flat_map(|media| absolute(media)).collect::<Vec<_>>())
         .collect();
     let is_taken = |media: &PathBuf| taken.contains(&root.join(media));
     left.retain(|media| !is_taken(media));
@@ -224,13 +238,16 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
         let (source, setup) = files::take(&root, entry, done.wrote_session)?;
         write_file(&root.join(&pair.folder).join(TAKE_FILE), |out| out.write_all(source.as_bytes()))?;
         let has_no_rate = setup.rate.is_none() && root.join(&pair.media[0]).is_dir();
-        for (takes, lacks) in
-            lacking.iter_mut().zip([setup.rig.is_none(), setup.calibration.is_empty(), has_no_rate, !pair.is_ordered])
-        {
+        for (takes, lacks) in lacking.iter_mut().zip([
+            setup.rig.is_none(),
+            setup.calibration.is_empty() && pair.media.len() == 2,
+            has_no_rate,
+            !pair.is_ordered,
+        ]) {
             takes.extend(lacks.then_some(&pair.folder));
         }
-        let [take, first, second] =
-            [&pair.folder, &pair.media[0], &pair.media[1]].map(|path| path.display().to_string());
+        let [take, first, second] = [Some(&pair.folder), pair.media.first(), pair.media.get(1)]
+            .map(|path| path.map_or(String::new(), |path| path.display().to_string()));
         done.takes.push([take, row.actor.clone().unwrap_or_default(), first, second]);
     }
     let [rigless, uncalibrated, untimed, unordered] = lacking.map(listed);

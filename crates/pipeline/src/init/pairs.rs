@@ -25,7 +25,8 @@ const CAMERAS: [[&str; 2]; 11] = [
 pub struct Pair {
     /// The take's folder, which may not exist yet.
     pub folder: PathBuf,
-    pub media: [PathBuf; 2],
+    /// Two recordings, or one file of markers.
+    pub media: Vec<PathBuf>,
     /// Whether the names showed which camera is which.
     pub is_ordered: bool,
 }
@@ -88,7 +89,7 @@ pub fn find(mut recordings: Vec<PathBuf>, cameras: Option<[&str; 2]>) -> (Vec<Pa
     let is_flat = named.iter().any(|((holder, name), _)| shares(holder) && !name.is_empty());
     let pair = |((holder, name), media): ((PathBuf, String), [PathBuf; 2])| {
         let is_own = !is_flat || name.is_empty() || holder.ends_with(&name);
-        Pair { folder: if is_own { holder } else { holder.join(name) }, media, is_ordered: true }
+        Pair { folder: if is_own { holder } else { holder.join(name) }, media: media.into(), is_ordered: true }
     };
     let mut pairs: Vec<Pair> = named.into_iter().map(pair).collect();
     let mut left = Vec::new();
@@ -100,7 +101,7 @@ pub fn find(mut recordings: Vec<PathBuf>, cameras: Option<[&str; 2]>) -> (Vec<Pa
             .all(|pair| pair.folder != folder && pair.media.iter().all(|media| media.parent() != Some(&folder)));
         match together {
             [first, second] if is_free && cameras.is_none() => {
-                pairs.push(Pair { folder, media: [first.clone(), second.clone()], is_ordered: false });
+                pairs.push(Pair { folder, media: vec![first.clone(), second.clone()], is_ordered: false });
             }
             _ => left.extend_from_slice(together),
         }

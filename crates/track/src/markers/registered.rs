@@ -15,8 +15,11 @@ const REACH: f32 = 8.0;
 /// A stranger's face still has this share on the rig's.
 const LEAST_FIT: f64 = 0.2;
 
-/// Each vertex, with its binding if the mesh is the rig's own, and roughly the head's pose. None if it is no face.
-pub fn stand_ins(skin: &Skin, neutral: &MorphMesh) -> Option<(Vec<(usize, Option<Binding>)>, Pose)> {
+/// A vertex, with its binding if the mesh is the rig's own.
+type StandIn = (usize, Option<Binding>);
+
+/// Also gives roughly the head's pose. None if the mesh is no face.
+pub fn stand_ins(skin: &Skin, neutral: &MorphMesh) -> Option<(Vec<StandIn>, Pose)> {
     let vertices = &skin.rig.mesh.vertices;
     if neutral.vertices.len() == vertices.len() {
         let heaviest = |anchor: &Anchor| anchor.vertices[Vec3::from(anchor.weights).imax()] as usize;

@@ -27,11 +27,7 @@ fn entry(table: &Node, name: String, terms: &str, is_fisheye: bool) -> Result<En
 }
 
 fn own(root: &Node) -> Result<(Vec<Entry>, Option<f64>)> {
-    if let Some(version) = root.get("format_version").filter(|version| version.number() != Ok(FORMAT_VERSION as f64)) {
-        return Err(version
-            .error(format!("this Mimetic reads format version {FORMAT_VERSION}"))
-            .remedy("upgrade Mimetic"));
-    }
+    root.check_format_version(FORMAT_VERSION)?;
     root.allow(&["format_version", "units", "camera"])?;
     let camera = |table: &Node| {
         table.allow(&["name", "size", "lens", "matrix", "distortion", "rotation", "translation"])?;
