@@ -64,7 +64,7 @@ impl Clouds {
         let pairs = self.footage.pictures(0, frames.clone())?.zip(self.footage.pictures(1, frames.clone())?);
         for (frame, (first, second)) in frames.zip(pairs) {
             let cloud = first?.zip(second?).map(|(first, second)| {
-                DepthMap::measure(&self.footage.cameras, [&first, &second], MOST_PIXELS).cloud()
+                DepthMap::measure_finely(&self.footage.cameras, [&first, &second], MOST_PIXELS).cloud()
             });
             if let Some(cloud) = &cloud {
                 write_file(&self.out.join(format!("{frame:06}.ply")), |out| {

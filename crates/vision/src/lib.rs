@@ -3,12 +3,14 @@
 //! A [`Board`] is found in pictures, and [`calibrate()`] fits two cameras to those sightings. A [`Calibration`] is
 //! read from the files of any of several programs. [`DepthMap::measure`] turns a pair's pictures into dense
 //! depth: it rectifies the pair whichever way it is mounted, searches every disparity at a small
-//! size, and refines that below a pixel at each larger one.
+//! size, and refines that below a pixel at each larger one. [`DepthMap::measure_finely`] searches at every size, and
+//! fits a smooth surface.
 
 mod board;
 mod calibrate;
 pub mod calibration;
 mod depth;
+mod fine;
 mod homography;
 mod realign;
 mod rectify;

@@ -16,6 +16,21 @@ pub struct Rectified {
     focal: f64,
     /// Each view's principal point; they share its row.
     centres: [[f64; 2]; 2],
+    drift: Option<Drift>,
+}
+
+/// How much lower the views show things than the calibration says: a polynomial, in heights of the picture.
+#[derive(Debug, Clone, Default)]
+pub struct Drift(pub [f64; Self::TERMS]);
+
+impl Drift {
+    pub const TERMS: usize = 8;
+
+    /// The second view takes all that it can. The first takes what changes with depth.
+    pub fn terms(view: usize, pixel: [f64; 2], size: [usize; 2]) -> [f64; Self::TERMS] {
+        let [x, y] = [0, 1].map(|axis| 2.0 * (pixel[axis] + 0.5) / size[axis] as f64 - 1.0);
+        [[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, x, x * y], [1.0, x, y, x * y, x * x, y * y, 0.0, 0.0]][view]
+    }
 }
 
 impl Rectified {
@@ -49,7 +64,22 @@ impl Rectified {
             baseline: between.norm(),
             focal,
             centres: bounds.map(|(least, _)| [-least.x, -top]),
+            drift: None,
         }
+    }
+
+    /// Removes this drift too from the views that are redrawn after.
+    pub fn correct(&mut self, more: &Drift) {
+        self.drift.get_or_insert_default().0.iter_mut().zip(more.0).for_each(|(term, more)| *term += more);
+    }
+
+    /// How many rows lower than the calibration says a view shows this pixel.
+    #[inline]
+    fn sag(&self, view: usize, pixel: [f64; 2]) -> f64 {
+        self.drift.as_ref().map_or(0.0, |drift| {
+            let terms = Drift::terms(view, pixel, [self.width, self.height]);
+            terms.iter().zip(drift.0).map(|(term, size)| term * size).sum::<f64>() * self.height as f64
+        })
     }
 
     pub fn scaled(&self, factor: f64) -> Self {
@@ -74,7 +104,8 @@ impl Rectified {
         let mut image = Image::filled(self.width, self.height, 0.0);
         image.pixels.par_chunks_mut(self.width).enumerate().for_each(|(y, row)| {
             for (x, out) in row.iter_mut().enumerate() {
-                let ray = to_camera * Vec3d::new(x as f64 - centre_x, y as f64 - centre_y, self.focal);
+                let (x, y) = (x as f64, y as f64);
+                let ray = to_camera * Vec3d::new(x - centre_x, y + self.sag(view, [x, y]) - centre_y, self.focal);
                 let [x, y] = camera.lens.pixel(&ray).map(|at| to_level(at as f32, level));
                 if ray.xy().norm() < reach * ray.z && picture.contains(x, y) {
                     *out = picture.sample(x, y).max(1e-6);
@@ -96,7 +127,8 @@ impl Rectified {
     /// The point of capture space at a pixel of the first view, unless it is at or past infinity.
     pub fn point(&self, x: usize, y: usize, disparity: f32) -> Option<Vec3d> {
         let parallax = f64::from(disparity) - self.disparity_at(f64::INFINITY);
-        let ray = Vec3d::new(x as f64 - self.centres[0][0], y as f64 - self.centres[0][1], self.focal);
+        let (x, y) = (x as f64, y as f64);
+        let ray = Vec3d::new(x - self.centres[0][0], y + self.sag(0, [x, y]) - self.centres[0][1], self.focal);
         (parallax > 0.5).then(|| self.origin + self.rotation.tr_mul(&ray) * (self.baseline / parallax))
     }
 
@@ -104,7 +136,8 @@ impl Rectified {
     #[inline]
     pub fn pixel(&self, point: &Vec3d) -> [f32; 2] {
         let local = self.rotation * (point - self.origin);
-        [0, 1].map(|axis| (local[axis] * self.focal / local.z.max(1e-6) + self.centres[0][axis]) as f32)
+        let [x, y] = [0, 1].map(|axis| local[axis] * self.focal / local.z.max(1e-6) + self.centres[0][axis]);
+        [x as f32, (y - self.sag(0, [x, y])) as f32]
     }
 }
 

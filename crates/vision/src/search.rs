@@ -44,7 +44,7 @@ pub fn search(views: [&Image; 2], range: Range<i32>) -> Image {
             }
         }
     }
-    remove_islands(&mut disparity);
+    remove_islands(&mut disparity, |island| island.len() >= SMALLEST_ISLAND);
     disparity
 }
 
@@ -111,7 +111,8 @@ fn aggregate(costs: &[u8], width: usize, depth: usize, backwards: bool) -> Vec<u
     totals
 }
 
-fn remove_islands(disparity: &mut Image) {
+/// Removes each connected piece of surface that `keep`, given its pixels, refuses.
+pub fn remove_islands(disparity: &mut Image, keep: impl Fn(&[usize]) -> bool) {
     let (width, pixels) = (disparity.width, &mut disparity.pixels);
     let mut visited: Vec<bool> = pixels.iter().map(|value| value.is_nan()).collect();
     for seed in 0..pixels.len() {
@@ -128,7 +129,7 @@ fn remove_islands(disparity: &mut Image) {
                 }
             }
         }
-        if island.len() < SMALLEST_ISLAND {
+        if !keep(&island) {
             island.into_iter().for_each(|pixel| pixels[pixel] = f32::NAN);
         }
     }
