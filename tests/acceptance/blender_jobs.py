@@ -235,6 +235,11 @@ def photograph(path, folder):
     return portrait_studio.photograph(meshes()[0], Path(folder))
 
 
+def photograph_thrice(path, folder):
+    load(path)
+    return portrait_studio.photograph_thrice(meshes()[0], Path(folder))
+
+
 message = Path(sys.argv[-1])
 job, arguments = json.loads(message.read_text())
 message.write_bytes(pickle.dumps(globals()[job](*arguments)))

@@ -1,4 +1,4 @@
-"""Runs inside Blender: a dim colour pair of a head with hair and a shirt, before a wall, from half a metre."""
+"""Runs inside Blender: dim colour pictures of a head with hair and a shirt, before a wall, from half a metre."""
 
 import math
 
@@ -50,17 +50,17 @@ def dress(head):
     prop((0, 0.45, 0), (3, 0.01, 3), (0.5, 0.5, 0.4), 40)
 
 
-def photograph(head, folder):
-    """Writes `left` and `right`, 20 degrees apart, and gives OpenCV's calibration of them."""
+def shoot(head, folder, angles, samples):
+    """Writes a picture from each named angle, and gives each camera's place in Blender's world."""
     dress(head)
     scene, poses = bpy.context.scene, []
-    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 6, False
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", samples, False
     scene.cycles.max_bounces, scene.view_settings.view_transform = 0, "Standard"
     scene.render.resolution_x = scene.render.resolution_y = SIZE
     for turn, energy in (((1.1, 0, 0.5), 0.5), ((1.6, 0, -0.6), 0.25)):
         bpy.ops.object.light_add(type="SUN", rotation=turn)
         bpy.context.object.data.energy = energy
-    for name, degrees in (("left", -14), ("right", 6)):
+    for name, degrees in angles.items():
         bpy.ops.object.camera_add()
         camera = scene.camera = bpy.context.object
         camera.data.lens = camera.data.sensor_width * FOCAL / SIZE
@@ -69,7 +69,30 @@ def photograph(head, folder):
         scene.render.filepath = str(folder / name / "0.png")
         bpy.ops.render.render(write_still=True)
         poses.append(np.array(camera.matrix_world) @ np.diag([1, -1, -1, 1]))
-    between = np.linalg.inv(poses[1]) @ poses[0]
+    return poses
+
+
+def calibration(first, second):
+    """OpenCV's, for two cameras' places."""
+    between = np.linalg.inv(second) @ first
     lens = [[FOCAL, 0, SIZE / 2 - 0.5], [0, FOCAL, SIZE / 2 - 0.5], [0, 0, 1]]
     pose = {"R": between[:3, :3].tolist(), "T": (1000 * between[:3, 3:]).tolist()}
     return {"M1": lens, "M2": lens, "D1": [[0] * 5], "D2": [[0] * 5], **pose}
+
+
+def photograph(head, folder):
+    """Writes `left` and `right`, 20 degrees apart, and gives their calibration."""
+    return calibration(*shoot(head, folder, {"left": -14, "right": 6}, 6))
+
+
+def photograph_thrice(head, folder):
+    """Writes `middle`, and `left` and `right` 20 degrees from it.
+
+    Gives each side's calibration with the middle camera first, and the head's vertices as that camera sees them.
+    """
+    # Facets would be a texture that no skin has.
+    head.data.use_auto_smooth = False
+    head.data.polygons.foreach_set("use_smooth", [True] * len(head.data.polygons))
+    middle, left, right = shoot(head, folder, {"middle": 3, "left": -17, "right": 23}, 16)
+    seen = np.array([[*vertex.co, 1] for vertex in head.data.vertices]) @ np.linalg.inv(middle).T
+    return {"left": calibration(middle, left), "right": calibration(middle, right)}, 1000 * seen[:, :3]
