@@ -70,9 +70,12 @@ fn tone(view: &Image) -> Image {
     // Keeps noise in black areas from being raised to full contrast.
     const DARKEST: f32 = 0.03;
     let (near, inside) = (box_mean::<4>(view), box_mean::<4>(&view.map(|value| f32::from(value > 0.0))));
+    // Further out it takes the mean: an edge there would be in both views, and would match.
+    let total = |image: &Image| image.pixels.iter().map(|&value| f64::from(value)).sum::<f64>();
+    let mean = (total(&near) / total(&inside).max(1.0)) as f32;
     by_rows(view, |x, y| {
         let own = view.at(x, y);
-        (DARKEST + if own > 0.0 { own } else { near.at(x, y) / inside.at(x, y).max(1e-3) }).ln()
+        (DARKEST + if own > 0.0 { own } else { (near.at(x, y) + 1e-3 * mean) / (inside.at(x, y) + 1e-3) }).ln()
     })
 }
 
