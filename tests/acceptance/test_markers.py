@@ -60,6 +60,6 @@ def test_real_markers(shared, mimetic, tmp_path, file, region, most):
 @pytest.mark.long
 def test_raw_clouds(shared, mimetic, score, tmp_path):
     take = tmp_path / "bare"
-    mimetic("points", shared / "captures/actor-a/bare", "-o", take / "clouds")
+    mimetic("points", shared / "captures/actor-a/bare", "-o", take / "clouds", "--quick")
     (take / "take.toml").write_text("points = 'clouds'\nfps = 60\nneutral_frame = 0\n")
     assert score(take)["face_mm"] < 1.0

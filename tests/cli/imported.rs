@@ -161,7 +161,7 @@ fn registered_meshes_of_any_topology_are_followed() {
 fn raw_clouds_are_followed_across_a_gap() {
     let shoot = Shoot::new();
     shoot.film("filmed", 14);
-    shoot.run("points filmed -o take/clouds").ok();
+    shoot.run("points filmed -o take/clouds --quick").ok();
     std::fs::remove_file(shoot.path("take/clouds/000012.ply")).unwrap();
     shoot.write("take/take.toml", "points = 'clouds'\nfps = 30\n");
     let warnings = shoot.solve("take").ok().stderr;

@@ -324,6 +324,9 @@ pub struct Points {
     /// Only these frames, both ends included
     #[arg(long, value_name = "FIRST..LAST", value_parser = frame_range)]
     pub frames: Option<(usize, Option<usize>)>,
+    /// Use the coarser stereo that finds the head in a solve, which is several times faster
+    #[arg(long)]
+    pub quick: bool,
 }
 
 #[derive(Subcommand)]

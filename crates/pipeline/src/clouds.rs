@@ -60,12 +60,18 @@ impl Clouds {
     }
 
     /// `done` hears each frame's number of points, or nothing if a camera dropped it.
-    pub fn write(&self, frames: Range<usize>, done: &mut dyn FnMut(usize, Option<usize>)) -> Result<()> {
+    pub fn write(
+        &self,
+        frames: Range<usize>,
+        is_quick: bool,
+        done: &mut dyn FnMut(usize, Option<usize>),
+    ) -> Result<()> {
+        let measure = if is_quick { DepthMap::measure } else { DepthMap::measure_finely };
         let pairs = self.footage.pictures(0, frames.clone())?.zip(self.footage.pictures(1, frames.clone())?);
         for (frame, (first, second)) in frames.zip(pairs) {
-            let cloud = first?.zip(second?).map(|(first, second)| {
-                DepthMap::measure_finely(&self.footage.cameras, [&first, &second], MOST_PIXELS).cloud()
-            });
+            let cloud = first?
+                .zip(second?)
+                .map(|(first, second)| measure(&self.footage.cameras, [&first, &second], MOST_PIXELS).cloud());
             if let Some(cloud) = &cloud {
                 write_file(&self.out.join(format!("{frame:06}.ply")), |out| {
                     ply::write(out, ["x", "y", "z", "confidence", "intensity"], cloud)

@@ -19,7 +19,7 @@ pub fn run(arguments: &Points) -> Outcome {
             None => bar.suspend(|| note(format_args!("warning: a camera dropped frame {frame}, so it has no cloud"))),
         }
     };
-    clouds.write(frames, &mut done).map_err(Failure::Take)?;
+    clouds.write(frames, arguments.quick, &mut done).map_err(Failure::Take)?;
     drop(bar);
     show(format_args!("{}: clouds {written}, mean points {}", arguments.output.display(), points / written.max(1)));
     Ok(())
