@@ -114,3 +114,23 @@ fn a_bump_is_corrected_and_other_faults_are_named() {
     assert!(!shoot.solve("take").ok().stderr.contains("warning"));
     shoot.assert_accurate("take", 6);
 }
+
+#[test]
+fn a_board_that_is_never_tilted_is_refused() {
+    let shoot = Shoot::new();
+    for (view, name) in ["first", "second"].into_iter().enumerate() {
+        std::fs::create_dir(shoot.path(name)).unwrap();
+        for number in 0..5 {
+            let pose = Pose::new(
+                Vec3d::new(4.0, 5.0, 9.0) * f64::from(number) + Vec3d::z() * 230.0,
+                Vec3d::z() * f64::from(number),
+            );
+            mimetic_media::write_png(
+                &shoot.path(&format!("{name}/{number}.png")),
+                &film_board(&shoot.studio.cameras[view], &pose),
+            )
+            .unwrap();
+        }
+    }
+    shoot.run("calibrate first second --board chessboard:9x6:12mm -o made.toml").fails(1, &["never tilted"]);
+}

@@ -134,10 +134,15 @@ fn the_pictures_give_the_offset_and_a_truncated_video_its_good_part() {
     assert!(warnings.contains("second.mp4 starts 5 frames later"), "{warnings}");
     shoot.assert_accurate("take", 48);
 
-    let whole = std::fs::read(shoot.path("take/second.mp4")).unwrap();
-    std::fs::write(shoot.path("take/second.mp4"), &whole[..whole.len() * 2 / 3]).unwrap();
-    assert!(shoot.solve("take").ok().stderr.contains("second.mp4 is cut short"));
-    let frames = shoot.solved("take").activations().unwrap().len();
-    assert!((22..40).contains(&frames), "{frames}");
-    shoot.assert_accurate("take", frames);
+    shoot.ffmpeg("-i take/second.mp4 -c:v mjpeg -q:v 2 take/second.avi");
+    shoot.ffmpeg("-i take/second.mp4 -c copy take/second.ts");
+    for (last, file) in [("second.mp4", "second.mp4"), ("second.mp4", "second.avi"), ("second.avi", "second.ts")] {
+        let whole = std::fs::read(shoot.path(&format!("take/{file}"))).unwrap();
+        std::fs::write(shoot.path(&format!("take/{file}")), &whole[..(whole.len() * 2 / 3) | 1]).unwrap();
+        shoot.edit("take/take.toml", last, file);
+        assert!(shoot.solve("take").ok().stderr.contains(&format!("{file} is cut short")));
+        let frames = shoot.solved("take").activations().unwrap().len();
+        assert!((22..40).contains(&frames), "{file}: {frames}");
+        shoot.assert_accurate("take", frames);
+    }
 }

@@ -92,6 +92,7 @@ fn markers_bind_themselves_and_an_artist_can_correct_them() {
     assert_eq!(shoot.column("out/take/markers.csv", "frames_seen")[8..11], [89.0, 84.0, 83.0]);
     shoot.run("review out/take").ok();
     shoot.run("export out/take -o take.trc").ok();
+    assert!(shoot.read("take.trc").contains("\tm0\t\t\tm1\t"));
     shoot.run("export out/take -o take.csv --plate").fails(1, &["has no footage"]);
     shoot.run("points take -o clouds").fails(1, &["needs footage"]);
 
@@ -109,6 +110,8 @@ fn markers_bind_themselves_and_an_artist_can_correct_them() {
     let names = shoot.read("out/take/markers.csv");
     assert!(!names.contains("\nm3,") && names.contains("\nm4,"));
     assert_eq!(shoot.read("out/take/versions/v001/bindings.toml"), bindings);
+    shoot.write("take/mine.toml", &bindings.replace("\"m5\"", "'other'").replace("\"m50\"", "'m5'"));
+    shoot.solve("take").fails(1, &["`m5` is placed", "from where it is seen"]);
     shoot.write("take/mine.toml", "[[marker]]\nname = 'm1'\nat = [1, 2, 3]");
     shoot.solve("take").fails(1, &["mine.toml:3: `m1` is placed off the rig's skin"]);
 }
@@ -126,6 +129,36 @@ fn markers_share_a_neutral_and_refuse_what_is_no_face() {
     shoot.solve("rest").fails(1, &["has no frame rate"]);
     shoot.edit("rest/take.toml", "points_units", "fps = 30\npoints_units");
     shoot.solve("rest").fails(1, &["do not form the rig's face", "points_units"]);
+}
+
+#[test]
+fn a_swap_stays_in_its_frames_and_half_a_face_moves_no_other_muscles() {
+    let shoot = Shoot::new();
+    write_markers(&shoot, "take", 0..FRAMES);
+    let table = shoot.read("take/face.csv");
+    let rewrite = |change: &dyn Fn(usize, &mut Vec<&str>)| {
+        let row = |(at, line): (usize, &str)| {
+            let mut cells = line.split(',').collect();
+            change(at, &mut cells);
+            cells.join(",") + "\n"
+        };
+        shoot.write("take/face.csv", &table.lines().enumerate().map(row).collect::<String>());
+        shoot.solve("take").ok().stderr
+    };
+    let warnings = rewrite(&|row, cells| {
+        (0..3).filter(|_| (31..41).contains(&row)).for_each(|axis| cells.swap(4 + 3 * 16 + axis, 4 + 3 * 18 + axis))
+    });
+    assert!(
+        warnings.contains("`m16` is over 12 mm from the rig, and may be swapped with another: 30..39."),
+        "{warnings}"
+    );
+    let outside =
+        || shoot.solved("take").activations().map(|rows| [&rows[..25], &rows[45..]].concat().concat()).unwrap();
+    let swapped = outside();
+    rewrite(&|_, _| ());
+    assert_near(&swapped, &outside(), 0.1);
+    let warnings = rewrite(&|_, cells| drop(cells.drain(1..4 + 3 * 35)));
+    assert!(warnings.contains("cover only a part of the face") && warnings.contains("stay at rest"), "{warnings}");
 }
 
 fn write_sequence(shoot: &Shoot, take: &str, frames: usize, file: impl Fn(usize, MorphMesh)) {
@@ -166,6 +199,7 @@ fn raw_clouds_are_followed_across_a_gap() {
     shoot.write("take/take.toml", "points = 'clouds'\nfps = 30\n");
     let warnings = shoot.solve("take").ok().stderr;
     assert!(warnings.contains("frame 0 was taken to be at rest") && warnings.contains("bridged: 12."), "{warnings}");
+    assert!(shoot.solve("take --json").events("take")[0]["fit_error_mm"].as_f64() > Some(0.01));
     let solved = shoot.solved("take");
     let [skin, _] = shoot.studio.errors(&solved.activations().unwrap(), &solved.poses().unwrap());
     assert!(

@@ -10,6 +10,7 @@ use crate::table::{Table, number};
 
 const FRAME: [&str; 4] = ["frame", "frame#", "frames", "frame number"];
 const TIME: [&str; 5] = ["time", "time (s)", "time (seconds)", "seconds", "t"];
+const MILLISECONDS: [&str; 2] = ["time (ms)", "time_ms"];
 const NAME: [&str; 3] = ["marker", "name", "label"];
 const GAPS: [&str; 6] = ["", "nan", "na", "n/a", "#n/a", "null"];
 
@@ -84,10 +85,13 @@ fn stated<T>(titles: &[Vec<&str>], names: &[&str], read: impl Fn(&str) -> Option
     })
 }
 
-/// The usual rate that so many periods in so many rounded seconds could be, or else just that.
-fn rate_of(periods: f64, seconds: f64) -> Result<Rate> {
+/// The usual rate that so many periods in these rounded times could be, or else just that.
+fn rate_of(periods: f64, times: &[f64]) -> Result<Rate> {
+    let seconds = times.iter().copied().fold(0.0, f64::max);
+    let rounding =
+        if times.iter().all(|time| (100.0 * time - (100.0 * time).round()).abs() < 1e-3) { 0.0101 } else { 0.0011 };
     let (whole, miss) = ((periods / seconds).round(), |fps: &f64| (periods / fps - seconds).abs());
-    let usual = [whole, whole / 1.001].into_iter().find(|fps| miss(fps) < 0.0011);
+    let usual = [whole, whole / 1.001].into_iter().find(|fps| miss(fps) < rounding);
     Rate::from_fps(usual.unwrap_or(periods / seconds)).map_err(|error| error.remedy("give the time in seconds"))
 }
 
@@ -102,18 +106,25 @@ fn timing(table: &Table, rows: &[usize]) -> Result<(Vec<usize>, Option<Result<Ra
         table.any_column(names)?.map(from_first).transpose()
     };
     let last = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
+    let seconds = || match column(&MILLISECONDS)? {
+        Some(times) => Ok(Some(times.iter().map(|time| time / 1000.0).collect())),
+        None => column(&TIME),
+    };
     let (frames, times) = match column(&FRAME)? {
-        Some(frames) => (frames, column(&TIME).unwrap_or_default()),
+        Some(frames) => (frames, seconds().unwrap_or_default()),
         None => {
-            let times = column(&TIME)?.unwrap_or_default();
+            let times: Vec<f64> = seconds()?.unwrap_or_default();
             let mut moments = times.clone();
             moments.sort_by(f64::total_cmp);
             moments.dedup();
             let mut steps: Vec<f64> = moments.windows(2).map(|pair| pair[1] - pair[0]).collect();
             steps.sort_by(f64::total_cmp);
+            let longest = steps.get(steps.len() / 2).map_or(0.0, |usual| 2.1 * usual);
+            steps.retain(|step| *step < longest);
+            let period = steps.iter().sum::<f64>() / steps.len() as f64;
             // Counted step by step, since a rounded step would add up to a drift.
             let count = |frame: &mut f64, pair: &[f64]| {
-                *frame += ((pair[1] - pair[0]) / steps[steps.len() / 2]).round();
+                *frame += ((pair[1] - pair[0]) / period).round().max(1.0);
                 Some(*frame)
             };
             let counts: Vec<f64> = [0.0].into_iter().chain(moments.windows(2).scan(0.0, count)).collect();
@@ -123,12 +134,12 @@ fn timing(table: &Table, rows: &[usize]) -> Result<(Vec<usize>, Option<Result<Ra
     if let Some(at) = frames.iter().position(|frame| frame.fract() != 0.0) {
         return Err(table.error(rows[at], "this is no frame's number").remedy("count frames in whole numbers"));
     }
-    let rate = times.filter(|times| last(times) > 0.0).map(|times| rate_of(last(&frames), last(&times)));
+    let rate = times.filter(|times| last(times) > 0.0).map(|times| rate_of(last(&frames), &times));
     Ok((frames.iter().map(|frame| *frame as usize).collect(), rate))
 }
 
 pub fn read(path: &Path) -> Result<Markers> {
-    let table = Table::read(path, &[&FRAME[..], &TIME[..4]].concat())?;
+    let table = Table::read(path, &[&FRAME[..], &TIME[..4], &MILLISECONDS].concat())?;
     let (headings, mut units): (Vec<&str>, Vec<Option<f64>>) = table.headings().map(split_unit).unzip();
     let cells = |row: usize| (0..headings.len()).map(|column| table.text(row, column)).collect::<Vec<_>>();
     let first = (0..table.row_count()).find(|&row| cells(row).into_iter().any(|cell| number(cell).is_some()));

@@ -115,6 +115,17 @@ mod tests {
     }
 
     #[test]
+    fn hundredths_and_milliseconds_count_frames_too() {
+        for source in [
+            "time,ax,ay,az\n0,1,2,3\n0.02,1,2,3\n0.03,1,2,3\n0.05,1,2,3",
+            "Time (ms),ax,ay,az\n0,1,2,3\n17,1,2,3\n33,1,2,3\n50,1,2,3",
+        ] {
+            let markers = read("a.csv", source).unwrap();
+            assert_eq!((markers.rate, markers.frames.len()), ("60".parse().ok(), 4));
+        }
+    }
+
+    #[test]
     fn a_rate_survives_rounded_times() {
         for (rate, frames) in [("60", 20), ("60000/1001", 400), ("120", 7), ("12.5", 50)] {
             let rate: Rate = rate.parse().unwrap();
@@ -133,7 +144,7 @@ mod tests {
             let frames: Vec<Vec<_>> = frames.iter().map(|frame| frame.map(|at| at.map(|at| Vec3::from(at.map(f32::from)) / 8.0)).into()).collect();
             prop_assume!(frames.iter().flatten().any(Option::is_some));
             let (mut bytes, clock) = (Vec::new(), mimetic_core::Clock::new("29.97".parse().unwrap(), Default::default()));
-            crate::trc::write(&mut bytes, "=take", clock, 2, frames.iter().cloned().map(Ok)).unwrap();
+            crate::trc::write(&mut bytes, "=take", clock, &["a", "=b"].map(str::to_owned), frames.iter().cloned().map(Ok)).unwrap();
             let markers = read("a.trc", bytes).unwrap();
             prop_assert_eq!((markers.frames, markers.rate, markers.millimetres), (frames, Some(clock.rate), Some(1.0)));
         }

@@ -31,7 +31,9 @@ pub(crate) fn read(path: &Path) -> Result<Polygons> {
     let broken = |why: &dyn std::fmt::Display| {
         Error::in_file(path, format!("not a whole PLY file: {why}")).remedy("export the mesh again")
     };
-    let bytes = std::fs::read(path).reading(path)?;
+    let mut bytes = std::fs::read(path).reading(path)?;
+    // The reader needs a last line to end.
+    bytes.extend(bytes.is_ascii().then_some(b'\n'));
     let mut reader = PlyReader::from_reader(&bytes[..]).map_err(|why| broken(&why))?;
     let mut mesh = Polygons::default();
     while let Some(element) = reader.current_element().cloned() {

@@ -9,18 +9,19 @@ pub fn write(
     out: &mut dyn Write,
     name: &str,
     Clock { rate, first, .. }: Clock,
-    markers: usize,
+    names: &[String],
     frames: impl ExactSizeIterator<Item = Result<Vec<Option<Vec3>>>>,
 ) -> Result<()> {
-    let (fps, count) = (crate::rounded(rate.fps()), frames.len());
-    writeln!(out, "PathFileType\t4\t(X/Y/Z)\t{}", crate::table::as_text(&name.replace(char::is_control, " ")))?;
+    let (fps, count, markers) = (crate::rounded(rate.fps()), frames.len(), names.len());
+    let cell = |text: &str| crate::table::as_text(&text.replace(|c: char| c.is_control() || c == '"', " "));
+    writeln!(out, "PathFileType\t4\t(X/Y/Z)\t{}", cell(name))?;
     writeln!(
         out,
         "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits\tOrigDataRate\tOrigDataStartFrame\tOrigNumFrames"
     )?;
     writeln!(out, "{fps}\t{fps}\t{count}\t{markers}\tmm\t{fps}\t{}\t{count}", first + 1)?;
     write!(out, "Frame#\tTime")?;
-    (0..markers).try_for_each(|marker| write!(out, "\tP{marker:04}\t\t"))?;
+    names.iter().try_for_each(|name| write!(out, "\t{}\t\t", cell(name)))?;
     write!(out, "\n\t")?;
     (1..=markers).try_for_each(|marker| write!(out, "\tX{marker}\tY{marker}\tZ{marker}"))?;
     writeln!(out, "\n")?;

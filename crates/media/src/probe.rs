@@ -53,13 +53,15 @@ pub struct Packet {
     pub stream_index: usize,
     pub pts_time: String,
     pub flags: String,
+    pub pos: String,
+    pub size: String,
 }
 
 impl Probe {
     /// Listing the packets reads the whole file. The inner error is ffprobe's complaint.
     pub fn of(path: &Path, packets: bool) -> Result<Result<Self, String>> {
         std::fs::File::open(path).reading(path)?;
-        let entries = [HEADER, if packets { ":packet=stream_index,pts_time,flags" } else { "" }].concat();
+        let entries = [HEADER, if packets { ":packet=stream_index,pts_time,flags,pos,size" } else { "" }].concat();
         let mut command = ffmpeg::command("ffprobe");
         command.args([
             "-protocol_whitelist",
@@ -79,6 +81,17 @@ impl Probe {
             }
             (probe, complaint) => Err(complaint.or(probe.err().map(|why| why.to_string())).unwrap_or_default()),
         })
+    }
+
+    /// Whether a file of this length stops mid-way, in the containers of which ffprobe does not say so.
+    pub fn ends_abruptly(&self, length: u64) -> bool {
+        let end = |packet: &Packet| Some(packet.pos.parse::<u64>().ok()? + packet.size.parse::<u64>().ok()?);
+        match self.format.format_name.as_str() {
+            // The index comes last.
+            "avi" => self.packets.last().and_then(end).is_some_and(|end| end + 16 > length),
+            "mpegts" => [188, 192, 204].iter().all(|packet| !length.is_multiple_of(*packet)),
+            _ => false,
+        }
     }
 
     pub fn stream(&self, kind: &str) -> Option<&Stream> {

@@ -66,6 +66,7 @@ pub fn open(path: &Path, every_frame: bool) -> Result<Clip> {
     let promised = stream.duration.parse().map_or(0, period);
     let is_cut_short = every_frame
         && (probe.complaint.is_some()
+            || probe.ends_abruptly(path.metadata().reading(path)?.len())
             || promised > present.iter().max().map_or(0, |last| last + 3) + HELD.max(promised / 50));
     // The last packet may be only a part of one, and pictures are stored a little out of order.
     let whole = if is_cut_short { present.pop().and_then(|_| present.len().checked_sub(1)) } else { None };

@@ -23,6 +23,8 @@ const ERRORS: [f64; 2] = [0.8, 2.0];
 /// The same for the focal lengths' uncertainty.
 const DOUBTS: [f64; 2] = [0.01, 0.05];
 const LEAST_COVERAGE: f64 = 0.15;
+/// In degrees.
+const LEAST_TILT: f64 = 6.0;
 const PANEL: usize = 800;
 
 pub struct BoardShoot<'a> {
@@ -135,7 +137,7 @@ impl BoardShoot<'_> {
 
     pub fn run(&self, progress: &dyn Fn(usize, usize)) -> Result<Survey> {
         let (mut clips, mut warnings) = ([Clip::open(self.media[0])?, Clip::open(self.media[1])?], Vec::new());
-        if self.media[0] == self.media[1] {
+        if crate::session::resolved(self.media[0])? == crate::session::resolved(self.media[1])? {
             (0..2).for_each(|view| clips[view].half = Some(Half::ALL[view + 2 * usize::from(self.is_stacked)]));
         }
         if let Some((first, second)) = clips[0].rate.zip(clips[1].rate).filter(|(first, second)| first != second) {
@@ -153,7 +155,7 @@ impl BoardShoot<'_> {
             (views.len(), [0, 1].map(|view| views.iter().filter(|(_, seen)| seen[view].is_some()).count()));
         if let Some(blind) = found.iter().position(|count| *count == 0) {
             return Err(Error::in_file(self.media[blind], format!("the board was found in none of {frames} frames")).remedy(
-                "check --board: a chessboard counts inner corners and must show whole; a ChArUco board counts squares, across and then down, and may be :inverted",
+                "check --board: a chessboard counts inner corners and must show whole; a ChArUco board counts squares, across and then down, and may be :inverted. No picture may be mirrored, and views one above the other need --stacked",
             ));
         }
         let mut distinct = Views::new();
@@ -196,7 +198,7 @@ fn judge(calibrated: &Calibrated) -> Result<Vec<String>> {
             error,
             ERRORS,
             format!("the corners miss by {error:.2} px"),
-            "check that the recordings are in step, and the board flat, sharp and held still",
+            "check that the recordings are in step and not mirrored, and the board flat, sharp and held still",
         ),
         (
             doubt,
@@ -206,6 +208,13 @@ fn judge(calibrated: &Calibrated) -> Result<Vec<String>> {
         ),
     ];
     let mut warnings = Vec::new();
+    if calibrated.tilt < LEAST_TILT {
+        return Err(Error::new(format!(
+            "the board was never tilted by more than {:.1} degrees, so it shows no focal length",
+            calibrated.tilt
+        ))
+        .remedy("tilt it by 20 degrees or more each way"));
+    }
     for (value, [doubtful, most], cause, remedy) in findings {
         if value.is_nan() || value > most {
             return Err(Error::new(format!("the calibration failed: {cause}")).remedy(remedy));

@@ -105,6 +105,10 @@ impl<'a> Confidence<'a> {
         let suspect = if coarseness.is_some() { "the points" } else { "that the cameras are in step" };
         let meaning = format!("The fit error is above {limit:.1} mm, so check {suspect}, or refine the rig");
         flag(Verdict::Poor, "Poor fit", &meaning, &|frame| solved[frame].fit_error > Some(limit));
+        // Other systems have no helmet to knock.
+        if coarseness.is_some() {
+            return flags;
+        }
         let span = (KNOCK_SECONDS * fps).ceil() as usize;
         let swerves = |frame: usize| {
             let [before, now, after] = [frame - span, frame, frame + span].map(|at| solved[at].state.slip);

@@ -105,7 +105,7 @@ pub fn cut_short(clip: &Clip) -> Option<String> {
 
 /// Finds each view in its recording: a half of it, or a picture that was calibrated before it was turned.
 fn frame_views(take: &Take, calibration: &Calibration, clips: &mut [Clip; 2]) -> Result<()> {
-    let is_shared = clips[0].path == clips[1].path;
+    let is_shared = crate::session::resolved(&clips[0].path)? == crate::session::resolved(&clips[1].path)?;
     for (view, clip) in clips.iter_mut().enumerate() {
         let likely = calibration.likely_size(view);
         let suits =
@@ -142,7 +142,7 @@ fn shared_rate(take: &Take, clips: &[Clip; 2]) -> Result<Rate> {
         filmed.chain([(take.setup.rate, "`fps`".to_owned())]).filter_map(|(rate, source)| Some((rate?, source)));
     let Some((rate, source)) = stated.next() else {
         return Err(Error::in_file(&take.file, "numbered images have no frame rate")
-            .remedy("add a line such as `fps = 60` at the top"));
+            .remedy("add a line such as `fps = 60` at the top of this file"));
     };
     match stated.find(|(other, _)| *other != rate) {
         None => Ok(rate),

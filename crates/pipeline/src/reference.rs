@@ -60,7 +60,7 @@ fn blame(take: &Take, footage: &Footage, skin: &Skin, frame: usize) -> Option<Er
 
 fn no_face(take: &Take, place: &str) -> Error {
     Error::in_file(&take.file, format!("no face that fits the rig was found in {place}")).remedy(format!(
-        "check that both cameras see the face, that {} is their calibration and not another helmet's, and that the rig is this actor's",
+        "check that both cameras see the face, that {} is their calibration and not another helmet's, that no stray tag turns a video, and that the rig is this actor's",
         take.calibration_name()
     ))
 }

@@ -172,10 +172,10 @@ impl<'a> Solver<'a> {
         let marked = tracking.imported.as_ref().filter(|imported| !imported.markers.is_empty());
         let markers = marked.map(|imported| {
             imported.write_bindings(&tracking.anchors, self.actor, &draft)?;
-            MarkerFigures::measure(imported, &model, &objective, &solved, &read, &draft)
+            MarkerFigures::measure(imported, tracking.clock.first, &model, &objective, &solved, &read, &draft)
         });
         let markers = markers.transpose()?;
-        doubts.extend(markers.as_ref().and_then(MarkerFigures::warning));
+        doubts.extend(markers.iter().flat_map(MarkerFigures::warnings));
         let confidence = Confidence::new(&regions, &rig.reading.clusters, &tracking.frames, &solved);
         let flags = confidence.flags(&solved, subject.frame_rate, coarseness);
         let troubles =

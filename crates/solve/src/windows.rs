@@ -94,7 +94,12 @@ pub fn solve_take(
 
 /// For each anchor, its miss in millimetres times its confidence, and that confidence.
 pub fn misses(model: &Model, state: &FrameState, observations: &[Observation]) -> Vec<[f64; 2]> {
+    let is_surface_alone = observations.iter().all(|seen| seen.confidence() == 0.0);
     let miss = |(position, seen): (&mimetic_core::Vec3d, &Observation)| {
+        if is_surface_alone {
+            let (surface, confidence) = (seen.surface, f64::from(seen.surface.confidence));
+            return [confidence * surface.normal.cast().dot(&(position - surface.position.cast())).abs(), confidence];
+        }
         let confidence = f64::from(seen.confidence());
         // Along an edge, or an only ray, nothing was measured and so nothing is missed.
         let miss = nalgebra::Matrix3::from(seen.certainty_matrix()).tr_mul(&(position - seen.position.cast()));

@@ -41,5 +41,7 @@ pub fn write(solved: &Solved, path: &Path, space: Space, timing: Timing) -> Resu
     // The last frame shows whether the file is whole, before anything is written.
     points.read(last..last + 1)?;
     let frames = (0..timing.frames).map(|at| frame(at).map_err(std::io::Error::other));
-    write_file(path, |out| trc::write(out, &solved.manifest.take, timing.clock, markers, frames))
+    let own = |marker: usize| Some(tracking.imported.as_ref()?.markers.get(marker)?.0.clone());
+    let names: Vec<String> = (0..markers).map(|marker| own(marker).unwrap_or(format!("P{marker:04}"))).collect();
+    write_file(path, |out| trc::write(out, &solved.manifest.take, timing.clock, &names, frames))
 }

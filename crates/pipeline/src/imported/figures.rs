@@ -12,12 +12,15 @@ use serde::{Deserialize, Serialize};
 
 use super::Provenance;
 use crate::atomic::DraftFolder;
+use crate::confidence::{runs, span};
 
 pub const MARKERS: &str = "markers.csv";
 /// Markers times frames that are left out and solved again, at most, and the most frames.
 const TRIALS: [usize; 2] = [4000, 100];
 /// Above this share of their motion, and so many millimetres, the markers are not followed.
 const POOR: [f64; 2] = [0.6, 0.5];
+/// A marker so many millimetres from the rig is likely another.
+const STRAY: f64 = 12.0;
 
 /// RMS distances in millimetres, at the rig's size.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -30,6 +33,10 @@ pub struct MarkerFigures {
     pub left_out_mm: f64,
     /// The regions whose muscles move the markers most, each with that motion.
     pub movers: Vec<(String, f64)>,
+    /// The muscles that were kept at rest.
+    pub idle: Vec<String>,
+    /// Each marker that left the rig for a while, with those frames.
+    pub strays: Vec<(String, Vec<[usize; 2]>)>,
 }
 
 fn rms(squares: impl Iterator<Item = f64>) -> f64 {
@@ -41,6 +48,7 @@ impl MarkerFigures {
     /// Also writes each marker's own.
     pub(crate) fn measure(
         provenance: &Provenance,
+        first: usize,
         model: &Model,
         objective: &Objective,
         solved: &[SolvedFrame],
@@ -102,19 +110,28 @@ impl MarkerFigures {
         let rows: Vec<_> = provenance.markers.iter().enumerate().map(row).collect();
         draft
             .write(MARKERS, |out| table::write(out, &["marker", "frames_seen", "residual_mm", "left_out_mm"], &rows))?;
+        let stray = |(marker, (name, _)): (usize, &(String, _))| {
+            let is_away = |frame: &usize| residuals[*frame][marker] > Some(STRAY * STRAY);
+            Some((name.clone(), runs((0..solved.len()).filter(is_away).map(|frame| first + frame))))
+                .filter(|(_, runs)| !runs.is_empty())
+        };
+        let strays = provenance.markers.iter().enumerate().filter_map(stray).collect();
+        let idle = provenance.idle.iter().map(|&muscle| muscles[muscle].name.clone()).collect();
         let [residual_mm, left_out_mm] =
             [residuals, left_out].map(|frames| rms(frames.into_iter().flatten().flatten()));
-        Ok(Self { markers, motion_mm: provenance.motion, residual_mm, left_out_mm, movers })
+        Ok(Self { markers, motion_mm: provenance.motion, residual_mm, left_out_mm, movers, idle, strays })
     }
 
-    pub(crate) fn warning(&self) -> Option<String> {
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
         let is_poor = self.residual_mm > (POOR[0] * self.motion_mm).max(POOR[1]);
-        is_poor.then(|| {
-            format!(
-                "The rig follows little of the markers' motion. Look at {}, and for swapped markers in {MARKERS}.",
-                super::BINDINGS_PICTURE
-            )
-        })
+        let poor = is_poor.then(|| {
+            format!("The rig follows little of the markers' motion. Look at {} and {MARKERS}.", super::BINDINGS_PICTURE)
+        });
+        let stray = |(name, runs): &(String, Vec<[usize; 2]>)| {
+            let frames: Vec<String> = runs.iter().take(6).copied().map(span).collect();
+            format!("`{name}` is over {STRAY} mm from the rig, and may be swapped with another: {}.", frames.join(", "))
+        };
+        poor.into_iter().chain(self.strays.iter().take(8).map(stray))
     }
 }
 
@@ -126,8 +143,9 @@ impl fmt::Display for MarkerFigures {
         let movers: Vec<String> = movers.iter().map(|(name, mm)| format!("{name} {mm:.2} mm")).collect();
         write!(
             f,
-            "{markers} markers move {motion_mm:.2} mm RMS. Residual {residual}; with each left out in turn, {left_out}. Moved most by {}.",
-            movers.join(", ")
+            "{markers} markers move {motion_mm:.2} mm RMS. Residual {residual}; with each left out in turn, {left_out}. Moved most by {}. {} muscles stay at rest.",
+            movers.join(", "),
+            self.idle.len()
         )
     }
 }

@@ -1,6 +1,6 @@
 //! Binds imported points to the rig, and carries every frame of them over to it.
 
-use mimetic_core::{Anchor, Error, FrameState, HeadFrame, MorphMesh, Result, Vec3, rigid_fit};
+use mimetic_core::{Anchor, Error, FrameState, HeadFrame, MorphMesh, Result, Vec3, median, rigid_fit};
 use mimetic_formats::markers::seen;
 use mimetic_solve::losses::Rest;
 use mimetic_solve::{Kernel, Objective};
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bindings::Held;
-use super::{Imported, Source};
+use super::{BINDINGS_PICTURE, Imported, Source};
 use crate::checkpoint::Checkpoint;
 use crate::claim::Claim;
 use crate::points::{PointReader, PointWriter};
@@ -88,7 +88,8 @@ impl Imported {
             Error::in_file(&self.path, format!("neutral frame {frame} has no file"))
                 .remedy("count `neutral_frame` from 0, at the first file")
         };
-        let mesh = self.raw(frame)?.ok_or_else(missing)?;
+        let mut mesh = self.raw(frame)?.ok_or_else(missing)?;
+        self.fill_gaps(frame, &mut mesh.vertices);
         let unit = self.unit(&mesh);
         Ok((frame, scaled(mesh, unit), unit))
     }
@@ -106,9 +107,7 @@ impl Imported {
 
     /// Whether a sequence's vertices keep their identity. Clouds of one size need not.
     fn is_registered(&self, neutral: &MorphMesh, rig: &MorphMesh) -> Result<bool> {
-        let is_alike = |mesh: MorphMesh| {
-            mesh.vertices.len() == neutral.vertices.len() && mesh.triangles.len() == neutral.triangles.len()
-        };
+        let is_alike = |mesh: MorphMesh| mesh.vertices.len() == neutral.vertices.len();
         let ends = [self.raw(0)?, self.raw(self.frames / 2)?, self.raw(self.frames - 1)?];
         Ok((!neutral.triangles.is_empty() || neutral.vertices.len() == rig.vertices.len())
             && ends.into_iter().flatten().all(is_alike))
@@ -211,6 +210,19 @@ impl<'a> Follower<'a> {
             .bind(&at_rest, &frames, &held.bindings, held.scale, start)
             .map_err(|error| error.at(imported.path.display()))?;
         let head = bindings.head(&at_rest).ok_or_else(no_face)?;
+        if let Some((file, (marker, distance))) =
+            take.setup.bindings.as_ref().filter(|_| !names.is_empty()).zip(bindings.misplaced())
+        {
+            return Err(Error::in_file(
+                file,
+                format!("`{}` is placed {distance:.0} mm from where it is seen", names[marker]),
+            )
+            .remedy("correct its place, or remove it to have it bound afresh"));
+        }
+        warnings.extend(bindings.is_guessed.then(|| format!("The markers cover only a part of the face, so they may be bound to the wrong part. Look at {BINDINGS_PICTURE}, and place four of them in a `bindings` file.")));
+        warnings.extend((2 * bindings.idle.len() > muscles).then(|| {
+            format!("The markers do not show {} of the {muscles} muscles, which stay at rest.", bindings.idle.len())
+        }));
 
         let named = |is_wanted: &dyn Fn(usize) -> bool| {
             (0..names.len()).filter(|&at| is_wanted(at)).map(|at| names[at].clone()).collect::<Vec<_>>()
@@ -228,7 +240,7 @@ impl<'a> Follower<'a> {
             .filter_map(|frame| imported.seen(frame, &bound, count, unit).ok()?);
         let offset = |(name, binding): (&String, &Option<Binding>)| Some((name.clone(), binding.as_ref()?.offset));
         let provenance = Provenance {
-            coarseness: (bindings.residual(&frames) / USUAL_RESIDUAL).clamp(1.0, COARSEST),
+            coarseness: (median(bindings.residuals(&frames)).unwrap_or(0.0) / USUAL_RESIDUAL).clamp(1.0, COARSEST),
             scale: bindings.scale,
             markers: names.iter().zip(&bindings.markers).filter_map(offset).collect(),
             ignored: named(&|at| bound[at].is_none()),

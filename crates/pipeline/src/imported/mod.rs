@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub use bindings::{BINDINGS, BINDINGS_PICTURE};
 pub use figures::{MARKERS, MarkerFigures};
 pub use follow::{Follower, Provenance};
-use mimetic_core::{Clock, Error, MorphMesh, Result, Vec3, median};
+use mimetic_core::{Clock, Error, MorphMesh, Result, Vec3, median, rigid_fit};
 use mimetic_formats::markers::{Markers, seen};
 use mimetic_formats::sequence::Sequence;
 pub use still::{held_still, set_moving};
@@ -19,6 +19,9 @@ use crate::take::Take;
 
 /// About how many millimetres the points of a face, or of a head in a room, are from their middle.
 const USUAL_SPREAD: f64 = 80.0;
+
+/// A face stays at rest for so many frames either side of its neutral.
+const FILLED_FROM: usize = 3;
 
 enum Source {
     Markers(Markers),
@@ -55,7 +58,10 @@ impl Imported {
             if path.is_dir() { Source::Sequence(Sequence::open(path)?) } else { Source::Markers(Markers::read(path)?) };
         let (frames, own_rate, own_unit, is_cut_short) = match &source {
             Source::Markers(markers) => (markers.frames.len(), markers.rate, markers.millimetres, markers.is_cut_short),
-            Source::Sequence(sequence) => (sequence.frames(), None, None, false),
+            Source::Sequence(sequence) => {
+                let is_cut_short = sequence.frames() > 1 && sequence.mesh(sequence.frames() - 1).is_err();
+                (sequence.frames() - usize::from(is_cut_short), None, None, is_cut_short)
+            }
         };
         let rate = match (own_rate, take.setup.rate) {
             // A table's rounded times cannot tell 59.94 from 60.
@@ -65,7 +71,7 @@ impl Imported {
             }
             (own, given) => given.or(own).ok_or_else(|| {
                 Error::in_file(&take.file, format!("{} has no frame rate", path.display()))
-                    .remedy("add a line such as `fps = 60` at the top")
+                    .remedy("add a line such as `fps = 60` at the top of this file")
             })?,
         };
         let cut_short =
@@ -88,6 +94,20 @@ impl Imported {
                 let vertices =
                     markers.frames[frame].iter().map(|seen| seen.unwrap_or(Vec3::repeat(f32::NAN))).collect();
                 Ok(Some(MorphMesh { vertices, ..MorphMesh::default() }))
+            }
+        }
+    }
+
+    /// Takes the markers that a frame lacks from the nearest frames that have them.
+    fn fill_gaps(&self, frame: usize, points: &mut [Vec3]) {
+        let Source::Markers(Markers { frames, .. }) = &self.source else { return };
+        let near = (1..=FILLED_FROM).flat_map(|step| [frame + step, frame.wrapping_sub(step)]);
+        for other in near.filter_map(|near| frames.get(near)) {
+            let shared: Vec<(Vec3, Vec3)> =
+                other.iter().zip(&frames[frame]).filter_map(|(then, now)| then.zip(*now)).collect();
+            let Some((pose, _)) = (shared.len() >= 4).then(|| rigid_fit(shared.into_iter())) else { continue };
+            for (point, seen) in points.iter_mut().zip(other).filter(|(point, _)| point.x.is_nan()) {
+                *point = seen.map_or(*point, |seen| pose.rotation * seen + pose.translation.vector);
             }
         }
     }

@@ -16,8 +16,10 @@ const LEAST_MARKERS: usize = 12;
 const OFF_THE_FACE: [f32; 2] = [14.0, 5.0];
 /// The placements whose motion is tried, and on how many frames.
 const TRIED: [usize; 2] = [6, 24];
-/// No skin moves further than this many millimetres.
-const FURTHEST_MOVE: f32 = 50.0;
+/// A marker that strays so many millimetres from its usual offset has been taken for another.
+const SWAPPED: f32 = 7.0;
+/// One that is bound further than this from where it is seen was bound by mistake.
+const MISPLACED: f32 = 30.0;
 const ROUNDS: usize = 8;
 /// The neutral frame has its own noise, so the rest of the take has most of the say in an offset.
 const NEUTRAL_SHARE: f32 = 0.1;
@@ -68,20 +70,20 @@ impl<'a> Binder<'a> {
         };
         let posed: Vec<(&Seen, Pose, [Vec<Vec3>; 2])> = frames.par_iter().filter_map(pose).collect();
         let slid = |marker: usize| {
-            let mut path: Vec<(Vec3, &[Vec<Vec3>; 2])> = posed
+            let path: Vec<(Vec3, &[Vec<Vec3>; 2])> = posed
                 .iter()
                 .filter_map(|(seen, pose, skin)| Some((bindings.on_rig(pose, seen[marker]?).cast(), skin)))
                 .collect();
-            // A marker that was taken for another for a while must not drag its offset.
-            let middle = Vec3::from_fn(|axis, _| median(path.iter().map(|(at, _)| at[axis])).unwrap_or(0.0));
-            path.retain(|(at, _)| (at - middle).norm() < FURTHEST_MOVE);
             let Some((start, [spots, _])) = path.first() else { return bindings.markers[marker] };
             let rest = first.markers[marker].map(|own| own.anchor.blend(&rig.mesh.vertices) + own.offset);
             // The skin is given by its anchor, and by its list and place among the posed points.
             let tried = |anchor: Anchor, list: usize, at: usize| {
                 let (offsets, count) =
                     (|| path.iter().map(|(marker, skin)| marker - skin[list][at]), path.len() as f32);
-                let usual = offsets().sum::<Vec3>() / count;
+                let middle = Vec3::from_fn(|axis, _| median(offsets().map(|offset| offset[axis])).unwrap_or(0.0));
+                let sound = || offsets().filter(|offset| (offset - middle).norm() < SWAPPED);
+                let usual =
+                    middle + sound().map(|offset| offset - middle).sum::<Vec3>() / sound().count().max(1) as f32;
                 let at_rest = rest.map_or(usual, |rest| rest - anchor.blend(&rig.mesh.vertices));
                 let offset = usual.lerp(&at_rest, NEUTRAL_SHARE);
                 let miss = |now: Vec3| (now - offset).norm_squared().min(25.0);
@@ -162,7 +164,8 @@ impl<'a> Binder<'a> {
         let few: Vec<Seen> = frames.iter().step_by(frames.len().div_ceil(TRIED[1]).max(1)).cloned().collect();
         let tried = |(distance, placement): &(f64, Placement)| {
             let first = Some(self.nearest(placement, neutral, held)).filter(is_on_the_face)?;
-            let residual = self.slide(&first, &first, &few, held).residual(&few);
+            let residual =
+                self.slide(&first, &first, &few, held).residuals(&few).iter().sum::<f64>() / few.len() as f64;
             Some((distance * (residual + 0.05), first))
         };
         let tries: Vec<_> = placements.par_iter().take(TRIED[0]).filter_map(tried).collect();
@@ -171,7 +174,26 @@ impl<'a> Binder<'a> {
                 "check `points_units` and `neutral_frame`, or place {LEAST_SEEN} or more in a `bindings` file"
             ))
         })?;
-        Ok((1..ROUNDS)
-            .fold(self.slide(&first, &first, frames, held), |bindings, _| self.slide(&bindings, &first, frames, held)))
+        let mut bindings = (1..ROUNDS)
+            .fold(self.slide(&first, &first, frames, held), |bindings, _| self.slide(&bindings, &first, frames, held));
+        bindings.rest_unseen_muscles();
+        let heights = || {
+            bindings.markers.iter().flatten().map(|binding| self.skin.anatomy.local(&binding.anchor.blend(vertices)).y)
+        };
+        let span = heights().fold(f32::MIN, f32::max) - heights().fold(f32::MAX, f32::min);
+        bindings.is_guessed = !is_guided && span < 0.7 * self.skin.anatomy.size.y;
+        Ok(bindings)
+    }
+}
+
+impl Bindings<'_> {
+    /// The marker that is furthest from its skin, if that is too far, and how far.
+    pub fn misplaced(&self) -> Option<(usize, f32)> {
+        let distances = self
+            .markers
+            .iter()
+            .enumerate()
+            .filter_map(|(marker, binding)| Some((marker, binding.as_ref()?.offset.norm())));
+        distances.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, distance)| *distance > MISPLACED)
     }
 }

@@ -17,6 +17,8 @@ use crate::{Skin, Status, Tracked};
 
 /// With fewer markers than this, a frame shows no head.
 const LEAST_SEEN: usize = 4;
+/// A muscle must move some marker by this share of its furthest.
+const LEAST_SHOWN: f32 = 0.2;
 /// The misses that each round forgives, in millimetres.
 const ROUNDS: [f64; 3] = [8.0, 3.0, 2.0];
 
@@ -35,8 +37,10 @@ pub struct Bindings<'a> {
     pub scale: f64,
     /// For each marker, unless it is left out.
     pub markers: Vec<Option<Binding>>,
-    /// The muscles of gaze, unless a marker is on an eyeball. The lids would only throw them about.
+    /// The muscles that stay at rest: those that no marker shows, and those of gaze unless one is on an eyeball.
     pub idle: Vec<usize>,
+    /// Whether the markers cover too little of the face for their place on it to be sure.
+    pub is_guessed: bool,
     /// Of those that are bound, in the rig's own space.
     model: Model<'a>,
 }
@@ -49,7 +53,21 @@ impl<'a> Bindings<'a> {
         let idle = (0..skin.rig.muscles().len())
             .filter(|muscle| is_gaze(muscle) && !anchors.iter().any(|anchor| skin.is_loose(anchor)))
             .collect();
-        Self { scale, markers, idle, model: Model::new(skin.rig, &anchors, head, &[]) }
+        Self { scale, markers, idle, is_guessed: false, model: Model::new(skin.rig, &anchors, head, &[]) }
+    }
+
+    /// What little such a muscle does to the markers would be lost in their noise, and throw it about.
+    fn rest_unseen_muscles(&mut self) {
+        let rig = self.model.rig;
+        for (muscle, shape) in rig.primaries() {
+            let moves = shape.to_dense(rig.mesh.vertices.len());
+            let is_seen = self
+                .markers
+                .iter()
+                .flatten()
+                .any(|binding| binding.anchor.blend(&moves).norm() > LEAST_SHOWN * shape.peak());
+            self.idle.extend((!is_seen && !self.idle.contains(&muscle)).then_some(muscle));
+        }
     }
 
     /// A marker in the rig's space and at its size, with the head at `pose`.
@@ -122,8 +140,8 @@ impl<'a> Bindings<'a> {
         }
     }
 
-    /// The RMS distance between the markers and the rig that follows them, in these frames.
-    pub fn residual(&self, frames: &[Seen]) -> f64 {
+    /// The RMS distance between the markers and the rig that follows them, in each of these frames that shows it.
+    pub fn residuals(&self, frames: &[Seen]) -> Vec<f64> {
         let squares = |seen: &Seen| {
             let (pose, state) = self.fit(seen)?;
             let pairs = self.model.positions(&state).into_iter().zip(self.observe(seen, &pose, &Pose::identity()));
@@ -134,7 +152,10 @@ impl<'a> Bindings<'a> {
                     .collect::<Vec<_>>(),
             )
         };
-        let squares: Vec<f64> = frames.iter().filter_map(squares).flatten().collect();
-        (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt()
+        frames
+            .iter()
+            .filter_map(squares)
+            .map(|squares| (squares.iter().sum::<f64>() / squares.len() as f64).sqrt())
+            .collect()
     }
 }

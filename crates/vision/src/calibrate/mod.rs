@@ -26,6 +26,8 @@ pub struct Calibrated {
     pub turned: usize,
     /// One standard deviation of each focal length, as a share of it.
     pub focal_doubt: [f64; 2],
+    /// The most that the board was tilted between two views, in degrees.
+    pub tilt: f64,
 }
 
 fn rms(misses: impl IntoIterator<Item = Point>) -> f64 {
@@ -172,7 +174,9 @@ fn fit(
             .collect::<Vec<_>>()
     };
     let corners = [0, 1].map(|camera| views.iter().flat_map(|view| of_view(view, camera)).collect());
-    let mut calibrated = Calibrated { cameras, corners, pairs, rejected, turned, focal_doubt: doubt };
+    let normals = || views.iter().map(|view| view.pose.rotation * mimetic_core::Vec3d::z());
+    let tilt = normals().flat_map(|one| normals().map(move |other| one.angle(&other))).fold(0.0, f64::max).to_degrees();
+    let mut calibrated = Calibrated { tilt, cameras, corners, pairs, rejected, turned, focal_doubt: doubt };
     calibrated.focal_doubt = doubt.map(|doubt| doubt * calibrated.error(0..2));
     Ok(calibrated)
 }

@@ -32,8 +32,9 @@ pub fn measure(levels: usize, range: Range<i32>, mut redraw: impl FnMut(&Drift) 
         expected = doubled(&disparity);
         bands = Bands::around(&expected);
     }
-    let (disparity, confidence) = at_one_size(&views, &bands, &expected, 0);
+    let (mut disparity, confidence) = at_one_size(&views, &bands, &expected, 0);
     let [first, _] = views;
+    tidy::clear_backdrop(&first, &mut disparity);
     [first, disparity, confidence]
 }
 

@@ -73,3 +73,25 @@ pub fn judge(disparity: &mut Image, likeness: &Image, level: usize) -> Image {
     let likeness = likeness.zip(&broad, |near, broad| near.max((near + 3.0 * broad) / 4.0));
     likeness.zip(&box_mean::<1>(&box_mean::<2>(&rim)), |likeness, rim| likeness / (1.0 + 2.0 * rim))
 }
+
+/// A silhouette lends its depth to the plain backdrop beside it. This takes that back, by spreading inwards from
+/// wide unmatched areas for as long as the brightness stays the same.
+pub fn clear_backdrop(view: &Image, disparity: &mut Image) {
+    const REACH: usize = 45;
+    const ALIKE: f32 = 0.08;
+    let (width, smooth, near) = (view.width, box_mean::<1>(view).pixels, tent::<10>(&known(disparity)).pixels);
+    let mut backdrop: Vec<Option<f32>> =
+        smooth.iter().zip(&near).map(|(own, near)| (*near == 0.0 && *own > 0.0).then_some(*own)).collect();
+    let mut front: Vec<usize> = (0..backdrop.len()).filter(|&at| backdrop[at].is_some()).collect();
+    for _ in 0..REACH {
+        for from in std::mem::take(&mut front) {
+            for at in [from.wrapping_sub(1), from + 1, from.wrapping_sub(width), from + width] {
+                let is_alike = |own: f32| backdrop.get(at) == Some(&None) && (smooth[at] - own).abs() < ALIKE * own;
+                if backdrop[from].is_some_and(is_alike) {
+                    (backdrop[at], disparity.pixels[at]) = (backdrop[from], f32::NAN);
+                    front.push(at);
+                }
+            }
+        }
+    }
+}
