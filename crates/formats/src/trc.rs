@@ -13,7 +13,7 @@ pub fn write(
     frames: impl ExactSizeIterator<Item = Result<Vec<Option<Vec3>>>>,
 ) -> Result<()> {
     let (fps, count, markers) = (crate::rounded(rate.fps()), frames.len(), names.len());
-    let cell = |text: &str| crate::table::as_text(&text.replace(|c: char| c.is_control() || c == '"', " "));
+    let cell = |text: &str| crate::table::as_text(&text.replace(char::is_control, " "));
     writeln!(out, "PathFileType\t4\t(X/Y/Z)\t{}", cell(name))?;
     writeln!(
         out,
