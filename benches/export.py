@@ -31,7 +31,8 @@ def main(mimetic: Path, shared: Path) -> None:
         out = Path(scratch) / "out"
         measure(mimetic, "solve", take, "--rig", rig, "-o", out)
         loop_points(out / take.name, 120)
-        measure(mimetic, "solve", take, "--rig", rig, "-o", out)
+        # Unchanged settings would be skipped as up to date.
+        measure(mimetic, "solve", take, "--rig", rig, "-o", out, "--set", "loss.sparsity.weight=0.001")
         print(len((out / take.name / "curves.csv").read_text().splitlines()) - 1, "frames")
         for extension, *flags in exports:
             file = Path(scratch) / f"take.{extension}"
