@@ -5,6 +5,7 @@ use mimetic_core::Rate;
 use mimetic_pipeline::{Board, Format, millimetres};
 
 use crate::console::Voice;
+use crate::flesh_arguments::{self, Flesh, Fleshing};
 use crate::rig_arguments::Rig;
 use crate::shoot_arguments::{Check, Compare, Farm, Init, Select, Solve, Takes, Versions};
 
@@ -55,6 +56,9 @@ pub enum Command {
     /// Make, inspect and change rigs
     #[command(subcommand)]
     Rig(Box<Rig>),
+    /// Learn how flesh lags and settles, for `export --flesh`
+    #[command(subcommand)]
+    Flesh(Flesh),
     /// Work with neural priors
     #[command(subcommand)]
     Prior(Prior),
@@ -62,7 +66,7 @@ pub enum Command {
     Losses,
     /// Print a built-in configuration or the atlas, to start your own from
     Preset {
-        /// default, smooth or raw for `solve`; fit, align or tissue for `rig`; or atlas
+        /// default, smooth or raw for `solve`; fit, align or tissue for `rig`; flesh; or atlas
         #[arg(default_value = "default")]
         name: String,
     },
@@ -79,6 +83,9 @@ impl Command {
             Self::Solve(Solve { voice, .. })
             | Self::Check(Check { voice, .. })
             | Self::Versions(Versions { voice, .. })
+            | Self::Flesh(
+                Flesh::Train(flesh_arguments::Train { voice, .. }) | Flesh::Check(flesh_arguments::Check { voice, .. }),
+            )
             | Self::Compare(Compare { voice, .. })
             | Self::Farm(Farm::Submit { solve: Solve { voice, .. }, .. } | Farm::Commands(Solve { voice, .. }))
             | Self::Farm(Farm::Status { voice, .. }) => *voice,
@@ -162,6 +169,7 @@ pub struct Drive {
 }
 
 #[derive(Args, Default)]
+#[command(group = clap::ArgGroup::new("placed").multiple(true))]
 pub struct Export {
     /// Solved takes, folders that hold them, or curve files (.csv, .json, .fbx)
     #[arg(required = true, value_name = "OUT/NAME")]
@@ -191,10 +199,10 @@ pub struct Export {
     #[arg(long)]
     pub correctives: bool,
     /// Add a curve for each muscle fibre's strain: (length - rest) / rest
-    #[arg(long)]
+    #[arg(long, group = "placed")]
     pub strain: bool,
-    /// The rig's 68 Multi-PIE landmarks, which place the fibres [default: found from its form]
-    #[arg(long, value_name = "FILE", requires = "strain")]
+    /// The rig's 68 Multi-PIE landmarks, which place the fibres and the flesh [default: found from its form]
+    #[arg(long, value_name = "FILE", requires = "placed")]
     pub landmarks: Option<PathBuf>,
     /// Write .fbx or .usda with no mesh; the .fbx has its curves on a root joint, for Unreal
     #[arg(long)]
@@ -226,6 +234,8 @@ pub struct Export {
     pub select: Select,
     #[command(flatten)]
     pub drive: Drive,
+    #[command(flatten)]
+    pub fleshing: Fleshing,
 }
 
 #[derive(Subcommand)]

@@ -14,6 +14,7 @@ mod arguments;
 mod commands;
 mod console;
 mod failure;
+mod flesh_arguments;
 mod rig_arguments;
 mod shoot_arguments;
 

@@ -24,6 +24,7 @@ mod state;
 mod surface;
 pub mod text;
 mod time;
+mod trajectory;
 
 pub use camera::{Camera, Lens, Optics};
 pub use curves::{
@@ -40,12 +41,19 @@ pub use scene::{FileSpace, InBetween, Joint, Material, Paint, Part, Scene, rigid
 pub use state::{FrameState, HeadFrame};
 pub use surface::{Nearest, Surface};
 pub use time::{Clock, Rate, Timecode};
+pub use trajectory::{Trajectory, monotone};
 
 /// The middle value, if there are any.
 pub fn median<T: Copy + Into<f64>>(values: impl IntoIterator<Item = T>) -> Option<T> {
     let mut values: Vec<T> = values.into_iter().collect();
     let middle = Some(values.len() / 2).filter(|_| !values.is_empty())?;
     Some(*values.select_nth_unstable_by(middle, |a, b| (*a).into().total_cmp(&(*b).into())).1)
+}
+
+/// 0 at `from` and 1 at `to`, easing between.
+pub fn ease(from: f32, to: f32, value: f32) -> f32 {
+    let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
 }
 
 pub type Vec3 = nalgebra::Vector3<f32>;

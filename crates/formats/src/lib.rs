@@ -10,6 +10,7 @@ pub mod curves;
 pub mod edl;
 pub mod fbx;
 pub mod gltf;
+pub mod head_motion;
 pub mod json;
 mod keys;
 pub mod landmarks;

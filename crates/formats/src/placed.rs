@@ -25,18 +25,33 @@ impl Placement {
         }
     }
 
+    /// The joints that a vertex follows, each with its matrix and its share.
+    fn followed(&self, vertex: usize) -> impl Iterator<Item = (&(usize, Matrix4<f64>), f64)> {
+        let bound = &self.bound[vertex];
+        let total: f64 = bound.iter().map(|(_, weight)| weight).sum();
+        let followed = bound.iter().map(move |&(bone, weight)| (&self.bones[bone], weight / total));
+        followed.chain(bound.is_empty().then_some((&self.node, 1.0)))
+    }
+
+    fn matrix(&self, vertex: usize) -> Matrix4<f64> {
+        self.followed(vertex).map(|((_, through), weight)| through * weight).sum()
+    }
+
     pub fn add_vertices(&mut self, scene: &mut Scene, positions: &[[f64; 3]]) {
-        for ((vertex, position), bound) in (self.first..).zip(positions).zip(&self.bound) {
-            let total: f64 = bound.iter().map(|(_, weight)| weight).sum();
-            let followed = bound.iter().map(|&(bone, weight)| (&self.bones[bone], weight / total));
-            let mut matrix = Matrix4::zeros();
-            for ((joint, through), weight) in followed.chain(bound.is_empty().then_some((&self.node, 1.0))) {
-                matrix += through * weight;
-                scene.joints[*joint].weights.push((vertex, weight as f32));
+        for (vertex, position) in positions.iter().enumerate().take(self.bound.len()) {
+            for ((joint, _), weight) in self.followed(vertex) {
+                scene.joints[*joint].weights.push((self.first + vertex as u32, weight as f32));
             }
+            let matrix = self.matrix(vertex);
             scene.mesh.vertices.push((matrix * Vec3d::from(*position).push(1.0)).xyz().cast());
             self.matrices.push(matrix);
         }
+    }
+
+    /// Takes an offset in the scene back to the mesh's own space.
+    pub fn unplaced(&self, vertex: usize, offset: Vec3) -> [f32; 3] {
+        let back = self.matrix(vertex).fixed_view::<3, 3>(0, 0).try_inverse().unwrap_or_default();
+        (back * offset.cast()).cast().into()
     }
 
     /// `triangle` counts from the mesh's own first vertex.

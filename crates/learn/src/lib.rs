@@ -1,17 +1,22 @@
 //! Small learned models. A [`Network`] is a stack of dense layers with exact derivatives, a
 //! [`Prior`] is one that knows plausible activations, and [`Pca`] is its linear yardstick.
 //! [`ElasticNet`] is sparse linear regression, [`k_means`] clusters, and [`sparse`] solves large
-//! least-squares problems.
+//! least-squares problems. A [`transformer`] gives fields on a shape. Models are stored as [`tensors`].
 
 mod elastic_net;
 mod k_means;
+mod matrix;
 mod network;
 mod pca;
 mod prior;
 pub mod sparse;
+mod tape;
+pub mod tensors;
+pub mod transformer;
 
 pub use elastic_net::{ElasticNet, Linear, descend};
 pub use k_means::k_means;
+pub use matrix::{Matrix, product, transposed};
 pub use network::{Layer, Network};
 pub use pca::Pca;
 pub use prior::Prior;

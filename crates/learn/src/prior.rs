@@ -1,17 +1,13 @@
-use std::collections::HashMap;
 use std::path::Path;
 
-use mimetic_core::{Error, IoContext, Result};
+use mimetic_core::{IoContext, Result};
 use nalgebra::{DMatrix, DVector};
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use crate::tensors::{Kind, Tensor};
 use crate::{Layer, Network};
 
-const FORMAT_VERSION: u32 = 1;
-/// All metadata is under one key, since several would be written in no fixed order.
-const METADATA_KEY: &str = "mimetic_prior";
+const FILE: Kind = Kind { key: "mimetic_prior", format_version: 1, name: "prior", command: "mimetic prior train" };
 
 /// An autoencoder that takes activations to the nearest plausible ones.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,9 +19,8 @@ pub struct Prior {
     pub network: Network,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Metadata {
-    format_version: u32,
     #[serde(default)]
     muscles: Vec<String>,
     #[serde(default)]
@@ -34,7 +29,7 @@ struct Metadata {
 
 impl Prior {
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut tensors: Vec<(String, Vec<usize>, Vec<f32>)> = Vec::new();
+        let mut tensors: Vec<Tensor> = Vec::new();
         for (index, Layer { weights, biases }) in self.network.layers.iter().enumerate() {
             let by_rows = weights.transpose().iter().map(|&value| value as f32).collect();
             tensors.push((format!("layers.{index}.weight"), vec![weights.nrows(), weights.ncols()], by_rows));
@@ -44,21 +39,7 @@ impl Prior {
                 biases.iter().map(|&value| value as f32).collect(),
             ));
         }
-        let views = tensors.iter().map(|(name, shape, values)| {
-            (
-                name,
-                TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values))
-                    .expect("the shape is the values'"),
-            )
-        });
-        let metadata = Metadata {
-            format_version: FORMAT_VERSION,
-            muscles: self.muscles.clone(),
-            unlearned: self.unlearned.clone(),
-        };
-        let metadata =
-            HashMap::from([(METADATA_KEY.to_owned(), serde_json::to_string(&metadata).expect("names serialise"))]);
-        safetensors::serialize(views, Some(metadata)).expect("the tensors are whole")
+        FILE.to_bytes(serde_json::json!({"muscles": self.muscles, "unlearned": self.unlearned}), &tensors)
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -66,26 +47,11 @@ impl Prior {
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let invalid = || Error::new("this is not a whole prior").remedy("make one with `mimetic prior train`");
-        let (_, header) = SafeTensors::read_metadata(bytes).map_err(|_| invalid())?;
-        let text = header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
-        let metadata: Metadata = text.and_then(|text| serde_json::from_str(text).ok()).ok_or_else(invalid)?;
-        if metadata.format_version > FORMAT_VERSION {
-            let cause = format!(
-                "its format version is {}, and this Mimetic reads up to {FORMAT_VERSION}",
-                metadata.format_version
-            );
-            return Err(Error::new(cause).remedy("upgrade Mimetic"));
-        }
-        let file = SafeTensors::deserialize(bytes).map_err(|_| invalid())?;
-        let values = |name: String| {
-            let tensor = file.tensor(&name).ok().filter(|tensor| tensor.dtype() == Dtype::F32)?;
-            let values: Vec<f64> =
-                tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes).into()).collect();
-            (!values.is_empty() && values.iter().all(|value| value.is_finite())).then_some(values)
-        };
+        let (file, invalid) = (FILE.parse(bytes)?, || FILE.invalid());
+        let metadata = Metadata::deserialize(&file.description).map_err(|_| invalid())?;
+        let values = |name: String| Some(file.values(&name)?.into_iter().map(f64::from).collect::<Vec<_>>());
         let (mut layers, mut inputs) = (Vec::new(), metadata.muscles.len());
-        for index in 0..file.len() / 2 {
+        for index in 0..file.count() / 2 {
             let pair = values(format!("layers.{index}.weight")).zip(values(format!("layers.{index}.bias")));
             let (weights, biases) =
                 pair.filter(|(weights, biases)| weights.len() == biases.len() * inputs).ok_or_else(invalid)?;

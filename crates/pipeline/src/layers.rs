@@ -101,7 +101,10 @@ impl Layers {
     }
 
     fn set(&mut self, Assignment { text: assignment, place }: &Assignment, registry: &Registry) -> Result<()> {
-        let example = if self.losses.is_some() { "loss.NAME.weight=2" } else { "tissue.stiffness=8" };
+        let example = match self.losses {
+            Some(_) => "loss.NAME.weight=2".to_owned(),
+            None => format!("{}.stiffness=8", self.keys()[0]),
+        };
         let malformed = || Error::new("this is not a setting").remedy(format!("write it like {example}"));
         let mut apply = || {
             let (path, value) = assignment.split_once('=').ok_or_else(malformed)?;

@@ -21,6 +21,7 @@ mod diagnosis;
 mod export;
 mod farm;
 mod fingerprint;
+mod flesh;
 mod footage;
 mod imported;
 mod index;
@@ -54,15 +55,17 @@ pub use clouds::Clouds;
 pub use compare::Comparison;
 pub use config::{Config, PRESETS};
 pub use export::{
-    ExportJob, ExportOptions, ExportPlan, ExportRequest, Exporter, Exporters, Fault, Foreign, Format, LATEST_START,
-    Names, Performance, Space, check_writable, find_performances, session_options,
+    ExportJob, ExportOptions, ExportPlan, ExportRequest, Exporter, Exporters, Fault, FleshOptions, Foreign, Format,
+    LATEST_START, LONGEST_OFFSET, Names, Performance, Space, check_writable, find_performances, session_options,
 };
 pub use farm::{Farm, FarmStatus, FarmTask, Submission, TaskState};
+pub use flesh::{FleshHead, FleshTraining};
 pub use imported::MarkerFigures;
 pub use index::{failed_takes, refresh_index, write_index};
 pub use init::{Initialised, Starter, initialise};
 pub use mesh_file::MeshFile;
 pub use mimetic_rigging::Kept;
+pub use mimetic_train::{Course, Lesson};
 pub use prior::{Trained, train_prior};
 pub use result::{REPORT, Solved};
 pub use review::review;

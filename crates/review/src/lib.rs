@@ -17,7 +17,7 @@ mod report;
 pub use canvas::{Canvas, side_by_side, stacked, titled, write_label};
 pub use index::{Entry, INDEX_MARK, index_page};
 pub use overlay::Overlay;
-pub use plates::{Plate, Tracing, colour, contact_sheet};
+pub use plates::{Plate, Tracing, colour, contact_sheet, weight_sheet};
 pub use portrait::Portrait;
 pub use quality::{Flag, Quality, Verdict};
 pub use report::{Frame, Report, VIDEO, with_video};

@@ -108,7 +108,26 @@ pub fn contact_sheet(rig: &Rig, anatomy: &Anatomy) -> Canvas {
         write(&mut panel, &format!("{peak:.1} mm"), [8, CELL[1] - 20], 1, [255, 184, 84]);
         panel
     };
-    let mut cells: Vec<Canvas> = [usize::MAX].into_par_iter().chain(0..rig.muscles().len()).map(cell).collect();
+    sheet([usize::MAX].into_par_iter().chain(0..rig.muscles().len()).map(cell).collect())
+}
+
+/// Each signed weight of the vertices, red above zero and blue below.
+pub fn weight_sheet(mesh: &MorphMesh, anatomy: &Anatomy, weights: &[Vec<f32>]) -> Canvas {
+    let portrait = Portrait::turned(mesh, anatomy, CELL.map(|side| 2 * side), 0.0);
+    let cell = |(index, values): (usize, &Vec<f32>)| {
+        let peak = values.iter().fold(1e-6, |peak, value| value.abs().max(peak));
+        let tint = |value: &f32| {
+            let hue = if *value > 0.0 { Vec3::new(1.15, 0.25, 0.2) } else { Vec3::new(0.2, 0.5, 1.4) };
+            Vec3::repeat(1.0).lerp(&hue, value.abs() / peak)
+        };
+        let mut panel = halved(&portrait.tinted(&mesh.vertices, &values.iter().map(tint).collect::<Vec<_>>()));
+        write_label(&mut panel, &format!("weight {}", index + 1));
+        panel
+    };
+    sheet(weights.par_iter().enumerate().map(cell).collect())
+}
+
+fn sheet(mut cells: Vec<Canvas>) -> Canvas {
     cells.resize(cells.len().next_multiple_of(COLUMNS), Canvas::filled(CELL[0], CELL[1], BACKDROP));
     stacked(&cells.chunks(COLUMNS).map(side_by_side).collect::<Vec<_>>())
 }

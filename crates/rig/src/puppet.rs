@@ -72,16 +72,22 @@ impl Puppet {
         })
     }
 
+    /// Each muscle's activation, as the file's `controls` give it.
+    pub fn activations(&self, controls: &[Curve], frames: usize) -> Vec<Vec<f64>> {
+        let find = |name: &str| controls.iter().find(|curve| curve.name == name);
+        let activation = |muscle: &Muscle| {
+            let driver = muscle.settings().iter().find_map(|setting| Some((find(&setting.name)?, setting.at)));
+            (0..frames).map(|frame| driver.map_or(0.0, |(curve, at)| (curve.values[frame] / at).max(0.0))).collect()
+        };
+        self.rig.muscles().iter().map(activation).collect()
+    }
+
     /// The weights of those correctives that `controls` do not give themselves.
     pub fn correctives(&self, controls: &[Curve], frames: usize) -> Vec<Curve> {
         let find = |name: &str| controls.iter().find(|curve| curve.name == name);
-        let driver =
-            |muscle: &Muscle| muscle.settings().iter().find_map(|setting| Some((find(&setting.name)?, setting.at)));
-        let drivers: Vec<Option<(&Curve, f64)>> = self.rig.muscles().iter().map(driver).collect();
+        let activations = self.activations(controls, frames);
         let curve = |&(shape, baked): &(usize, usize)| {
-            let activation = |muscle: usize, frame: usize| {
-                drivers[muscle].map_or(0.0, |(curve, at)| (curve.values[frame] / at).clamp(0.0, 1.0))
-            };
+            let activation = |muscle: usize, frame: usize| activations[muscle][frame].min(1.0);
             let values = (0..frames).map(|frame| self.rig.weight(baked, |muscle| activation(muscle, frame))).collect();
             Curve::new(&self.scene.mesh.shapes[shape].name, Control::Shape, values)
         };

@@ -1,8 +1,8 @@
 //! Moves the rest of a head with its skin and its bones.
 
-use mimetic_core::{Anchor, Result, Vec3};
+use mimetic_core::{Anchor, Result, Vec3, ease};
 
-use crate::field::{Field, HELD, ease};
+use crate::field::{Field, HELD};
 use crate::head::{Head, Tissue};
 use crate::rigid::{Rigid, offset};
 

@@ -6,12 +6,6 @@ use mimetic_learn::sparse::{Entries, Factor};
 /// The weight of a point that keeps its value.
 pub const HELD: f32 = 1e5;
 
-/// 0 at `from` and 1 at `to`, easing between.
-pub fn ease(from: f32, to: f32, value: f32) -> f32 {
-    let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
-}
-
 /// Minimises the weighted misses, plus the squared slope, plus `bending` times the squared curvature.
 /// A weight of a point's area over L² smooths over a length L.
 pub struct Field {

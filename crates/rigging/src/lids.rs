@@ -1,9 +1,8 @@
 //! Lids, which slide over the eyeball as plates.
 
-use mimetic_core::Vec3;
+use mimetic_core::{Vec3, ease};
 use nalgebra::Vector2;
 
-use crate::field::ease;
 use crate::head::{Head, STATIONS, Tissue};
 
 /// A lid stays this far off the eyeball, in millimetres, unless it is nearer at rest.

@@ -1,11 +1,11 @@
 //! An actor's rig from a generic one: the forms that are fitted to the face, and the rig that follows.
 
-use mimetic_core::{MorphMesh, Result, Shape, Vec3, vertex_normals};
+use mimetic_core::{MorphMesh, Result, Shape, Vec3, ease, vertex_normals};
 use mimetic_rig::{Anatomy, Atlas, Reading, Rig};
 
 use crate::body::Body;
 use crate::carry::Carrier;
-use crate::field::{Field, ease};
+use crate::field::Field;
 use crate::form::{FREE, Form, IDENTITY, bumps};
 use crate::head::{Head, Tissue};
 

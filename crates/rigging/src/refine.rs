@@ -3,13 +3,13 @@
 //! Each muscle is corrected only where it already works, and in proportion to how far it moves there, so it
 //! stays the muscle that it was.
 
-use mimetic_core::{Anchor, FrameState, HeadFrame, Observation, Result, Shape, Vec3, text};
+use mimetic_core::{Anchor, FrameState, HeadFrame, Observation, Result, Shape, Vec3, ease, text};
 use mimetic_rig::{Anatomy, Atlas, Factor, Rig, Role};
 use mimetic_solve::{LossSpec, Model, Objective, Problem, Subject, mean_miss, misses};
 use nalgebra::{DMatrix, DVector, Matrix3};
 use rayon::prelude::*;
 
-use crate::field::{Field, ease};
+use crate::field::Field;
 use crate::graph::{Graph, best_by, corner};
 
 const ROUNDS: usize = 3;

@@ -1,13 +1,13 @@
 //! A rig for a neutral of any topology, from another rig.
 
-use mimetic_core::{Anchor, Error, MorphMesh, Result, Shape, Vec3, text, vertex_normals};
+use mimetic_core::{Anchor, Error, MorphMesh, Result, Shape, Vec3, ease, text, vertex_normals};
 use mimetic_rig::{Atlas, Factor, Reading, Rig, Role};
 use mimetic_solve::LossSpec;
 use rayon::prelude::*;
 
 use crate::body::{Body, Bones};
 use crate::carry::Carrier;
-use crate::field::{Field, ease};
+use crate::field::Field;
 use crate::graph::best_by;
 use crate::head::{Head, Tissue};
 use crate::register::register;

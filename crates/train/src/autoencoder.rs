@@ -1,5 +1,5 @@
 use mimetic_core::{Error, Result};
-use mimetic_learn::{Network, Pca};
+use mimetic_learn::{Layer, Network, Pca};
 use nalgebra::DMatrix;
 use rand::{Rng, SeedableRng};
 
@@ -67,7 +67,7 @@ pub fn train_prior(
     let width = (MOST_PARAMETERS / (2 * (channels + code_size) + 32)).min(128);
     let mut random = rand_pcg::Pcg32::seed_from_u64(seed);
     let mut network = Network::random(&[channels, width, code_size, width, channels], &mut random);
-    let (mut adam, steps) = (Adam::new(&network), (4 * frames.len()).clamp(*STEPS.start(), *STEPS.end()));
+    let (mut adam, steps) = (Adam::new(network.parameters()), (4 * frames.len()).clamp(*STEPS.start(), *STEPS.end()));
     for step in 0..steps {
         let mut batch = DMatrix::zeros(channels, BATCH);
         for mut sample in batch.column_iter_mut() {
@@ -83,7 +83,10 @@ pub fn train_prior(
             }
         }
         let rate = 0.003 * (1.0 - step as f64 / steps as f64);
-        adam.step(&mut network, disturbed(&batch, &mut random), &batch, rate);
+        let gradient = gradient(&network, disturbed(&batch, &mut random), &batch);
+        let slopes = gradient.iter().flat_map(|layer| layer.weights.iter().chain(&layer.biases)).copied();
+        let values = network.layers.iter_mut().flat_map(|layer| layer.weights.iter_mut().chain(&mut layer.biases));
+        values.zip(adam.step(slopes, rate)).for_each(|(value, change)| *value += change);
         progress(step + 1, steps);
     }
 
@@ -102,6 +105,18 @@ pub fn train_prior(
     })
 }
 
+/// The gradient of the mean squared distance to `targets`, in the shape of the layers.
+fn gradient(network: &Network, inputs: DMatrix<f64>, targets: &DMatrix<f64>) -> Vec<Layer> {
+    let mut trace = network.trace(inputs);
+    let mut pull = (trace.pop().expect("a trace ends with the outputs") - targets) * (2.0 / targets.ncols() as f64);
+    let mut gradient = Vec::new();
+    for (layer, inputs) in network.layers.iter().zip(&trace).rev() {
+        gradient.insert(0, Layer { weights: &pull * inputs.transpose(), biases: pull.column_sum() });
+        pull = (layer.weights.transpose() * pull).zip_map(inputs, |pull, input| pull * Network::slope(input));
+    }
+    gradient
+}
+
 fn disturbed(samples: &DMatrix<f64>, random: &mut impl Rng) -> DMatrix<f64> {
     samples.map(|value| (value + NOISE * (random.random::<f64>() - random.random::<f64>())).clamp(0.0, 1.0))
 }
@@ -115,5 +130,22 @@ mod tests {
         let mut recording: Vec<Vec<f64>> = (0..100).map(|frame| vec![if frame < 90 { 0.2 } else { 1.0 }]).collect();
         remove_resting_bias(&mut recording);
         assert_eq!((recording[0][0], recording[99][0]), (0.0, 1.0));
+    }
+
+    #[test]
+    fn the_gradient_matches_finite_differences() {
+        let mut random = rand_pcg::Pcg32::seed_from_u64(0);
+        let network = Network::random(&[3, 6, 2, 3], &mut random);
+        let samples = DMatrix::from_fn(3, 4, |_, _| random.random::<f64>());
+        for (index, layer) in gradient(&network, samples.clone(), &samples).iter().enumerate() {
+            let cost = |weight: f64, bias: f64| {
+                let mut moved = network.clone();
+                moved.layers[index].weights[3] += weight;
+                moved.layers[index].biases[1] += bias;
+                (moved.apply(samples.clone()) - &samples).norm_squared() / 4.0
+            };
+            assert!(((cost(1e-6, 0.0) - cost(-1e-6, 0.0)) / 2e-6 - layer.weights[3]).abs() < 1e-7);
+            assert!(((cost(0.0, 1e-6) - cost(0.0, -1e-6)) / 2e-6 - layer.biases[1]).abs() < 1e-7);
+        }
     }
 }

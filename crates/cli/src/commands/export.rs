@@ -42,6 +42,7 @@ fn options(arguments: &Export, base: ExportOptions) -> ExportOptions {
         correctives: arguments.correctives || base.correctives,
         strain: arguments.strain || base.strain,
         landmarks: arguments.landmarks.clone(),
+        flesh: arguments.fleshing.over(base.flesh),
         animation_only: arguments.animation_only || base.animation_only,
         sound: arguments.sound || arguments.sound_from.is_some() || base.sound,
         sound_from: arguments.sound_from.clone().or(base.sound_from),

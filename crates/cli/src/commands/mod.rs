@@ -6,6 +6,7 @@ mod compare;
 mod demo;
 mod export;
 mod farm;
+mod flesh;
 mod init;
 mod inspect;
 mod points;
@@ -42,6 +43,7 @@ pub fn run(command: Command, registry: &Registry) -> Outcome {
         Command::Retarget(command) => retarget::run(&command).map_err(Failure::Usage),
         Command::Points(arguments) => points::run(&arguments),
         Command::Rig(command) => rig::run(&command, registry),
+        Command::Flesh(command) => flesh::run(&command, registry).map_err(Failure::Usage),
         Command::Prior(Prior::Train(arguments)) => prior::train(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();

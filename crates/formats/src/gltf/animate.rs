@@ -24,8 +24,10 @@ impl Document {
     /// `original` is the file that the scene was read from, which keeps all that it holds.
     pub fn animated(original: Option<&Self>, playback: &Playback, export: Export) -> Result<Self> {
         let (scene, bones) = (playback.scene, &playback.skeleton.bones);
-        let document = original
-            .map_or_else(|| Self::from_scene(scene, &playback.skeleton), |file| file.clone().with_exact_bounds())?;
+        let document = original.map_or_else(
+            || Self::from_scene(scene, &playback.skeleton),
+            |file| file.clone().with_exact_bounds()?.with_shapes_of(scene),
+        )?;
         let mut animator = Animator { document, playback, export, channels: Vec::new(), samplers: Vec::new() };
         for (index, part) in scene.parts.iter().enumerate() {
             animator.shapes(part.node.filter(|_| original.is_some()).unwrap_or(bones.len() + index), part)?;

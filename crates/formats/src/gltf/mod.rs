@@ -5,8 +5,10 @@ mod accessor;
 mod animate;
 mod document;
 mod meshopt;
+mod motion;
 mod read;
 mod rig;
+mod targets;
 mod write;
 
 pub use document::Document;

@@ -138,7 +138,7 @@ fn joints(root: &Root, worlds: &Worlds) -> Vec<Joint> {
 }
 
 /// A skinned mesh ignores its node, and goes where its joints put it.
-fn placement(
+pub(super) fn placement(
     scene: &Scene,
     (index, node): (usize, &Node),
     primitive: &Primitive,
@@ -169,7 +169,7 @@ fn placement(
     Ok(placement)
 }
 
-fn target_names(mesh: &Mesh, index: usize) -> Result<Vec<String>> {
+pub(super) fn target_names(mesh: &Mesh, index: usize) -> Result<Vec<String>> {
     let extras = |raw: &gltf::json::Extras| raw.as_ref().and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok());
     let listed = std::iter::once(&mesh.extras).chain(mesh.primitives.iter().map(|primitive| &primitive.extras));
     let listed = listed.filter_map(extras).find_map(|extras| extras.get("targetNames").cloned()).unwrap_or_default();

@@ -157,12 +157,17 @@ impl Document {
             (first_at(vertex)..first_at(vertex + 1)).map(move |at| (at, in_metres(offset)))
         };
         let (places, offsets): (Vec<u32>, Vec<[f32; 3]>) = offsets.iter().flat_map(copies).unzip();
-        let mut accessor = bounded(&offsets, corners.len());
+        self.add_offsets(&places, &offsets, corners.len())
+    }
+
+    /// A morph target that moves some of `count` vertices.
+    pub(super) fn add_offsets(&mut self, places: &[u32], offsets: &[[f32; 3]], count: usize) -> Result<Value> {
+        let mut accessor = bounded(offsets, count);
         if !offsets.is_empty() {
             accessor["sparse"] = json!({
                 "count": offsets.len(),
-                "indices": {"bufferView": self.add_view(&places)?, "componentType": UNSIGNED_INT},
-                "values": {"bufferView": self.add_view(&offsets)?},
+                "indices": {"bufferView": self.add_view(places)?, "componentType": UNSIGNED_INT},
+                "values": {"bufferView": self.add_view(offsets)?},
             });
         }
         Ok(json!({"POSITION": self.push("accessors", accessor)}))

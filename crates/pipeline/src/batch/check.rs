@@ -49,8 +49,11 @@ impl Task {
         let plain = take.setup.exports.is_empty().then(|| (ExportOptions::of(&take.setup), &[][..]));
         for (options, formats) in ordered.chain(plain) {
             let exporter = exporters.add(options)?;
-            exporters[exporter]
-                .rehearse(Performance::still(self.name(), solver.actor().rig.muscles(), whole), formats)?;
+            exporters[exporter].rehearse(
+                Performance::still(self.name(), solver.actor().rig.muscles(), whole),
+                &solver.actor().rig,
+                formats,
+            )?;
         }
         Ok(())
     }

@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use mimetic_core::{Bone, Clock, Control, Curve, Curves, Error, HEAD_JOINT, Pose, Result, Vec3, Vec3d, joint_pose};
+use mimetic_flesh::Wobble;
 use mimetic_formats::{Export, anim, curves, fbx, gltf, json, live_link, pc2, usd};
 use mimetic_retarget::Timing;
 use mimetic_rig::{Anatomy, Puppet};
 
 use super::drive::Driven;
-use super::{ExportJob, Exporter, Format, Names, Origin, Performance, Space, markers, plate, strain};
+use super::flesh::{Stretch, playback_with, scene_with};
+use super::{ExportJob, Exporter, Fault, Format, Names, Origin, Performance, Space, markers, plate, strain};
 use crate::atomic::make_file;
 use crate::write_file;
 
@@ -21,6 +23,7 @@ pub struct Delivery<'a> {
     pub filmed: Clock,
     pub timing: Timing,
     pub origin: &'a Origin,
+    pub wobble: Option<Wobble>,
 }
 
 /// A note, if there are any names.
@@ -30,19 +33,42 @@ fn listing<'a>(cause: &str, names: impl Iterator<Item = &'a String>) -> Option<S
 }
 
 impl Delivery<'_> {
-    /// Adds to `notes` whatever the user should know.
-    pub fn write(&self, path: &Path, format: Format, notes: &mut Vec<String>) -> Result<()> {
+    fn holds_mesh(&self, format: Format) -> bool {
         let (options, character) = (&self.exporter.options, &self.exporter.character);
         let has_mesh = character.is_some() || (self.performance.solved.is_some() && self.exporter.map.is_none());
         let wants_curves = options.animation_only || (options.names == Names::Arkit && character.is_none());
+        has_mesh
+            && (matches!(format, Format::Glb | Format::Pc2)
+                || (matches!(format, Format::Fbx | Format::Usda) && !wants_curves))
+    }
+
+    /// Simulates it once, for all of a job's files.
+    pub fn add_flesh(&mut self, job: &ExportJob, notes: &mut Vec<String>) -> Result<(), Fault> {
+        let Some(flesh) = &self.exporter.flesh else { return Ok(()) };
+        let bare: Vec<_> = job.outputs.iter().filter(|(_, format)| !self.holds_mesh(*format)).collect();
+        if bare.len() == job.outputs.len() {
+            return Err(Fault::Setup(Error::new("flesh is shapes on a mesh, and this export has no mesh").remedy(
+                "write .pc2, .glb, .fbx or .usda of a solved take or with --character, without --animation-only",
+            )));
+        }
+        notes.extend(bare.iter().map(|(_, format)| format!("{} holds no mesh, so it has no flesh", format.ending())));
+        let (puppet, controls) = self.puppet().map_err(Fault::Take)?;
+        let (controls, _) = self.playable(&puppet, &controls);
+        let stretch = Stretch { take: &job.take, filmed: self.filmed, timing: self.timing };
+        self.wobble = Some(flesh.run(&puppet, controls, stretch, notes)?);
+        Ok(())
+    }
+
+    /// Adds to `notes` whatever the user should know.
+    pub fn write(&self, path: &Path, format: Format, notes: &mut Vec<String>) -> Result<()> {
+        let options = &self.exporter.options;
         match format {
             Format::Trc => markers::write(self.solved("tracked points")?, path, options.space, self.timing),
-            Format::Glb | Format::Pc2 if !has_mesh => {
+            _ if self.holds_mesh(format) => self.write_mesh(path, format, notes),
+            Format::Glb | Format::Pc2 => {
                 Err(Error::new(format!("{} holds a mesh, and these curves come with none", format.ending()))
                     .remedy("add --character RIG"))
             }
-            Format::Glb | Format::Pc2 => self.write_mesh(path, format, notes),
-            Format::Fbx | Format::Usda if has_mesh && !wants_curves => self.write_mesh(path, format, notes),
             Format::Fbx | Format::Usda if !options.animation_only => {
                 notes.push(format!("{} holds the curves alone; --character adds a mesh", format.ending()));
                 self.write_curves(path, format, notes)
@@ -145,8 +171,7 @@ impl Delivery<'_> {
                 .puppet()
                 .map_err(|error| error.remedy("strain needs a rig: give a solved take, or --character"))?;
             curves.extend(strain::curves(
-                &puppet.rig,
-                puppet.scene.space,
+                &puppet,
                 options.landmarks.as_deref(),
                 &self.exporter.atlas,
                 &controls,
@@ -178,17 +203,20 @@ impl Delivery<'_> {
         Ok(solved.tracking().head.pivot + (character.anatomy.centre - actor.centre).cast())
     }
 
-    fn write_mesh(&self, path: &Path, format: Format, notes: &mut Vec<String>) -> Result<()> {
-        let (options, head) = (&self.exporter.options, &self.performance.head);
-        let (puppet, mut controls) = self.puppet()?;
-        let is_there = |curve: &&Curve| {
+    /// The curves that a puppet has something for, and the others.
+    fn playable(&self, puppet: &Puppet, controls: &[Curve]) -> (Vec<Curve>, Vec<Curve>) {
+        let is_there = |curve: &Curve| {
             curve.control != Control::Attribute && puppet.control_name(&curve.name, curve.control).is_ok()
         };
-        let (there, elsewhere): (Vec<&Curve>, Vec<&Curve>) =
-            controls.iter().chain(&self.performance.others).partition(is_there);
+        controls.iter().chain(&self.performance.others).cloned().partition(is_there)
+    }
+
+    fn write_mesh(&self, path: &Path, format: Format, notes: &mut Vec<String>) -> Result<()> {
+        let (options, head) = (&self.exporter.options, &self.performance.head);
+        let (puppet, controls) = self.puppet()?;
+        let (controls, elsewhere) = self.playable(&puppet, &controls);
         let cause = "a mesh cannot play these, so export them as .json or .anim";
         notes.extend(listing(cause, elsewhere.iter().map(|curve| &curve.name)));
-        controls = there.into_iter().cloned().collect();
         let correctives: Vec<String> = puppet.correctives(&controls, 0).into_iter().map(|curve| curve.name).collect();
         let moves_head = options.head_pose && options.space == Space::Head && !head.is_empty();
         let bone = |pivot: Vec3d| Bone {
@@ -214,6 +242,11 @@ impl Delivery<'_> {
             let cause = "these shapes go beyond 0 to 1, so widen their ranges after importing into Blender";
             notes.extend(listing(cause, beyond.map(|(shape, _)| &shape.name)));
         }
+        let fleshed = self.wobble.as_ref().map(|wobble| (scene_with(&puppet.scene, wobble), wobble));
+        let playback = match &fleshed {
+            Some((scene, wobble)) => playback_with(playback, scene, wobble),
+            None => playback,
+        };
         match format {
             Format::Usda => write_file(path, |out| usd::write_playback(out, &playback, self.export())),
             Format::Fbx => write_file(path, |out| fbx::write_playback(out, &playback, &correctives, self.export())),

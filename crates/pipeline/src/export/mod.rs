@@ -2,6 +2,7 @@
 
 mod deliver;
 mod drive;
+mod flesh;
 mod format;
 mod jobs;
 mod markers;
@@ -18,11 +19,12 @@ use std::ops::Index;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use flesh::{FleshOptions, LONGEST_OFFSET};
 pub use format::Format;
 pub use jobs::{ExportJob, ExportPlan, ExportRequest, find_performances, session_options};
-use mimetic_core::{Error, Result};
+use mimetic_core::{Error, FileSpace, Result};
 use mimetic_retarget::{Edits, Map, Timing};
-use mimetic_rig::Atlas;
+use mimetic_rig::{Atlas, Puppet, Rig};
 pub use options::{ExportOptions, LATEST_START, Names, Order, Space};
 pub use performance::{Foreign, Performance};
 pub use targets::{check_is_ours, check_writable};
@@ -31,6 +33,7 @@ use crate::cut::Cut;
 use crate::{RigFile, load_atlas};
 use deliver::Delivery;
 use drive::Driven;
+use flesh::{FleshSetup, Stretch};
 use origin::Origin;
 use sound::Recordings;
 
@@ -55,6 +58,7 @@ pub struct Exporter {
     pub(crate) character: Option<Arc<RigFile>>,
     map: Option<Map>,
     edits: Edits,
+    flesh: Option<FleshSetup>,
     recordings: Option<Arc<Recordings>>,
     /// The part that every take shares.
     origin: Origin,
@@ -118,6 +122,7 @@ impl Exporter {
             character: character.transpose()?,
             map: options.map.as_deref().map(Map::read).transpose()?,
             edits: options.edits.as_deref().map(Edits::read).transpose()?.unwrap_or_default(),
+            flesh: FleshSetup::new(&options.flesh, options.landmarks.as_deref())?,
             recordings: recordings.transpose()?,
             origin: Origin::of_options(&options)?,
             atlas,
@@ -126,8 +131,11 @@ impl Exporter {
     }
 
     fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let ExportOptions { map, edits, atlas, landmarks, .. } = &self.options;
-        let tomls = [map, edits, atlas, landmarks].into_iter().flatten().map(PathBuf::as_path);
+        let ExportOptions { map, edits, atlas, landmarks, flesh, .. } = &self.options;
+        let tomls = [map, edits, atlas, landmarks, &flesh.model, &flesh.config, &flesh.head_motion]
+            .into_iter()
+            .flatten()
+            .map(PathBuf::as_path);
         let sounds = self.recordings.iter().flat_map(|recordings| recordings.files());
         tomls.chain(self.character.iter().flat_map(|character| character.files())).chain(sounds)
     }
@@ -193,19 +201,29 @@ impl Exporter {
     }
 
     /// Fails where an export of this performance would, and writes nothing.
-    pub(crate) fn rehearse(&self, mut performance: Performance, formats: &[Format]) -> Result<()> {
+    pub(crate) fn rehearse(&self, mut performance: Performance, actor: &Rig, formats: &[Format]) -> Result<()> {
         formats.iter().try_for_each(|format| self.check(*format))?;
-        self.drive(&mut performance, None).map(drop).map_err(Fault::into_error)
+        let filmed = performance.activations.clock;
+        let (_, timing) = self.drive(&mut performance, None).map_err(Fault::into_error)?;
+        let Some(flesh) = &self.flesh else { return Ok(()) };
+        flesh.motion(Stretch { take: &performance.name, filmed, timing }, FileSpace::default(), &mut Vec::new())?;
+        match &self.character {
+            Some(character) => flesh.flesh(&character.puppet).map(drop),
+            None => flesh.flesh(&Puppet::of(actor.clone())).map(drop),
+        }
     }
 
     /// Gives what the user should know.
     pub fn export(&self, mut performance: Performance, job: &ExportJob) -> Result<Vec<String>, Fault> {
         let actor = performance.solved.as_ref().and_then(|solved| solved.manifest.rig_file.as_deref());
-        job.files().try_for_each(|path| check_writable(path, actor.as_slice())).map_err(Fault::Setup)?;
+        let motion = self.options.flesh.motion_of(&job.take);
+        let inputs: Vec<&Path> = actor.into_iter().chain(motion.as_deref()).collect();
+        job.files().try_for_each(|path| check_writable(path, &inputs)).map_err(Fault::Setup)?;
         job.files().filter(|_| !self.options.force).try_for_each(check_is_ours).map_err(Fault::Setup)?;
         let filmed = performance.activations.clock;
         let (driven, timing) = self.drive(&mut performance, job.cut.as_ref())?;
         let origin = self.origin.with_take(&performance, job, filmed, timing).map_err(Fault::Take)?;
+        let origin = origin.with_head_motion(motion.as_deref()).map_err(Fault::Setup)?;
         let mut notes = [performance.warnings.clone(), driven.notes.clone()].concat();
         let solved = performance.solved.as_ref().map(|solved| (solved.tracking().range(), solved.tracking().whole().1));
         if let Some((part, frames)) = solved.filter(|(part, frames)| part.len() < *frames && job.cut.is_none()) {
@@ -214,8 +232,16 @@ impl Exporter {
         if self.options.head_pose && performance.head.is_empty() {
             notes.push("it has no head pose to export".to_owned());
         }
-        let delivery =
-            Delivery { exporter: self, performance: &performance, driven: &driven, filmed, timing, origin: &origin };
+        let mut delivery = Delivery {
+            exporter: self,
+            performance: &performance,
+            driven: &driven,
+            filmed,
+            timing,
+            origin: &origin,
+            wobble: None,
+        };
+        delivery.add_flesh(job, &mut notes)?;
         for (path, format) in &job.outputs {
             if self.options.tolerance.is_some() && !format.has_keys() {
                 notes.push(format!("{} holds every frame, so --reduce leaves it whole", format.ending()));

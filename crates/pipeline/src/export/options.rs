@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use mimetic_core::document::Node;
 use mimetic_core::{Rate, Result};
 
-use super::{Foreign, Format};
+use super::{FleshOptions, Foreign, Format};
 use crate::setup::{Setup, path_or_none};
 
 /// The highest start frame. Beyond it, glTF's times are too coarse to tell frames apart.
@@ -44,8 +44,9 @@ pub struct ExportOptions {
     pub head_pose: bool,
     pub correctives: bool,
     pub strain: bool,
-    /// The driven rig's, which place its fibres.
+    /// The driven rig's, which place its fibres and its flesh.
     pub landmarks: Option<PathBuf>,
+    pub flesh: FleshOptions,
     pub animation_only: bool,
     pub sound: bool,
     /// A Broadcast Wave file or a folder of them, in place of the cameras' sound.
@@ -79,7 +80,13 @@ impl Order {
         const FILES: [&str; 3] = ["character", "map", "edits"];
         const FLAGS: [&str; 6] = ["head_pose", "correctives", "strain", "animation_only", "sound", "plate"];
         table.allow(
-            &[&["format", "name", "names", "space", "fps", "start_frame", "reduce"][..], &FILES, &FLAGS].concat(),
+            &[
+                &["format", "name", "names", "space", "fps", "start_frame", "reduce"][..],
+                &FILES,
+                &FLAGS,
+                &FleshOptions::KEYS,
+            ]
+            .concat(),
         )?;
         let listed = table.require("format")?;
         let formats = listed.texts()?.join(",").split(',').map(Format::named).collect::<Result<_>>();
@@ -105,6 +112,7 @@ impl Order {
             animation_only: animation_only?,
             sound: sound?,
             plate: plate?,
+            flesh: FleshOptions::parse(table, folder)?,
             ..ExportOptions::default()
         };
         Ok(Self {

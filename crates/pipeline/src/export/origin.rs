@@ -24,7 +24,12 @@ impl Origin {
         if let Some(path) = &options.character {
             entries.extend([("character", name_of(path)), ("character_digest", digest_files(source_files(path)?)?)]);
         }
-        for (key, digest, path) in [("map", "map_digest", &options.map), ("edits", "edits_digest", &options.edits)] {
+        for (key, digest, path) in [
+            ("map", "map_digest", &options.map),
+            ("edits", "edits_digest", &options.edits),
+            ("flesh", "flesh_digest", &options.flesh.model),
+            ("flesh_config", "flesh_config_digest", &options.flesh.config),
+        ] {
             if let Some(path) = path {
                 entries.extend([(key, name_of(path)), (digest, digest_files([path])?)]);
             }
@@ -53,6 +58,13 @@ impl Origin {
             }
         }
         Ok(Self([entries, self.0.clone()].concat()))
+    }
+
+    pub fn with_head_motion(mut self, path: Option<&Path>) -> Result<Self> {
+        if let Some(path) = path {
+            self.0.extend([("head_motion", name_of(path)), ("head_motion_digest", digest_files([path])?)]);
+        }
+        Ok(self)
     }
 
     /// Has `write` make the file, and puts this beside it if the format has no place inside.

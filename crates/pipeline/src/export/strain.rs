@@ -2,36 +2,24 @@
 
 use std::path::Path;
 
-use mimetic_core::{Control, Curve, FileSpace, Result};
-use mimetic_rig::{Atlas, Rig};
+use mimetic_core::{Control, Curve, Result};
+use mimetic_rig::{Atlas, Puppet};
 use mimetic_rigging::Gauge;
 use rayon::prelude::*;
 
 use crate::mesh_file::find_head;
 
-/// `controls` are the curves of the rig's file, which is in `space`.
 pub fn curves(
-    rig: &Rig,
-    space: FileSpace,
+    puppet: &Puppet,
     landmarks: Option<&Path>,
     atlas: &Atlas,
     controls: &[Curve],
     frames: usize,
 ) -> Result<Vec<Curve>> {
-    let gauge = Gauge::new(rig, &find_head(&rig.mesh, space, landmarks, &rig.reading.landmarks)?, atlas);
-    let driver = |muscle: &mimetic_rig::Muscle| {
-        muscle
-            .settings()
-            .iter()
-            .find_map(|setting| Some((controls.iter().find(|curve| curve.name == setting.name)?, setting.at)))
-    };
-    let drivers: Vec<Option<(&Curve, f64)>> = rig.muscles().iter().map(driver).collect();
+    let (rig, activations) = (&puppet.rig, puppet.activations(controls, frames));
+    let gauge = Gauge::new(rig, &find_head(&rig.mesh, puppet.scene.space, landmarks, &rig.reading.landmarks)?, atlas);
     let row = |frame: usize| {
-        let activations: Vec<f64> = drivers
-            .iter()
-            .map(|driver| driver.map_or(0.0, |(curve, at)| (curve.values[frame] / at).max(0.0)))
-            .collect();
-        gauge.strains(&rig.mix(&activations).weights)
+        gauge.strains(&rig.mix(&activations.iter().map(|curve| curve[frame]).collect::<Vec<_>>()).weights)
     };
     let rows: Vec<Vec<f64>> = (0..frames).into_par_iter().map(row).collect();
     Ok(gauge

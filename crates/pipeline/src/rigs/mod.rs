@@ -12,20 +12,24 @@ use std::path::Path;
 pub use fit::{Fit, Fitted};
 pub use identities::{learn_identities, sample_identities};
 use mimetic_core::{Error, Result};
+use mimetic_flesh::{DEFAULT_TISSUE, Tissue};
 use mimetic_rigging::Material;
 use mimetic_solve::{LossSpec, Registry};
 pub use output::{Output, write_neutral};
+pub(crate) use pictures::save_picture;
 pub use pictures::{check_picture, draw_muscles, draw_shapes, write_landmarks};
 pub use refine::refine;
+pub(crate) use shaping::mesh_files;
 pub use shaping::{align, build, compress, segment, transfer};
 
 use crate::layers::{Assignment, Layers};
 
 /// The built-in configurations by name.
-pub const RECIPES: [(&str, &str); 3] = [
+pub const RECIPES: [(&str, &str); 4] = [
     ("fit", include_str!("../../../../configs/fit.toml")),
     ("align", include_str!("../../../../configs/align.toml")),
     ("tissue", include_str!("../../../../configs/tissue.toml")),
+    ("flesh", DEFAULT_TISSUE),
 ];
 
 /// A user's changes to one of those.
@@ -61,5 +65,11 @@ impl Recipe<'_> {
 
     pub fn tissue(&self) -> Result<Material> {
         Material::parse(self.layers(RECIPES[2].1)?.section("tissue"))
+    }
+
+    /// `base`, with these changes.
+    pub fn flesh(&self, base: &Tissue) -> Result<Tissue> {
+        let layers = self.layers(&base.to_toml())?;
+        Tissue::parse(|name| Ok(layers.section(name)))
     }
 }

@@ -23,7 +23,7 @@ pub fn check_picture(path: &Path) -> Result<()> {
     })
 }
 
-fn save(path: &Path, draw: impl FnOnce() -> Canvas) -> Result<()> {
+pub(crate) fn save_picture(path: &Path, draw: impl FnOnce() -> Canvas) -> Result<()> {
     check_picture(path)?;
     write_file(path, |out| mimetic_media::write_colour_png(out, &draw()))
 }
@@ -35,7 +35,7 @@ fn shade(index: usize) -> [u8; 3] {
 }
 
 pub fn draw_shapes(file: &RigFile, path: &Path) -> Result<()> {
-    save(path, || contact_sheet(&file.puppet.rig, &file.anatomy))
+    save_picture(path, || contact_sheet(&file.puppet.rig, &file.anatomy))
 }
 
 pub fn draw_muscles(mesh: &MorphMesh, head: &Head, atlas: &Atlas, path: &Path) -> Result<()> {
@@ -50,7 +50,7 @@ pub fn draw_muscles(mesh: &MorphMesh, head: &Head, atlas: &Atlas, path: &Path) -
             plate.tracings.push(Tracing { colour: shade(plate.legend.len() - 1), lines });
         }
     }
-    save(path, || plate.draw(mesh, &head.framing()))
+    save_picture(path, || plate.draw(mesh, &head.framing()))
 }
 
 pub fn draw_regions(file: &mut MeshFile, clusters: &[Cluster], path: &Path) -> Result<()> {
@@ -65,7 +65,7 @@ pub fn draw_regions(file: &mut MeshFile, clusters: &[Cluster], path: &Path) -> R
             .collect(),
         ..Plate::default()
     };
-    save(path, || plate.draw(mesh, &framing))
+    save_picture(path, || plate.draw(mesh, &framing))
 }
 
 /// Writes a head's landmarks as vertex numbers, or draws them, or both.
@@ -79,5 +79,5 @@ pub fn write_landmarks(file: &MeshFile, head: &Head, output: Option<Output>, pic
     }
     let plate =
         Plate { marks: head.landmarks().iter().map(|mark| mark.blend(&mesh.vertices)).collect(), ..Plate::default() };
-    picture.map_or(Ok(()), |path| save(path, || plate.draw(mesh, &head.framing())))
+    picture.map_or(Ok(()), |path| save_picture(path, || plate.draw(mesh, &head.framing())))
 }

@@ -48,7 +48,7 @@ pub fn build(
 }
 
 /// Each file of `given`, or of the folders among them.
-pub(super) fn mesh_files(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
+pub(crate) fn mesh_files(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let listed = |path: &PathBuf| match path.is_dir() {
         true => Some(shapes::files_in(path)?).filter(|files| !files.is_empty()).ok_or_else(|| {
             Error::in_file(path, "there is no .obj or .ply file here").remedy("give files of other formats by name")

@@ -1,11 +1,11 @@
 //! A layer of soft tissue under the face: prisms of neo-Hookean solid, which slide on the skull and the jaw.
 
-use mimetic_core::{Anchor, Result, Vec3, Vec3d, vertex_normals};
+use mimetic_core::{Anchor, Result, Vec3, Vec3d, ease, vertex_normals};
 use mimetic_learn::sparse::{Entries, Factor};
 use nalgebra::Matrix3;
 
 use super::Material;
-use crate::field::{Field, ease};
+use crate::field::Field;
 use crate::graph::{Graph, best_by, corner};
 use crate::head::Head;
 use crate::rigid::{Rigid, offset};

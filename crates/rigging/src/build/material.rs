@@ -1,9 +1,8 @@
 //! The schema of the `[tissue]` table.
 
 use mimetic_core::document::Node;
-use mimetic_core::{Result, Vec3};
+use mimetic_core::{Result, Vec3, ease};
 
-use crate::field::ease;
 use crate::head::{Head, STATIONS};
 
 const REGIONS: [&str; 5] = ["brows", "nose", "cheeks", "lips", "jaw"];

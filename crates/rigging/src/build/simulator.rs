@@ -1,6 +1,6 @@
 //! Poses a head by contracting its muscles.
 
-use mimetic_core::{Result, Vec3, Vec3d};
+use mimetic_core::{Result, Vec3, Vec3d, ease};
 use mimetic_learn::sparse::Factor;
 use mimetic_rig::{Hold, Place};
 use nalgebra::UnitQuaternion;
@@ -11,7 +11,7 @@ use super::settle::{Load, Pull};
 use crate::body::{Body, Bones};
 use crate::carry::gaze;
 use crate::fibres::{Fibre, Knot, Placed, knot, length, outward};
-use crate::field::{Field, HELD, ease};
+use crate::field::{Field, HELD};
 use crate::head::Head;
 use crate::lids::Lids;
 use crate::rigid::{self, offset};

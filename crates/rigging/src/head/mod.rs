@@ -7,7 +7,7 @@ mod parts;
 mod view;
 
 pub use landmarks::{COUNT as LANDMARKS, Marks, mirrored};
-use mimetic_core::{Anchor, Error, MorphMesh, Result, Shape, Surface, Vec3, vertex_normals};
+use mimetic_core::{Anchor, Error, MorphMesh, Result, Shape, Surface, Vec3, ease, vertex_normals};
 use nalgebra::Similarity3;
 pub use openings::{Opening, STATIONS};
 pub use parts::{Ball, Tissue};
@@ -215,6 +215,32 @@ impl Head {
         self.landmarks().iter().map(|mark| corner(mark) as u32).collect()
     }
 
+    /// From the mesh's space.
+    pub fn face_space(&self) -> Similarity3<f32> {
+        self.space
+    }
+
+    /// The skin that shows, on the mesh's own vertices.
+    pub fn skin(&self) -> Vec<[u32; 3]> {
+        let first = self.gather(&(0..self.weld.len() as u32).collect::<Vec<_>>());
+        let triangles = self.graph.triangles_within(|point| self.is_skin(point));
+        triangles.iter().map(|triangle| triangle.map(|point| first[point as usize])).collect()
+    }
+
+    /// How far each of the mesh's vertices may follow loose flesh. Eyes, teeth and the lids' edges may not.
+    pub fn softness(&self) -> Vec<f32> {
+        let edges = self.outline.eyes.each_ref().map(Opening::both).concat();
+        let edges: Vec<Vec3> = edges.iter().map(|anchor| anchor.blend(&self.graph.points)).collect();
+        let softness = |&point: &u32| match self.tissue[point as usize] {
+            Tissue::Skin | Tissue::Lining | Tissue::Worn => {
+                let distances = edges.iter().map(|edge| (edge - self.graph.points[point as usize]).norm());
+                ease(4.0, 10.0, distances.fold(f32::INFINITY, f32::min))
+            }
+            _ => 0.0,
+        };
+        self.weld.iter().map(softness).collect()
+    }
+
     pub(crate) fn on_mesh(&self, anchors: &[Anchor]) -> Vec<Anchor> {
         let first = self.gather(&(0..self.weld.len() as u32).collect::<Vec<_>>());
         anchors
@@ -266,8 +292,7 @@ impl Head {
                 moves[point as usize],
                 matches!(self.tissue[point as usize], Tissue::Skin | Tissue::Lining | Tissue::Socket),
             );
-            let kept =
-                if is_soft { crate::field::ease(0.01, 0.04, moved.norm()) } else { f32::from(moved.norm() > 1e-4) };
+            let kept = if is_soft { ease(0.01, 0.04, moved.norm()) } else { f32::from(moved.norm() > 1e-4) };
             self.space.inverse_transform_vector(&(moved * kept))
         };
         Shape::from_dense(name, self.weld.iter().map(offset))

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use mimetic_core::{Result, Vec3};
+use mimetic_core::{Result, Vec3, ease};
 use mimetic_render::Raster;
 use nalgebra::{Matrix4, Rotation3, Vector4};
 use rayon::prelude::*;
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::Outline;
 use super::guess::round_piece;
 use super::openings::STATIONS;
-use crate::field::{Field, ease};
+use crate::field::Field;
 use crate::graph::{Graph, best_by, bounds, corner};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,0 +1,139 @@
+//! Runs the flesh through a take.
+
+use mimetic_core::{Pose, Result, Shape, Trajectory, Vec3, Vec3d, monotone};
+use nalgebra::{DMatrix, DVector};
+
+use crate::complement::Complement;
+use crate::stepper::{Coordinates, HARDEST, Stepper};
+use crate::subspace::{Skinning, Subspace};
+use crate::{Fields, Layer, Model, Tissue};
+
+/// Steps in a second, at least. With fewer, implicit Euler would damp the flesh more than its tissue does.
+pub const STEP_RATE: f64 = 240.0;
+/// What the head turns about, in face space: the top of the spine.
+pub const NECK: Vec3d = Vec3d::new(0.0, -70.0, -85.0);
+/// So that a shot which starts in the middle of a run starts in motion.
+const PRE_ROLL: f64 = 1.0;
+/// Shapes are added until no frame is further from the simulation than this, in root mean square mm.
+const FAITHFUL: f64 = 0.003;
+const MOST_PAIRS: usize = 24;
+/// A vertex that a shape moves by less is left out of it.
+const FAINTEST_MOVE: f32 = 1e-4;
+
+/// What moves the flesh. All is in the rig's space.
+pub struct Drive<'a> {
+    pub frames: usize,
+    pub fps: f64,
+    /// The neck's motion in the world, and the time on it of the first frame.
+    pub head: Option<(&'a Trajectory, f64)>,
+    /// How far the rig moves each vertex at a frame.
+    pub moves: &'a dyn Fn(usize) -> Vec<Vec3>,
+    /// Each muscle's shape and curve.
+    pub muscles: &'a [(&'a Shape, &'a [f64])],
+}
+
+/// What the flesh adds to a take.
+#[derive(Debug, Clone, Default)]
+pub struct Wobble {
+    /// Each with its curve, which runs from 0 to 1. They come in opposite pairs.
+    pub shapes: Vec<(Shape, Vec<f64>)>,
+    /// The frames at which the head or the rig moved harder than any living one.
+    pub overloaded: Vec<usize>,
+}
+
+/// One head's flesh, ready for any take.
+pub struct Flesh {
+    layer: Layer,
+    tissue: Tissue,
+    subspace: Subspace,
+    skinning: Skinning,
+    /// The vertex of the skin that carries each site.
+    carriers: Vec<usize>,
+}
+
+impl Flesh {
+    /// The tissue need not be the one that the model was trained with.
+    pub fn new(model: &Model, layer: Layer, tissue: Tissue) -> Result<Self> {
+        let (fields, face) = (Fields::new(model, &layer), &layer.face);
+        fields.check()?;
+        let subspace = Subspace::new(&fields, &tissue);
+        let skinning = subspace.skinning(&fields, &tissue, &face.vertices, &face.softness);
+        let skin: Vec<usize> =
+            face.areas().iter().enumerate().filter(|(_, area)| **area > 0.0).map(|(vertex, _)| vertex).collect();
+        let nearest = |top: &Vec3| {
+            let distances = skin.iter().map(|&vertex| ((face.vertices[vertex] - top).norm_squared(), vertex));
+            distances.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, vertex)| vertex)
+        };
+        Ok(Self { carriers: subspace.tops.iter().map(nearest).collect(), layer, tissue, subspace, skinning })
+    }
+
+    pub fn run(&self, drive: &Drive) -> Wobble {
+        let space = self.layer.face.space.cast::<f64>();
+        let substeps = (STEP_RATE / drive.fps - 1e-6).ceil().max(1.0) as i64;
+        let interval = 1.0 / (drive.fps * substeps as f64);
+        let mut stepper = Stepper::new(&self.subspace, interval, self.tissue.reach());
+        let pose = |step: i64| {
+            let moved = drive.head.map_or(Pose::identity(), |(head, start)| head.at(start + step as f64 * interval));
+            let turn = space.isometry.rotation * moved.rotation * space.isometry.rotation.inverse();
+            Pose::from_parts((space * moved.translation.vector).into(), turn) * Pose::from(-NECK)
+        };
+        let carried = |frame: usize| -> Vec<Vec3d> {
+            let moves = (drive.moves)(frame.min(drive.frames - 1));
+            self.carriers.iter().map(|&vertex| space * moves[vertex].cast::<f64>()).collect()
+        };
+        // The frames before and after a step, and one more on each side.
+        let mut window = [0, 0, 1, 2].map(carried);
+        let lead = drive.head.map_or(0.0, |(head, start)| (start - head.span()[0]).clamp(0.0, PRE_ROLL));
+        (-((lead / interval) as i64) - 1..=0).for_each(|step| stepper.step(&pose(step), |site| window[1][site]));
+
+        let complement = Complement::new(&self.layer.face, &self.skinning, drive.muscles, self.tissue.complementary());
+        let (mut rows, mut overloaded) = (vec![complement.apply(stepper.coordinates(), 0)], Vec::new());
+        for frame in 1..drive.frames {
+            let mut load: f64 = 0.0;
+            for substep in 1..=substeps {
+                let done = substep as f64 / substeps as f64;
+                let moved =
+                    |site: usize| monotone([-1.0, 0.0, 1.0, 2.0], window.each_ref().map(|moves| moves[site]), done);
+                stepper.step(&pose((frame as i64 - 1) * substeps + substep), moved);
+                load = load.max(stepper.load);
+            }
+            overloaded.extend((load > HARDEST).then_some(frame));
+            rows.push(complement.apply(stepper.coordinates(), frame));
+            window.rotate_left(1);
+            window[3] = carried(frame + 2);
+        }
+        Wobble { shapes: self.principal_shapes(DMatrix::from_columns(&rows)), overloaded }
+    }
+
+    /// From a column of coordinates for each frame.
+    fn principal_shapes(&self, mut left: DMatrix<f64>) -> Vec<(Shape, Vec<f64>)> {
+        let eigen = (&left * left.transpose()).symmetric_eigen();
+        let mut order: Vec<usize> = (0..left.nrows()).collect();
+        order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+        let mut shapes = Vec::new();
+        for (pair, &component) in order.iter().take(MOST_PAIRS).enumerate() {
+            if left.column_iter().all(|frame| frame.norm() < FAITHFUL) {
+                break;
+            }
+            let direction = eigen.eigenvectors.column(component);
+            let amounts = left.tr_mul(&direction);
+            left.ger(-1.0, &direction, &amounts, 1.0);
+            let peak = amounts[amounts.iamax()];
+            for (side, peak) in [("a", peak), ("b", -peak)] {
+                let curve = amounts.iter().map(|amount| (amount / peak).max(0.0)).collect();
+                shapes.push((self.shape(format!("flesh{:02}{side}", pair + 1), &(direction * peak)), curve));
+            }
+        }
+        shapes
+    }
+
+    fn shape(&self, name: String, coordinates: &DVector<f64>) -> Shape {
+        let moves = self.skinning.moves(&Coordinates::from_column_slice(coordinates.as_slice()));
+        let offsets = self.skinning.points.iter().zip(moves).filter(|(_, moved)| moved.norm() > FAINTEST_MOVE);
+        let space = self.layer.face.space;
+        Shape {
+            name,
+            offsets: offsets.map(|(&vertex, moved)| (vertex as u32, space.inverse_transform_vector(&moved))).collect(),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! A head's motion in the world, from body capture.
+
+use std::path::Path;
+
+use mimetic_core::{Error, FileSpace, Pose, Result, Trajectory, joint_pose, rigid, text};
+
+use crate::gltf::Document;
+use crate::limits;
+use crate::table::Table;
+
+/// A table is in millimetres and in the axes of the rig's file, which has this `space`. `node` is glTF's.
+pub fn read(path: &Path, node: Option<&str>, space: FileSpace) -> Result<Trajectory> {
+    let poses = match (text::extension(path).as_str(), node) {
+        ("glb" | "gltf" | "vrm", _) => {
+            Document::read(path)?.node_motion(node).map_err(|error| error.at(path.display()))?
+        }
+        ("fbx" | "bvh" | "c3d" | "usd" | "usda" | "usdc" | "abc", _) => {
+            return Err(Error::in_file(path, "head motion is not read from this kind of file")
+                .remedy("export the skeleton as .glb, or the head as a CSV of time,tx,ty,tz,rx,ry,rz"));
+        }
+        (_, Some(_)) => return Err(Error::in_file(path, "a table has no nodes").remedy("leave --head-node out")),
+        (_, None) => read_table(&Table::read(path, &["time"])?, path, space)?,
+    };
+    Trajectory::new(poses).ok_or_else(|| {
+        Error::in_file(path, "it does not hold two finite poses of the head")
+            .remedy("give its motion from the take's start to its end")
+    })
+}
+
+fn read_table(table: &Table, path: &Path, space: FileSpace) -> Result<Vec<(f64, Pose)>> {
+    limits::FRAMES.check(table.row_count()).map_err(|error| error.at(path.display()))?;
+    let column =
+        |name: &str| table.column(name).map_err(|error| error.remedy("head the columns time,tx,ty,tz,rx,ry,rz"));
+    let columns = ["time", "rx", "ry", "rz", "tx", "ty", "tz"].into_iter().map(column).collect::<Result<Vec<_>>>()?;
+    let mut poses: Vec<(f64, Pose)> = Vec::new();
+    for row in 0..table.row_count() {
+        let values = columns.iter().map(|&column| table.number(row, column)).collect::<Result<Vec<_>>>()?;
+        let (time, pose) = (values[0], joint_pose(std::array::from_fn(|channel| values[channel + 1])));
+        if let Some((before, _)) = poses.last().filter(|(before, _)| *before >= time) {
+            return Err(table
+                .error(row, format!("the time {time} does not come after {before}"))
+                .remedy("sort the rows by time, and give the seconds enough decimals to differ"));
+        }
+        let turn = space.axes * pose.rotation.to_rotation_matrix().matrix() * space.axes.transpose();
+        poses.push((time, rigid(&turn, space.axes * pose.translation.vector)));
+    }
+    // Read as seconds, frame numbers or milliseconds would cover any take, and the flesh would hardly stir.
+    if poses.len() > 24 && poses.windows(2).all(|pair| pair[1].0 - pair[0].0 > 0.99) {
+        return Err(Error::in_file(
+            path,
+            "its rows are all a second or more apart, so `time` seems to count frames or milliseconds",
+        )
+        .remedy("give `time` in seconds"));
+    }
+    Ok(poses)
+}

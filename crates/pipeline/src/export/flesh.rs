@@ -1,0 +1,216 @@
+//! Adds flesh that lags and settles to an export.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use mimetic_core::document::Node;
+use mimetic_core::{Clock, Curve, Curves, Error, FileSpace, Playback, Result, Scene, Trajectory, Vec3, text};
+use mimetic_flesh::{Drive, Flesh, Model, Tissue, Wobble};
+use mimetic_formats::head_motion;
+use mimetic_retarget::Timing;
+use mimetic_rig::{Puppet, Role};
+use mimetic_solve::Registry;
+
+use super::Fault;
+use crate::Recipe;
+use crate::flesh::lay_flesh;
+use crate::mesh_file::find_head;
+use crate::setup::path_or_none;
+
+/// A day, so that motion stamped with the time of day can be used.
+pub const LONGEST_OFFSET: f64 = 86_400.0;
+/// In motion that is otherwise captured finely, this many seconds without a row is a dropout.
+const DROPOUT: f64 = 0.25;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct FleshOptions {
+    pub model: Option<PathBuf>,
+    pub config: Option<PathBuf>,
+    /// With `{take}` for the take's name.
+    pub head_motion: Option<PathBuf>,
+    pub head_node: Option<String>,
+    /// The time in the head motion of the take's frame 0.
+    pub head_offset: Option<f64>,
+}
+
+impl FleshOptions {
+    pub(super) const KEYS: [&str; 5] = ["flesh", "flesh_config", "head_motion", "head_node", "head_offset"];
+
+    pub(super) fn parse(table: &Node, folder: &Path) -> Result<Self> {
+        let file = |key: &str| Ok(table.optional(key, |node| path_or_none(node, folder))?.flatten());
+        Ok(Self {
+            model: file("flesh")?,
+            config: file("flesh_config")?,
+            head_motion: file("head_motion")?,
+            head_node: table.optional("head_node", Node::text)?.map(str::to_owned),
+            head_offset: table.optional("head_offset", |node| node.number_within(-LONGEST_OFFSET, LONGEST_OFFSET))?,
+        })
+    }
+
+    pub(super) fn motion_of(&self, take: &str) -> Option<PathBuf> {
+        self.head_motion
+            .as_ref()
+            .map(|path| path.to_str().map_or(path.clone(), |text| text.replace("{take}", take).into()))
+    }
+}
+
+/// A model and its tissue, for any number of takes.
+pub struct FleshSetup {
+    options: FleshOptions,
+    landmarks: Option<PathBuf>,
+    model: Model,
+    tissue: Tissue,
+    /// The last neutral and its flesh, since takes mostly share a rig.
+    laid: Mutex<Option<(Vec<Vec3>, Arc<Flesh>)>>,
+}
+
+/// Where an export's frames lie in its take.
+#[derive(Clone, Copy)]
+pub struct Stretch<'a> {
+    pub take: &'a str,
+    pub filmed: Clock,
+    pub timing: Timing,
+}
+
+impl FleshSetup {
+    pub fn new(options: &FleshOptions, landmarks: Option<&Path>) -> Result<Option<Self>> {
+        if options.head_motion.is_none() && (options.head_node.is_some() || options.head_offset.is_some()) {
+            return Err(
+                Error::new("there is no head motion to take a node or an offset from").remedy("add --head-motion FILE")
+            );
+        }
+        let Some(path) = &options.model else {
+            let idle = options.head_motion.as_ref().or(options.config.as_ref());
+            let remedy = "add --flesh MODEL, which `mimetic flesh train` makes";
+            return idle
+                .map_or(Ok(None), |path| Err(Error::in_file(path, "this is only used to move flesh").remedy(remedy)));
+        };
+        let model = Model::read(path)?;
+        let tissue = Recipe { file: options.config.as_deref(), sets: &[], registry: &Registry::built_in() }
+            .flesh(&model.tissue)?;
+        Ok(Some(Self {
+            options: options.clone(),
+            landmarks: landmarks.map(Path::to_owned),
+            model,
+            tissue,
+            laid: Mutex::default(),
+        }))
+    }
+
+    pub fn flesh(&self, puppet: &Puppet) -> Result<Arc<Flesh>> {
+        let (mesh, mut laid) = (&puppet.rig.mesh, self.laid.lock().expect("nothing panics while it is held"));
+        if let Some((_, flesh)) = laid.as_ref().filter(|(neutral, _)| *neutral == mesh.vertices) {
+            return Ok(flesh.clone());
+        }
+        let head = find_head(mesh, puppet.scene.space, self.landmarks.as_deref(), &puppet.rig.reading.landmarks)?;
+        let flesh = Flesh::new(&self.model, lay_flesh(mesh, &head)?, self.tissue.clone());
+        let flesh = flesh.map_err(|error| error.at(self.options.model.clone().unwrap_or_default().display()))?;
+        Ok(laid.insert((mesh.vertices.clone(), Arc::new(flesh))).1.clone())
+    }
+
+    /// With the time on it of the first frame.
+    pub fn motion(
+        &self,
+        stretch: Stretch,
+        space: FileSpace,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<(Trajectory, f64)>> {
+        let Stretch { take, filmed, timing } = stretch;
+        let Some(path) = self.options.motion_of(take) else { return Ok(None) };
+        let (motion, offset) = (
+            head_motion::read(&path, self.options.head_node.as_deref(), space)?,
+            self.options.head_offset.unwrap_or(0.0),
+        );
+        let [from, to] = [0, timing.frames - 1]
+            .map(|frame| offset + (filmed.first as f64 + timing.place(frame)) / filmed.rate.fps());
+        let ([first, last], slack) = (motion.span(), 0.5 / filmed.rate.fps());
+        if first > from + slack || last < to - slack {
+            let cause = format!(
+                "the head motion does not cover the take: it runs from {first:.3} to {last:.3} s, and {take} needs {from:.3} to {to:.3} s"
+            );
+            return Err(Error::in_file(&path, cause).remedy(
+                "give motion for the whole take, export fewer --frames, or give the time of frame 0 with --head-offset",
+            ));
+        }
+        let pairs = || motion.times().windows(2).filter(|pair| pair[1] > from && pair[0] < to);
+        let is_captured = pairs().filter(|pair| pair[1] - pair[0] < DROPOUT).count() > 24;
+        if let Some(gap) = pairs().find(|pair| pair[1] - pair[0] > DROPOUT).filter(|_| is_captured) {
+            notes.push(format!(
+                "{} has no rows between {:.3} and {:.3} s, so the head glides there",
+                path.display(),
+                gap[0],
+                gap[1]
+            ));
+        }
+        let travel = pairs()
+            .map(|pair| (motion.at(pair[1]).translation.vector - motion.at(from).translation.vector).norm())
+            .fold(0.0, f64::max);
+        if travel > 1e-3 && travel < 2.0 {
+            notes.push(format!(
+                "the head travels only {travel:.3} mm in {}; if that is in metres, give it in mm",
+                path.display()
+            ));
+        }
+        Ok(Some((motion, from)))
+    }
+
+    /// `controls` are those that the puppet plays.
+    pub fn run(
+        &self,
+        puppet: &Puppet,
+        controls: Vec<Curve>,
+        stretch: Stretch,
+        notes: &mut Vec<String>,
+    ) -> Result<Wobble, Fault> {
+        let Timing { clock, frames, .. } = stretch.timing;
+        let motion = self.motion(stretch, puppet.scene.space, notes).map_err(Fault::Setup)?;
+        let (flesh, activations) = (self.flesh(puppet).map_err(Fault::Setup)?, puppet.activations(&controls, frames));
+        let playback = puppet.playback(&Curves { clock, frames, curves: controls }, None).map_err(Fault::Take)?;
+        let primary = |(role, shape)| {
+            if let &Role::Primary(muscle) = role { Some((shape, &activations[muscle][..])) } else { None }
+        };
+        let wobble = flesh.run(&Drive {
+            frames,
+            fps: clock.rate.fps(),
+            head: motion.as_ref().map(|(motion, start)| (motion, *start)),
+            moves: &|frame| playback.moves(frame),
+            muscles: &puppet
+                .rig
+                .reading
+                .roles
+                .iter()
+                .zip(&puppet.rig.mesh.shapes)
+                .filter_map(primary)
+                .collect::<Vec<_>>(),
+        });
+        if let Some(first) = wobble.overloaded.first() {
+            notes.push(format!(
+                "the flesh met over 30 g, and took that much, on {} frames from frame {}; look for a cut or a glitch there",
+                wobble.overloaded.len(),
+                clock.first + first
+            ));
+        }
+        if wobble.shapes.is_empty() {
+            notes.push("nothing stirs the flesh, so it adds no shapes".to_owned());
+        }
+        Ok(wobble)
+    }
+}
+
+/// The scene with the flesh's shapes after its own.
+pub fn scene_with(scene: &Scene, wobble: &Wobble) -> Scene {
+    let (mut scene, mut taken) = (scene.clone(), scene.mesh.shapes.iter().map(|shape| shape.name.clone()).collect());
+    for (shape, _) in &wobble.shapes {
+        let moved = scene.parts.iter_mut().filter(|part| !shape.within(&part.vertices).is_empty());
+        moved.for_each(|part| part.shapes.push(scene.mesh.shapes.len()));
+        scene.mesh.shapes.push(mimetic_core::Shape { name: text::unique(&shape.name, &mut taken), ..shape.clone() });
+    }
+    scene
+}
+
+/// The playback on such a scene.
+pub fn playback_with<'a>(mut playback: Playback<'a>, scene: &'a Scene, wobble: &Wobble) -> Playback<'a> {
+    playback.labels.extend(scene.mesh.shapes[playback.labels.len()..].iter().map(|shape| shape.name.clone()));
+    playback.weights.extend(wobble.shapes.iter().map(|(_, curve)| curve.clone()));
+    Playback { scene, ..playback }
+}
