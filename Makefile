@@ -10,6 +10,7 @@ PYTEST := MIMETIC=$(abspath $(MIMETIC)) SHARED=$(abspath $(SHARED)) $(PYTHON) -m
 
 .PHONY: build demo test lint acceptance acceptance-long acceptance-full packages
 .PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions
+.PHONY: bench-flesh
 
 build: packages
 	cargo build --release --locked --workspace
@@ -40,7 +41,7 @@ acceptance-long: build $(VENV)/ready target/mediapipe/ready
 
 acceptance-full: acceptance acceptance-long bench
 
-bench: bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions
+bench: bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions bench-flesh
 
 bench-baseline: build $(VENV)/ready
 	$(PYTHON) benches/against_baseline.py $(MIMETIC) $(SHARED)
@@ -66,6 +67,9 @@ bench-rigs: build $(VENV)/ready
 
 bench-sessions: build $(VENV)/ready
 	$(PYTHON) benches/sessions.py $(MIMETIC) $(SHARED)
+
+bench-flesh: build $(VENV)/ready
+	$(PYTHON) benches/flesh.py $(MIMETIC) $(SHARED)
 
 target/mediapipe/ready:
 	python3 -m venv target/mediapipe

@@ -1,20 +1,4 @@
-use mimetic_core::Vec3;
-
 use crate::shoot::{Shoot, assert_near};
-
-fn last_frame(shoot: &Shoot, name: &str, frames: usize) -> Vec<Vec3> {
-    let (bytes, vertices) = (std::fs::read(shoot.path(name)).unwrap(), shoot.studio.rig.mesh.vertices.len());
-    let words = bytes.as_chunks::<4>().0;
-    assert_eq!(&bytes[..12], b"POINTCACHE2\0");
-    assert_eq!([3, 4, 7].map(|word| u32::from_le_bytes(words[word]) as usize), [1, vertices, frames]);
-    assert_eq!(words.len(), 8 + 3 * vertices * frames);
-    words[words.len() - 3 * vertices..]
-        .as_chunks::<3>()
-        .0
-        .iter()
-        .map(|xyz| xyz.map(f32::from_le_bytes).into())
-        .collect()
-}
 
 #[test]
 fn a_result_exports_by_itself_under_either_names_and_in_either_space() {
@@ -36,9 +20,9 @@ fn a_result_exports_by_itself_under_either_names_and_in_either_space() {
     assert!(muscles.lines().skip(1).eq(source.lines().skip(1)));
 
     let (truth, pose) = (shoot.studio.rig.posed(&shoot.studio.activations(9)), shoot.studio.pose(9).cast::<f32>());
-    for ((truth, head), capture) in
-        truth.iter().zip(last_frame(&shoot, "head.pc2", 10)).zip(last_frame(&shoot, "capture.pc2", 10))
-    {
+    let [head, capture] = ["head.pc2", "capture.pc2"].map(|file| shoot.cache(file));
+    assert_eq!([head.len(), capture.len()], [10, 10]);
+    for ((truth, head), capture) in truth.iter().zip(&head[9]).zip(&capture[9]) {
         assert!((head * 1000.0 - truth).norm() < 0.5);
         assert!((capture - pose.rotation * truth - pose.translation.vector).norm() < 0.5);
     }

@@ -8,6 +8,7 @@ mod custom_loss;
 mod demo;
 mod export;
 mod farm;
+mod flesh;
 mod footage;
 mod imported;
 mod init;

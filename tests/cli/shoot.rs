@@ -153,6 +153,17 @@ impl Shoot {
         }
     }
 
+    /// Each frame of a point cache of the demo's head.
+    pub fn cache(&self, file: &str) -> Vec<Vec<Vec3>> {
+        let (bytes, vertices) = (std::fs::read(self.path(file)).unwrap(), self.studio.rig.mesh.vertices.len());
+        let words = bytes.as_chunks::<4>().0;
+        let [version, count, frames] = [3, 4, 7].map(|word| u32::from_le_bytes(words[word]) as usize);
+        assert_eq!((&bytes[..12], version, count), (&b"POINTCACHE2\0"[..], 1, vertices));
+        assert_eq!(words.len(), 8 + 3 * vertices * frames);
+        let points = words[8..].as_chunks::<3>().0.chunks(vertices);
+        points.map(|frame| frame.iter().map(|xyz| xyz.map(f32::from_le_bytes).into()).collect()).collect()
+    }
+
     pub fn solved(&self, take: &str) -> Solved {
         Solved::open(&self.path("out").join(take)).unwrap()
     }

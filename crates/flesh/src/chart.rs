@@ -9,21 +9,21 @@ pub type Place = Vector2<f32>;
 /// The chart's length for a radian, as seen from the middle of the head.
 pub const RADIAN: f32 = 85.0;
 /// Flesh lies within this ellipse: its middle, and its half axes.
-const OUTLINE: [[f32; 2]; 2] = [[0.0, -10.0], [112.0, 102.0]];
+const OUTLINE: [[f32; 2]; 2] = [[0.0, -10.0], [106.0, 102.0]];
 /// And outside this one and its mirror image.
-const EYE: [[f32; 2]; 2] = [[31.0, 42.0], [21.0, 13.0]];
+const EYE: [[f32; 2]; 2] = [[31.0, 43.0], [21.0, 13.0]];
 
 /// Pairs of landmarks on the right and the left, with the left one's place. A pair of a middle one is itself.
-const PINS: [([usize; 2], [f32; 2]); 9] = [
-    ([36, 45], [44.0, 43.0]),
-    ([39, 42], [17.0, 41.0]),
-    ([19, 24], [33.0, 57.0]),
-    ([33, 33], [0.0, 0.0]),
-    ([48, 54], [23.0, -20.0]),
-    ([62, 62], [0.0, -18.0]),
-    ([8, 8], [0.0, -58.0]),
-    ([4, 12], [74.0, -48.0]),
-    ([1, 15], [125.0, 20.0]),
+pub const PINS: [([usize; 2], [f32; 2]); 9] = [
+    ([36, 45], [44.0, 42.0]),
+    ([39, 42], [19.0, 44.0]),
+    ([19, 24], [32.0, 61.0]),
+    ([33, 33], [0.0, -3.0]),
+    ([48, 54], [25.0, -23.0]),
+    ([62, 62], [0.0, -21.0]),
+    ([8, 8], [0.0, -54.0]),
+    ([4, 12], [76.0, -38.0]),
+    ([1, 15], [99.0, 34.0]),
 ];
 
 /// About how far a place is outside an ellipse.
@@ -76,16 +76,6 @@ impl Chart {
                 chart.pins.push(Place::new(x, y));
                 bearings.push(chart.bearing(landmarks[landmark]));
             }
-        }
-        if std::env::var("PINS").is_ok() {
-            eprintln!(
-                "{:?}",
-                [45, 42, 24, 33, 30, 54, 62, 8, 10, 12, 14, 15].map(|l| {
-                    let b = chart.bearing(landmarks[l]);
-                    (l, b.x as i32, b.y as i32)
-                })
-            );
-            eprintln!("{:?}", [45, 33, 8, 12, 15].map(|l| landmarks[l].map(|v| v as i32)));
         }
         let count = chart.pins.len();
         let mut system = DMatrix::<f32>::zeros(count + 3, count + 3);

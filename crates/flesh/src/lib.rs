@@ -17,6 +17,8 @@ mod quadrature;
 mod simulate;
 mod stepper;
 mod subspace;
+#[cfg(test)]
+mod tests;
 mod tissue;
 
 pub use fields::{Fields, Spectrum};

@@ -94,28 +94,40 @@ pub fn norms(gram: &Matrix) -> Vec<f32> {
     gram.diagonal().iter().map(|square| square.max(1e-12).sqrt()).collect()
 }
 
+/// The inverse square root of a Gram matrix. Random transforms are mixed by it, so that every motion that the
+/// weights allow is equally likely. Otherwise they could all lower their energy by crowding into the softest one.
+fn unmixing(gram: Matrix) -> Matrix {
+    let mut eigen = gram.map(|entry| if entry.is_finite() { entry } else { 0.0 }).symmetric_eigen();
+    eigen.eigenvalues.apply(|value| *value = value.max(1e-5).powf(-0.5));
+    eigen.recompose()
+}
+
 impl Objective {
     /// Each of the [`LOSSES`], with its gradient at the network's outputs.
     pub(crate) fn at(&self, flesh: &Quadrature<3>, outputs: &Matrix, random: &mut impl Rng) -> [(f32, Matrix); 3] {
         let by_mass = flesh.by_mass(outputs);
         let norms = if self.normalises { norms(&product(&by_mass, transposed(outputs))) } else { vec![1.0; WEIGHTS] };
         let (weights, by_mass) = (divided(outputs.clone(), &norms), divided(by_mass, &norms));
-        let quadratic = |applied: Matrix| (applied.dot(&weights), applied * 2.0);
-        let in_units =
-            |(value, pull): (f32, Matrix), unit: f32| (value / (unit * WEIGHTS as f32), pull / (unit * WEIGHTS as f32));
-
-        let (linear, linear_pull) = quadratic(flesh.times(&weights, Site::expected));
-        let (beyond, beyond_pull) = flesh.beyond_linear(&weights, random);
-        let energy = (linear + self.blend * beyond, linear_pull + beyond_pull * self.blend);
-        let slopes = |site: &Site| Matrix4::from_diagonal(&(Vector4::new(0.0, 1.0, 1.0, 1.0) * site.mass as f32));
-        let error = product(&by_mass, transposed(&weights)) - Matrix::identity(WEIGHTS, WEIGHTS);
+        let gram = product(&by_mass, transposed(&weights));
+        let error = &gram - Matrix::identity(WEIGHTS, WEIGHTS);
         let orthogonality = (error.norm_squared(), product(&error, &by_mass) * 4.0);
 
-        let all = [
-            in_units(energy, ENERGY_UNIT),
-            in_units(quadratic(flesh.times(&weights, slopes)), SMOOTHNESS_UNIT),
-            orthogonality,
-        ];
+        let unmix = unmixing(gram);
+        let (even, even_by_mass) = (product(&unmix, &weights), product(&unmix, &by_mass));
+        let quadratic = |applied: Matrix| (applied.dot(&even), applied * 2.0);
+        let on_weights = |(value, mut pull): (f32, Matrix), unit: f32| {
+            // Mixing the weights among themselves changes nothing, since the unmixing undoes it.
+            let along = product(&pull, transposed(&even));
+            pull -= product(&((along.transpose() + along) * 0.5), &even_by_mass);
+            (value / (unit * WEIGHTS as f32), product(&unmix, &pull) / (unit * WEIGHTS as f32))
+        };
+        let (linear, linear_pull) = quadratic(flesh.times(&even, Site::expected));
+        let (beyond, beyond_pull) = flesh.beyond_linear(&even, random);
+        let energy = (linear + self.blend * beyond, linear_pull + beyond_pull * self.blend);
+        let slopes = |site: &Site| Matrix4::from_diagonal(&(Vector4::new(0.0, 1.0, 1.0, 1.0) * site.mass as f32));
+        let smoothness = quadratic(flesh.times(&even, slopes));
+
+        let all = [on_weights(energy, ENERGY_UNIT), on_weights(smoothness, SMOOTHNESS_UNIT), orthogonality];
         all.map(|(value, mut pull)| {
             if self.normalises {
                 pull -= product(&Matrix::from_diagonal(&product(&pull, transposed(&weights)).diagonal()), &by_mass);

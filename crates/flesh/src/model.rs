@@ -132,9 +132,7 @@ impl Model {
                     .map(|best| best.1),
             );
         }
-        if std::env::var("RANDOM_INIT").is_err() {
-            *network.base_mut() = bumps(&middles, &FEATURES, 9.0) + &*network.base_mut() * 0.02;
-        }
+        *network.base_mut() = bumps(&middles, &FEATURES, 9.0) + &*network.base_mut() * 0.02;
         let typical = heads.iter().map(|head| &head.patches).sum::<Matrix>() / heads.len() as f32;
         Self { network, tissue, typical }
     }

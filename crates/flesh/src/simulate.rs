@@ -6,7 +6,7 @@ use nalgebra::{DMatrix, DVector};
 use crate::complement::Complement;
 use crate::stepper::{Coordinates, HARDEST, Stepper};
 use crate::subspace::{Skinning, Subspace};
-use crate::{Fields, Layer, Model, Tissue};
+use crate::{Face, Fields, Layer, Model, Tissue};
 
 /// Steps in a second, at least. With fewer, implicit Euler would damp the flesh more than its tissue does.
 pub const STEP_RATE: f64 = 240.0;
@@ -43,7 +43,7 @@ pub struct Wobble {
 
 /// One head's flesh, ready for any take.
 pub struct Flesh {
-    layer: Layer,
+    face: Face,
     tissue: Tissue,
     subspace: Subspace,
     skinning: Skinning,
@@ -53,22 +53,25 @@ pub struct Flesh {
 
 impl Flesh {
     /// The tissue need not be the one that the model was trained with.
-    pub fn new(model: &Model, layer: Layer, tissue: Tissue) -> Result<Self> {
-        let (fields, face) = (Fields::new(model, &layer), &layer.face);
-        fields.check()?;
-        let subspace = Subspace::new(&fields, &tissue);
-        let skinning = subspace.skinning(&fields, &tissue, &face.vertices, &face.softness);
+    pub fn new(model: &Model, layer: &Layer, tissue: Tissue) -> Result<Self> {
+        let fields = Fields::new(model, layer);
+        fields.check().map(|()| Self::on(&fields, tissue))
+    }
+
+    pub(crate) fn on(fields: &Fields, tissue: Tissue) -> Self {
+        let (subspace, face) = (Subspace::new(fields, &tissue), fields.layer.face.clone());
+        let skinning = subspace.skinning(fields, &tissue, &face.vertices, &face.softness);
         let skin: Vec<usize> =
             face.areas().iter().enumerate().filter(|(_, area)| **area > 0.0).map(|(vertex, _)| vertex).collect();
         let nearest = |top: &Vec3| {
             let distances = skin.iter().map(|&vertex| ((face.vertices[vertex] - top).norm_squared(), vertex));
             distances.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, vertex)| vertex)
         };
-        Ok(Self { carriers: subspace.tops.iter().map(nearest).collect(), layer, tissue, subspace, skinning })
+        Self { carriers: subspace.tops.iter().map(nearest).collect(), face, tissue, subspace, skinning }
     }
 
     pub fn run(&self, drive: &Drive) -> Wobble {
-        let space = self.layer.face.space.cast::<f64>();
+        let space = self.face.space.cast::<f64>();
         let substeps = (STEP_RATE / drive.fps - 1e-6).ceil().max(1.0) as i64;
         let interval = 1.0 / (drive.fps * substeps as f64);
         let mut stepper = Stepper::new(&self.subspace, interval, self.tissue.reach());
@@ -86,7 +89,7 @@ impl Flesh {
         let lead = drive.head.map_or(0.0, |(head, start)| (start - head.span()[0]).clamp(0.0, PRE_ROLL));
         (-((lead / interval) as i64) - 1..=0).for_each(|step| stepper.step(&pose(step), |site| window[1][site]));
 
-        let complement = Complement::new(&self.layer.face, &self.skinning, drive.muscles, self.tissue.complementary());
+        let complement = Complement::new(&self.face, &self.skinning, drive.muscles, self.tissue.complementary());
         let (mut rows, mut overloaded) = (vec![complement.apply(stepper.coordinates(), 0)], Vec::new());
         for frame in 1..drive.frames {
             let mut load: f64 = 0.0;
@@ -130,7 +133,7 @@ impl Flesh {
     fn shape(&self, name: String, coordinates: &DVector<f64>) -> Shape {
         let moves = self.skinning.moves(&Coordinates::from_column_slice(coordinates.as_slice()));
         let offsets = self.skinning.points.iter().zip(moves).filter(|(_, moved)| moved.norm() > FAINTEST_MOVE);
-        let space = self.layer.face.space;
+        let space = self.face.space;
         Shape {
             name,
             offsets: offsets.map(|(&vertex, moved)| (vertex as u32, space.inverse_transform_vector(&moved))).collect(),

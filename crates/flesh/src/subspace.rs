@@ -59,7 +59,7 @@ fn double(columns: &Matrix) -> Coordinates {
 
 impl Subspace {
     pub fn new(fields: &Fields, tissue: &Tissue) -> Self {
-        let net = Net::scattered(std::env::var("SPACING").map_or(SPACING, |s| s.parse().unwrap()));
+        let net = Net::scattered(SPACING);
         let columns: Vec<_> = net.places.iter().map(|place| fields.layer.column(*place, tissue)).collect();
         let flesh = Quadrature::new(&net, &columns).sized(fields.layer.size());
         Self::on(&flesh, &fields.at(&net.places), flesh.taps.iter().map(|taps| columns[taps[0].node].top).collect())

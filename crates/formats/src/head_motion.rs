@@ -54,3 +54,51 @@ fn read_table(table: &Table, path: &Path, space: FileSpace) -> Result<Vec<(f64, 
     }
     Ok(poses)
 }
+
+#[cfg(test)]
+mod tests {
+    use mimetic_core::Vec3d;
+    use nalgebra::Matrix3;
+
+    use super::*;
+
+    const CLEAN: &str = "time,tx,ty,tz,rx,ry,rz\n0,0,0,0,0,0,0\n0.5,1.5,2,3,90,90,0\n";
+
+    fn parsed(text: &str, space: FileSpace) -> Result<Trajectory> {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("head.csv"), text).unwrap();
+        read(&folder.path().join("head.csv"), None, space)
+    }
+
+    #[test]
+    fn it_turns_about_x_first_however_the_table_is_saved() {
+        let untidy = "\u{feff}Head of take 3\r\n\r\nRZ;RY;RX;Time;TX;TY;TZ\r\n0;0;0;0;0;0;0\r\n0;90;90;0,5;1,5;2;3\r\n";
+        for text in [CLEAN, untidy] {
+            let pose = parsed(text, FileSpace::default()).unwrap().at(0.5);
+            assert!((pose.translation.vector - Vec3d::new(1.5, 2.0, 3.0)).norm() < 1e-9);
+            assert!((pose * Vec3d::y() - Vec3d::x()).norm() < 1e-9);
+        }
+    }
+
+    #[test]
+    fn it_is_in_the_axes_of_the_rigs_file() {
+        let z_up =
+            FileSpace { axes: Matrix3::new(1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, -1.0, 0.0), ..FileSpace::default() };
+        assert!((parsed(CLEAN, z_up).unwrap().at(0.5).translation.vector - Vec3d::new(1.5, 3.0, -2.0)).norm() < 1e-9);
+    }
+
+    #[test]
+    fn a_table_that_would_mislead_is_refused() {
+        let frames: String = (1..40).map(|frame| format!("{frame},0,0,0,0,0,0\n")).collect();
+        for (text, cause) in [
+            (CLEAN.replace("0.5", "0"), "does not come after"),
+            (CLEAN.replace(",rz", ",roll"), "rz"),
+            (CLEAN.replace(",2,", ",,"), "ty"),
+            (CLEAN.replace("0,0,0,0,0,0,0\n", ""), "two finite poses"),
+            (format!("time,tx,ty,tz,rx,ry,rz\n{frames}"), "count frames"),
+        ] {
+            let error = parsed(&text, FileSpace::default()).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! Teaches a model of flesh its skinning weights, from heads alone.
 
-use mimetic_core::{Error, Result};
+use mimetic_core::{Error, Result, ease};
 use mimetic_flesh::{LOSSES, Model, Objective, Specimen, Tissue};
 use nalgebra::DVector;
 use rand::{Rng, SeedableRng};
@@ -10,9 +10,15 @@ use rayon::prelude::*;
 use crate::adam::Adam;
 use crate::conflict_free::conflict_free;
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
+/// Heads in a step. It is fixed, so that the number of cores changes nothing.
+const BATCH: usize = 2;
+const RATE: f64 = 0.01;
+/// The most that a head is bent into another. A few heads then teach as much as many.
+const VARIETY: f32 = 2.0;
+/// At first every loss has an equal say. Energy and smoothness soon stop falling, and would then drown
+/// orthogonality in their noise, so between these shares of the course their say falls to this.
+const HANDOVER: [f32; 2] = [0.3, 0.5];
+const LAST_SAY: f64 = 0.02;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Course {
@@ -45,18 +51,16 @@ pub fn train_fields(
     let mut model = start.unwrap_or_else(|| Model::untrained(heads, tissue.clone(), &mut random));
     model.tissue = tissue;
     let mut adam = Adam::new(model.network.size());
-    let batch = knob("BATCH", 2.0) as usize;
     for step in 0..steps {
         let done = step as f64 / steps as f64;
         let objective =
             Objective { blend: if is_new { (2.0 * done).min(1.0) as f32 } else { 1.0 }, normalises: course.normalises };
         let lesson = |seed: &u64| {
             let mut random = Pcg32::seed_from_u64(*seed);
-            let head = heads[random.random_range(0..heads.len())]
-                .varied(random.random::<f32>() * knob("VARY", 1.5) as f32, &mut random);
+            let head = heads[random.random_range(0..heads.len())].varied(random.random::<f32>() * VARIETY, &mut random);
             objective.gradients(&model, &head, &mut random)
         };
-        let seeds: Vec<u64> = (0..batch).map(|_| random.random()).collect();
+        let seeds: Vec<u64> = (0..BATCH).map(|_| random.random()).collect();
         let lessons: Vec<_> = seeds.par_iter().map(lesson).collect();
         let gradients: [DVector<f64>; LOSSES.len()] = std::array::from_fn(|loss| {
             DVector::from_fn(model.network.size(), |at, _| {
@@ -67,12 +71,14 @@ pub fn train_fields(
             return Err(Error::new(format!("training broke down at step {}", step + 1))
                 .remedy("bring the tissue nearer to `mimetic preset flesh`, and check the heads' landmarks"));
         }
-        let gradient = if course.avoids_conflict { conflict_free(&gradients) } else { gradients.iter().sum() };
-        let rate = knob("RATE", 0.004) * (step as f64 / 50.0).min(1.0) * (1.0 - done).powf(knob("DECAY", 1.5));
+        let rate = RATE * (step as f64 / 50.0).min(1.0) * (1.0 - done).powf(1.5);
+        let say = 1.0 - (1.0 - LAST_SAY) * f64::from(ease(HANDOVER[0], HANDOVER[1], done as f32));
+        let gradient =
+            if course.avoids_conflict { conflict_free(&gradients, &[say, say, 1.0]) } else { gradients.iter().sum() };
         let changes = adam.step(gradient.iter().copied(), rate);
         model.network.values_mut().zip(changes).for_each(|(value, change)| *value += change as f32);
         let losses =
-            std::array::from_fn(|loss| lessons.iter().map(|lesson| lesson[loss].0).sum::<f32>() / batch as f32);
+            std::array::from_fn(|loss| lessons.iter().map(|lesson| lesson[loss].0).sum::<f32>() / BATCH as f32);
         progress(Lesson { step: step + 1, steps, losses });
     }
     Ok(model)

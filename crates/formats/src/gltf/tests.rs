@@ -73,8 +73,49 @@ fn a_count_past_the_limit_is_refused_before_it_is_read() {
     assert_eq!(error.cause(), "it has 4000001 vertices, and the limit is 4000000");
 }
 
+/// Hips that turn a quarter about y in a second, with a head that rests askew 0.5 m in front of them.
+fn body(interpolation: &str) -> Document {
+    let (mut document, half) = (Document::parse(&to_glb(&triangle()).unwrap(), ".".as_ref()).unwrap(), 0.5f32.sqrt());
+    let (from, to, flat) = ([0.0, 0.0, 0.0, 1.0], [0.0, half, 0.0, half], [0.0; 4]);
+    let turns = if interpolation == "CUBICSPLINE" { vec![flat, from, flat, flat, to, flat] } else { vec![from, to] };
+    let (input, output) =
+        (document.add(&[0f32, 1.0], 5126, "SCALAR").unwrap(), document.add(&turns, 5126, "VEC4").unwrap());
+    document.json["scenes"][0]["nodes"] = json!([0]);
+    document.json["nodes"] = json!([
+        {"name": "body:Hips", "children": [1]},
+        {"name": "body:Head", "translation": [0, 0, 0.5], "rotation": [half, 0, 0, half]},
+    ]);
+    document.json["animations"] = json!([{
+        "samplers": [{"input": input, "output": output, "interpolation": interpolation}],
+        "channels": [{"sampler": 0, "target": {"node": 0, "path": "rotation"}}],
+    }]);
+    document
+}
+
+#[test]
+fn a_head_is_carried_along_an_arc_by_its_parents() {
+    for (interpolation, degrees) in [("LINEAR", 45f64), ("CUBICSPLINE", 45.0), ("STEP", 0.0)] {
+        let poses = body(interpolation).node_motion(None).unwrap();
+        let (time, pose) = poses[poses.len() / 2];
+        let forward = mimetic_core::Vec3d::new(degrees.to_radians().sin(), 0.0, degrees.to_radians().cos());
+        assert!(time == 0.5 && (pose.translation.vector - forward * 500.0).norm() < 1e-3, "{interpolation}");
+        assert!((pose * mimetic_core::Vec3d::z() - forward).norm() < 1e-5);
+    }
+    assert_eq!(body("LINEAR").node_motion(Some("hips")).unwrap()[5].1.translation.vector.norm(), 0.0);
+    assert!(body("LINEAR").node_motion(Some("neck")).unwrap_err().to_string().contains("unknown node"));
+}
+
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(1000) })]
+
+    #[test]
+    fn a_changed_byte_gives_an_error_or_motion_in_order(at: prop::sample::Index, byte in prop_oneof![any::<u8>(), b'0'..=b'9']) {
+        let mut bytes = body("CUBICSPLINE").into_glb().unwrap();
+        *at.get_mut(&mut bytes) = byte;
+        if let Ok(poses) = Document::parse(&bytes, ".".as_ref()).and_then(|document| document.node_motion(None)) {
+            prop_assert!(poses.windows(2).all(|pair| pair[0].0 < pair[1].0));
+        }
+    }
 
     #[test]
     fn a_changed_byte_gives_an_error_or_whole_triangles(at: prop::sample::Index, byte in prop_oneof![any::<u8>(), b'0'..=b'9']) {

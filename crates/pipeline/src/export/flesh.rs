@@ -103,7 +103,7 @@ impl FleshSetup {
             return Ok(flesh.clone());
         }
         let head = find_head(mesh, puppet.scene.space, self.landmarks.as_deref(), &puppet.rig.reading.landmarks)?;
-        let flesh = Flesh::new(&self.model, lay_flesh(mesh, &head)?, self.tissue.clone());
+        let flesh = Flesh::new(&self.model, &lay_flesh(mesh, &head)?, self.tissue.clone());
         let flesh = flesh.map_err(|error| error.at(self.options.model.clone().unwrap_or_default().display()))?;
         Ok(laid.insert((mesh.vertices.clone(), Arc::new(flesh))).1.clone())
     }
