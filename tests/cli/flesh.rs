@@ -88,7 +88,7 @@ fn flesh_rests_until_the_head_drops_and_then_settles() {
 fn the_jaw_alone_stirs_it() {
     let shoot = prepared();
     let rows: String = (0..60)
-        .map(|frame| format!("{},{}\n", f64::from(frame) / 60.0, [0.0, 0.0, 1.0, 0.5].get(frame).unwrap_or(&0.0)))
+        .map(|frame| format!("{},{}\n", frame as f64 / 60.0, [0.0, 0.0, 1.0, 0.5].get(frame).unwrap_or(&0.0)))
         .collect();
     shoot.write("snap.csv", &format!("time,jawOpen\n{rows}"));
     let moves = added(&shoot, "snap.csv", "");
