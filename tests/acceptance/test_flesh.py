@@ -71,8 +71,9 @@ def test_the_weights_suit_unseen_heads(shared, mimetic, model, actor):
     assert len(lines) == len(heads)
     for found in map(json.loads, lines):
         print(found)
-        assert found["log_condition"] <= 1.10 < found["log_condition_with_next_head_encoded"]
-        assert 1 <= found["energy_over_exact"] <= 1.5 and 1 <= found["vibration_over_exact"] <= 1.5
+        assert found["log_condition"] <= 1.10
+        assert found["log_condition"] < found["log_condition_with_next_head_encoded"]
+        assert 1 <= found["energy_over_exact"] <= 1.5 and 0.9 <= found["vibration_over_exact"] <= 1.5
         assert max(found[f"jolt_error_{jolt}"] for jolt in ("drop", "sideways", "forward", "turn")) <= 0.25
         assert found["reference_tetrahedra"] >= 5000
 

@@ -5,11 +5,14 @@ use mimetic_learn::Matrix;
 
 use crate::chart::Place;
 use crate::losses::{divided, norms};
-use crate::model::{NET, WEIGHTS};
+use crate::model::WEIGHTS;
+use crate::quadrature::{Net, Quadrature};
 use crate::{Layer, Model, Specimen, Tissue};
 
 /// Past this log condition, a model is out of its depth on a head.
 const WORST_CONDITION: f64 = 1.5;
+/// Between the points that give the norms.
+const NORM_SPACING: f32 = 4.0;
 
 /// How near some weights are to orthonormal, by their Gram matrix.
 #[derive(Debug, Clone, Copy)]
@@ -61,9 +64,24 @@ impl<'a> Fields<'a> {
     /// The encoder is shown another head, which tells how much it does.
     pub fn encoding(model: &'a Model, layer: &'a Layer, shown: &Layer) -> Self {
         let tokens = model.tokens(&Specimen::new(shown, &model.tissue));
-        let (flesh, outputs) = (Specimen::new(layer, &model.tissue).quadrature, model.outputs(&tokens, &NET.places));
-        let norms = norms(&flesh.gram(&outputs));
-        Self { spectrum: Spectrum::of(&flesh.gram(&divided(outputs, &norms))), model, layer, tokens, norms }
+        let mut fields = Self {
+            spectrum: Spectrum::of(&Matrix::identity(WEIGHTS, WEIGHTS)),
+            model,
+            layer,
+            tokens,
+            norms: vec![1.0; WEIGHTS],
+        };
+        let gram = fields.gram(NORM_SPACING);
+        fields.norms = norms(&gram);
+        fields.spectrum = Spectrum::of(&divided(divided(gram, &fields.norms).transpose(), &fields.norms));
+        fields
+    }
+
+    /// Over points that are this far apart.
+    pub(crate) fn gram(&self, spacing: f32) -> Matrix {
+        let net = Net::scattered(spacing);
+        let columns: Vec<_> = net.places.iter().map(|place| self.layer.column(*place, &self.model.tissue)).collect();
+        Quadrature::new(&net, &columns).gram(&self.at(&net.places))
     }
 
     pub fn check(&self) -> Result<()> {

@@ -49,13 +49,21 @@ impl<const TAPS: usize> Quadrature<TAPS> {
         result
     }
 
-    pub fn by_mass(&self, weights: &Matrix) -> Matrix {
-        self.times(weights, |site| Matrix4::from_diagonal(&(Vector4::x() * site.mass as f32)))
-    }
-
     /// The mean product of each pair of weights, over the flesh's mass.
     pub fn gram(&self, weights: &Matrix) -> Matrix {
-        product(&self.by_mass(weights), transposed(weights))
+        let mass = |site: &Site| Matrix4::from_diagonal(&(Vector4::x() * site.mass as f32));
+        product(&self.times(weights, mass), transposed(weights))
+    }
+
+    /// The weights times each node's share of the mass. Between the nodes of a lattice, their peaks would be blunted.
+    fn by_mass(&self, weights: &Matrix) -> Matrix {
+        let (mut shares, scale) = (vec![0.0; weights.ncols()], TAPS as f64 / self.mass());
+        for (site, taps) in self.sites.iter().zip(&self.taps) {
+            taps.iter().for_each(|tap| shares[tap.node] += (site.mass * scale) as f32 * tap.jet.x * tap.jet.x);
+        }
+        let mut result = weights.clone();
+        result.column_iter_mut().zip(shares).for_each(|(mut column, share)| column *= share);
+        result
     }
 
     /// What neo-Hookean energy adds to linear under one random transform and its opposite, with its

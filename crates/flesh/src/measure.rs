@@ -9,7 +9,6 @@ use rand::{Rng, SeedableRng};
 use crate::elasticity::{Jet, Site};
 use crate::elements::Elements;
 use crate::model::WEIGHTS;
-use crate::quadrature::{Net, Quadrature};
 use crate::simulate::{NECK, STEP_RATE};
 use crate::stepper::{Coordinates, Solver, Space, Stepper};
 use crate::subspace::Subspace;
@@ -91,11 +90,9 @@ fn energy(fields: &Fields, elements: &Elements) -> Option<f64> {
 }
 
 impl Fields<'_> {
-    /// On other points than gave the norms, and six times as many.
+    /// On other points than gave the norms, and five times as many.
     pub fn spectrum_elsewhere(&self) -> Spectrum {
-        let net = Net::scattered(1.7);
-        let columns: Vec<_> = net.places.iter().map(|place| self.layer.column(*place, &self.model.tissue)).collect();
-        Spectrum::of(&Quadrature::new(&net, &columns).gram(&self.at(&net.places)))
+        Spectrum::of(&self.gram(1.7))
     }
 
     pub fn compare(&self) -> Result<Comparison> {

@@ -16,6 +16,7 @@ enum Operation {
     Sum(Value, Value),
     Biased(Value, Value),
     Times(Value, Value),
+    Scaled(Value, f32),
     Softmax(Value),
     Normalised(Value),
     Bent(Value),
@@ -107,6 +108,10 @@ impl<'a> Tape<'a> {
         self.push(Operation::Times(a, b), combined(self[a].clone(), &self[b], |a, b| a * b))
     }
 
+    pub fn scaled(&mut self, a: Value, factor: f32) -> Value {
+        self.push(Operation::Scaled(a, factor), &self[a] * factor)
+    }
+
     pub fn softmax(&mut self, a: Value) -> Value {
         let mut result = self[a].clone();
         for column in columns_mut(&mut result) {
@@ -185,6 +190,7 @@ impl<'a> Tape<'a> {
                 send(a, &|| combined(pull.clone(), &self[b], |pull, other| pull * other));
                 send(b, &|| combined(pull.clone(), &self[a], |pull, other| pull * other));
             }
+            Operation::Scaled(a, factor) => send(a, &|| pull * factor),
             Operation::Softmax(a) => send(a, &|| {
                 let mut back = pull.clone();
                 for (back, shares) in columns_mut(&mut back).zip(columns(result)) {

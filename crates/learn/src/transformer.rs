@@ -9,6 +9,8 @@ const WIDTH: usize = 32;
 const BLOCKS: usize = 2;
 pub const ATTENTION_HEADS: usize = 2;
 const HEAD_WIDTH: usize = WIDTH / ATTENTION_HEADS;
+/// The greatest score. Unbounded attention learns to jump between neighbouring queries, which would crease a field.
+const KEENEST: f32 = 2.0;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Sizes {
@@ -44,8 +46,8 @@ fn layout(sizes: Sizes) -> Vec<(String, usize, usize, f32)> {
     for block in (0..BLOCKS).map(|block| format!("encoder.{block}")).chain(["decoder".to_owned()]) {
         for head in 0..ATTENTION_HEADS {
             all.extend([
-                (format!("{block}.{head}.query"), HEAD_WIDTH, WIDTH, 0.4 * spread),
-                (format!("{block}.{head}.key"), HEAD_WIDTH, WIDTH, 0.4 * spread),
+                (format!("{block}.{head}.query"), HEAD_WIDTH, WIDTH, spread),
+                (format!("{block}.{head}.key"), HEAD_WIDTH, WIDTH, spread),
                 (format!("{block}.{head}.value"), HEAD_WIDTH, WIDTH, spread),
                 (format!("{block}.{head}.output"), WIDTH, HEAD_WIDTH, 0.5 * spread),
             ]);
@@ -133,6 +135,8 @@ impl<'a> Pass<'a> {
         let (keys, values) =
             (self.through(&format!("{head}.key"), latents), self.through(&format!("{head}.value"), latents));
         let questions = self.through(&format!("{head}.query"), asking);
+        let (keys, questions) = (self.tape.normalised(keys), self.tape.normalised(questions));
+        let keys = self.tape.scaled(keys, KEENEST / HEAD_WIDTH as f32);
         let scores = self.tape.against(keys, questions);
         let scores = nearness.map_or(scores, |nearness| self.tape.sum(scores, nearness));
         let shares = self.tape.softmax(scores);
