@@ -54,7 +54,9 @@ def test_blender_plays_the_flesh_of_the_point_cache(demo, mimetic, tmp_path):
     mimetic("flesh", "train", character, "--steps", "250", "-o", model)
     export = ["export", demo / "solved/demo", "--character", character, "--frames", "0..29", "-o"]
     mimetic(*export, tmp_path / "bare.pc2")
-    mimetic(*export, tmp_path, "--format", "glb,fbx,pc2,json", "--flesh", model, "--head-motion", drop(tmp_path / "d.csv"))
+    mimetic(
+        *export, tmp_path, "--format", "glb,fbx,pc2,json", "--flesh", model, "--head-motion", drop(tmp_path / "d.csv")
+    )
     posed, fps = 1000 * pc2(tmp_path / "demo.pc2"), json.loads((tmp_path / "demo.json").read_text())["fps"]
     added = np.linalg.norm(posed - 1000 * pc2(tmp_path / "bare.pc2"), axis=2).max(axis=1)
     frames = [0, *np.argsort(added)[-3:]]
