@@ -96,6 +96,21 @@ fn the_jaw_alone_stirs_it() {
 }
 
 #[test]
+fn the_frame_rate_and_the_first_frame_hardly_change_what_speech_stirs() {
+    let shoot = prepared();
+    for fps in [24, 120] {
+        let row = |time: f64| format!("{time},{}\n", 0.5 - 0.5 * (std::f64::consts::TAU * 3.3 * time).cos());
+        let rows: String = (0..fps).map(|frame| row(f64::from(frame) / f64::from(fps))).collect();
+        shoot.write(&format!("talk{fps}.csv"), &format!("time,jawOpen\n{rows}"));
+    }
+    let [coarse, fine, late] =
+        ["talk24.csv", "talk120.csv", "talk120.csv --frames 46..90"].map(|take| added(&shoot, take, ""));
+    let within = 0.15 * peak(&fine);
+    assert!((6..21).all(|frame| (coarse[frame] - fine[5 * frame]).abs() < within), "{coarse:?} {fine:?}");
+    assert!(late.iter().zip(&fine[46..]).all(|(cut, whole)| (cut - whole).abs() < 2.0 * within), "{late:?} {fine:?}");
+}
+
+#[test]
 fn violent_motion_stays_bounded_at_any_rate_and_a_cut_is_reported() {
     let shoot = prepared();
     let shaken = |time: f64| {
@@ -119,7 +134,7 @@ fn what_cannot_move_flesh_is_refused() {
     shoot.write("short.csv", &motion(1.0, |_| [0.0; 6]));
     for (flags, mentions) in [
         ("-o a.pc2 --head-motion short.csv", &["short.csv", "does not cover", "0.000 to 1.483 s"][..]),
-        ("-o a.pc2 --head-motion drop.csv --head-offset -1", &["does not cover", "--head-offset"]),
+        ("-o a.pc2 --head-motion drop.csv --head-offset -1", &["does not cover", "--head-offset, which is 0.0000"]),
         ("-o a.pc2 --head-motion rig.glb", &["no animation"]),
         ("-o a.json", &["has no mesh"]),
         ("-o drop.csv --head-motion drop.csv --force", &["drop.csv"]),
@@ -128,6 +143,12 @@ fn what_cannot_move_flesh_is_refused() {
     }
     shoot.run(&format!("{export} -o a.pc2 --head-motion drop.csv")).fails(2, &["add --flesh"]);
     assert!(!shoot.path("a.pc2").exists());
+
+    shoot.run(&format!("{export} --flesh flesh.safetensors --head-motion drop.csv -o soft.glb")).ok();
+    shoot.run("export still.csv --character soft.glb --flesh flesh.safetensors -o a.pc2").fails(2, &["flesh already"]);
+    shoot.write("metres.csv", &motion(89.0 / 60.0, |time| [0.0, 1.7, 3.0 * time, 0.0, 0.0, 0.0]));
+    let run = shoot.run(&format!("{export} --flesh flesh.safetensors --head-motion metres.csv --fps 240 -o a.pc2"));
+    assert!(run.ok().stderr.contains("in metres"));
 }
 
 #[test]

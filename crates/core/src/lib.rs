@@ -41,7 +41,7 @@ pub use scene::{FileSpace, InBetween, Joint, Material, Paint, Part, Scene, rigid
 pub use state::{FrameState, HeadFrame};
 pub use surface::{Nearest, Surface};
 pub use time::{Clock, Rate, Timecode};
-pub use trajectory::{Trajectory, monotone};
+pub use trajectory::{Trajectory, hermite};
 
 /// The middle value, if there are any.
 pub fn median<T: Copy + Into<f64>>(values: impl IntoIterator<Item = T>) -> Option<T> {

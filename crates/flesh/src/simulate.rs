@@ -1,6 +1,6 @@
 //! Runs the flesh through a take.
 
-use mimetic_core::{Pose, Result, Shape, Trajectory, Vec3, Vec3d, monotone};
+use mimetic_core::{Pose, Result, Shape, Trajectory, Vec3, Vec3d, hermite};
 use nalgebra::{DMatrix, DVector};
 
 use crate::complement::Complement;
@@ -14,6 +14,8 @@ pub const STEP_RATE: f64 = 240.0;
 pub const NECK: Vec3d = Vec3d::new(0.0, -70.0, -85.0);
 /// So that a shot which starts in the middle of a run starts in motion.
 const PRE_ROLL: f64 = 1.0;
+/// Before a take, the face takes about this long to reach the speed that it starts with.
+const WIND_UP: f64 = 0.15;
 /// Shapes are added until no frame is further from the simulation than this, in root mean square mm.
 const FAITHFUL: f64 = 0.003;
 const MOST_PAIRS: usize = 24;
@@ -39,6 +41,16 @@ pub struct Wobble {
     pub shapes: Vec<(Shape, Vec<f64>)>,
     /// The frames at which the head or the rig moved harder than any living one.
     pub overloaded: Vec<usize>,
+}
+
+impl Wobble {
+    pub const FIRST_SHAPE: &str = "flesh01a";
+}
+
+/// A site's move in a frame, at the middle one of five. A hold stays still.
+fn speed(frames: &[Vec<Vec3d>], site: usize) -> Vec3d {
+    let [far_back, back, here, on, far_on] = std::array::from_fn(|frame| frames[frame][site]);
+    if here == back || here == on { Vec3d::zeros() } else { (8.0 * (on - back) - (far_on - far_back)) / 12.0 }
 }
 
 /// One head's flesh, ready for any take.
@@ -80,14 +92,25 @@ impl Flesh {
             let turn = space.isometry.rotation * moved.rotation * space.isometry.rotation.inverse();
             Pose::from_parts((space * moved.translation.vector).into(), turn) * Pose::from(-NECK)
         };
-        let carried = |frame: usize| -> Vec<Vec3d> {
-            let moves = (drive.moves)(frame.min(drive.frames - 1));
-            self.carriers.iter().map(|&vertex| space * moves[vertex].cast::<f64>()).collect()
+        let carried = |frame: i64| -> Vec<Vec3d> {
+            let last = drive.frames as i64 - 1;
+            let at = |frame: i64| {
+                let moves = (drive.moves)(frame.clamp(0, last) as usize);
+                self.carriers.iter().map(move |&vertex| space * moves[vertex].cast::<f64>())
+            };
+            // Mirrored through the take's end, the face keeps its speed there.
+            match frame.clamp(0, last) {
+                end if end == frame => at(frame).collect(),
+                end => at(end).zip(at(2 * end - frame)).map(|(end, inside)| 2.0 * end - inside).collect(),
+            }
         };
-        // The frames before and after a step, and one more on each side.
-        let mut window = [0, 0, 1, 2].map(carried);
+        // The frames before and after a step, and two more on each side.
+        let mut window = [-2, -1, 0, 1, 2, 3].map(carried);
         let lead = drive.head.map_or(0.0, |(head, start)| (start - head.span()[0]).clamp(0.0, PRE_ROLL));
-        (-((lead / interval) as i64) - 1..=0).for_each(|step| stepper.step(&pose(step), |site| window[1][site]));
+        for step in -((lead / interval) as i64) - 1..=0 {
+            let frames = step as f64 / substeps as f64 * (-(step as f64 * interval / WIND_UP).powi(2)).exp();
+            stepper.step(&pose(step), |site| window[2][site] + speed(&window, site) * frames);
+        }
 
         let complement = Complement::new(&self.face, &self.skinning, drive.muscles, self.tissue.complementary());
         let (mut rows, mut overloaded) = (vec![complement.apply(stepper.coordinates(), 0)], Vec::new());
@@ -95,15 +118,16 @@ impl Flesh {
             let mut load: f64 = 0.0;
             for substep in 1..=substeps {
                 let done = substep as f64 / substeps as f64;
-                let moved =
-                    |site: usize| monotone([-1.0, 0.0, 1.0, 2.0], window.each_ref().map(|moves| moves[site]), done);
+                let moved = |site: usize| {
+                    hermite([2, 3].map(|at| window[at][site]), [0, 1].map(|at| speed(&window[at..], site)), done)
+                };
                 stepper.step(&pose((frame as i64 - 1) * substeps + substep), moved);
                 load = load.max(stepper.load);
             }
             overloaded.extend((load > HARDEST).then_some(frame));
             rows.push(complement.apply(stepper.coordinates(), frame));
             window.rotate_left(1);
-            window[3] = carried(frame + 2);
+            window[5] = carried(frame as i64 + 3);
         }
         Wobble { shapes: self.principal_shapes(DMatrix::from_columns(&rows)), overloaded }
     }

@@ -10,7 +10,7 @@ use crate::table::Table;
 
 /// A table is in millimetres and in the axes of the rig's file, which has this `space`. `node` is glTF's.
 pub fn read(path: &Path, node: Option<&str>, space: FileSpace) -> Result<Trajectory> {
-    let poses = match (text::extension(path).as_str(), node) {
+    let mut poses = match (text::extension(path).as_str(), node) {
         ("glb" | "gltf" | "vrm", _) => {
             Document::read(path)?.node_motion(node).map_err(|error| error.at(path.display()))?
         }
@@ -19,15 +19,48 @@ pub fn read(path: &Path, node: Option<&str>, space: FileSpace) -> Result<Traject
                 .remedy("export the skeleton as .glb, or the head as a CSV of time,tx,ty,tz,rx,ry,rz"));
         }
         (_, Some(_)) => return Err(Error::in_file(path, "a table has no nodes").remedy("leave --head-node out")),
-        (_, None) => read_table(&Table::read(path, &["time"])?, path, space)?,
+        (_, None) => read_table(&Table::read(path, &["time", "frame"])?, path, space)?,
     };
+    let steady = steady_times(&poses.iter().map(|(time, _)| *time).collect::<Vec<_>>());
+    poses.iter_mut().zip(steady.into_iter().flatten()).for_each(|((time, _), steady)| *time = steady);
     Trajectory::new(poses).ok_or_else(|| {
         Error::in_file(path, "it does not hold two finite poses of the head")
             .remedy("give its motion from the take's start to its end")
     })
 }
 
+/// The ticks of a steady clock, if these times are those, rounded. At a run, half a millisecond is 1.5 mm, which
+/// would shake the flesh as much as the run does. Some ticks may be missing.
+fn steady_times(times: &[f64]) -> Option<Vec<f64>> {
+    let gaps: Vec<f64> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    let least = gaps.iter().copied().reduce(f64::min).filter(|_| gaps.len() >= 8)?;
+    let tick = mean(&gaps.iter().copied().filter(|gap| *gap < 1.6 * least).collect::<Vec<_>>());
+    let mut counts = vec![0.0];
+    gaps.iter().for_each(|gap| counts.push(counts[counts.len() - 1] + (gap / tick).round()));
+    let (middle, noon) = (mean(&counts), mean(times));
+    let along = |values: &[f64], mean: f64| -> f64 {
+        counts.iter().zip(values).map(|(count, value)| (count - middle) * (value - mean)).sum()
+    };
+    let tick = along(times, noon) / along(&counts, middle);
+    let steady: Vec<f64> = counts.iter().map(|count| noon + (count - middle) * tick).collect();
+    let has_unit = |unit: &f64| times.iter().all(|time| (time / unit - (time / unit).round()).abs() < 1e-3);
+    let unit = [1e-2, 1e-3, 1e-4, 1e-5].into_iter().find(has_unit).unwrap_or(1e-6);
+    // glTF's times are single floats.
+    let is_near = |(steady, time): (&f64, &f64)| {
+        (steady - time).abs() < (0.75 * unit + time.abs() * f64::from(f32::EPSILON)).min(0.25 * tick)
+    };
+    steady.iter().zip(times).all(is_near).then_some(steady)
+}
+
 fn read_table(table: &Table, path: &Path, space: FileSpace) -> Result<Vec<(f64, Pose)>> {
+    if table.column("shift_x").is_ok() {
+        return Err(Error::in_file(
+            path,
+            "this is the helmet's slip on the head, and not the head's motion in the world",
+        )
+        .remedy("give the head's joint from body capture, or leave --head-motion out"));
+    }
     limits::FRAMES.check(table.row_count()).map_err(|error| error.at(path.display()))?;
     let column =
         |name: &str| table.column(name).map_err(|error| error.remedy("head the columns time,tx,ty,tz,rx,ry,rz"));
@@ -81,6 +114,20 @@ mod tests {
     }
 
     #[test]
+    fn rounded_times_leave_a_steady_run_steady_and_uneven_ones_are_kept() {
+        let table = |rows: String| parsed(&format!("time,tx,ty,tz,rx,ry,rz\n{rows}"), FileSpace::default()).unwrap();
+        for (rate, decimals) in [(24.0, 2), (59.94, 3), (120.0, 3), (240.0, 3), (120.0, 4)] {
+            let row = |time: f64| format!("{:.decimals$},0,0,{},0,0,0\n", 36_000.0 + time, 3000.0 * time);
+            let path =
+                table((0..300).filter(|at| !(90..97).contains(at)).map(|at| row(f64::from(at) / rate)).collect());
+            let places: Vec<f64> = (0..240).map(|at| path.at(36_000.0 + f64::from(at) / 240.0).translation.z).collect();
+            assert!(places.windows(3).all(|z| (z[0] - 2.0 * z[1] + z[2]).abs() < 1e-5), "{rate}");
+        }
+        let uneven = [0.0, 0.011, 0.02, 0.032, 0.04, 0.049, 0.06, 0.071, 0.078, 0.09];
+        assert_eq!(table(uneven.map(|time| format!("{time},0,0,0,0,0,0\n")).concat()).times(), uneven);
+    }
+
+    #[test]
     fn it_is_in_the_axes_of_the_rigs_file() {
         let z_up =
             FileSpace { axes: Matrix3::new(1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, -1.0, 0.0), ..FileSpace::default() };
@@ -92,6 +139,7 @@ mod tests {
         let frames: String = (1..40).map(|frame| format!("{frame},0,0,0,0,0,0\n")).collect();
         for (text, cause) in [
             (CLEAN.replace("0.5", "0"), "does not come after"),
+            ("frame,turn_x,shift_x\n0,0,0\n".to_owned(), "helmet"),
             (CLEAN.replace(",rz", ",roll"), "rz"),
             (CLEAN.replace(",2,", ",,"), "ty"),
             (CLEAN.replace("0,0,0,0,0,0,0\n", ""), "two finite poses"),

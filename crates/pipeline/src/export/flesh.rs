@@ -21,6 +21,8 @@ use crate::setup::path_or_none;
 pub const LONGEST_OFFSET: f64 = 86_400.0;
 /// In motion that is otherwise captured finely, this many seconds without a row is a dropout.
 const DROPOUT: f64 = 0.25;
+/// In metres a second.
+const SPRINT: f64 = 12.0;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct FleshOptions {
@@ -102,6 +104,13 @@ impl FleshSetup {
         if let Some((_, flesh)) = laid.as_ref().filter(|(neutral, _)| *neutral == mesh.vertices) {
             return Ok(flesh.clone());
         }
+        if mesh.shapes.iter().any(|shape| shape.name == Wobble::FIRST_SHAPE) {
+            return Err(Error::new(format!(
+                "the rig has `{}`, so it is an export that has flesh already",
+                Wobble::FIRST_SHAPE
+            ))
+            .remedy("give the original rig as --character"));
+        }
         let head = find_head(mesh, puppet.scene.space, self.landmarks.as_deref(), &puppet.rig.reading.landmarks)?;
         let flesh = Flesh::new(&self.model, &lay_flesh(mesh, &head)?, self.tissue.clone());
         let flesh = flesh.map_err(|error| error.at(self.options.model.clone().unwrap_or_default().display()))?;
@@ -121,16 +130,21 @@ impl FleshSetup {
             head_motion::read(&path, self.options.head_node.as_deref(), space)?,
             self.options.head_offset.unwrap_or(0.0),
         );
-        let [from, to] = [0, timing.frames - 1]
-            .map(|frame| offset + (filmed.first as f64 + timing.place(frame)) / filmed.rate.fps());
+        // A higher rate adds frames after the last filmed one.
+        let [from, to] = [timing.place(0), (timing.place(timing.frames - 1) + 1e-6).floor().max(timing.place(0))]
+            .map(|place| offset + (filmed.first as f64 + place) / filmed.rate.fps());
         let ([first, last], slack) = (motion.span(), 0.5 / filmed.rate.fps());
         if first > from + slack || last < to - slack {
             let cause = format!(
                 "the head motion does not cover the take: it runs from {first:.3} to {last:.3} s, and {take} needs {from:.3} to {to:.3} s"
             );
-            return Err(Error::in_file(&path, cause).remedy(
-                "give motion for the whole take, export fewer --frames, or give the time of frame 0 with --head-offset",
-            ));
+            let remedy = match last - first > to - from - slack {
+                true => format!(
+                    "give the time of frame 0 with --head-offset, which is {first:.4} if the two start together"
+                ),
+                false => "give motion for the whole take, or export fewer --frames".to_owned(),
+            };
+            return Err(Error::in_file(&path, cause).remedy(remedy));
         }
         let pairs = || motion.times().windows(2).filter(|pair| pair[1] > from && pair[0] < to);
         let is_captured = pairs().filter(|pair| pair[1] - pair[0] < DROPOUT).count() > 24;
@@ -142,12 +156,12 @@ impl FleshSetup {
                 gap[1]
             ));
         }
-        let travel = pairs()
-            .map(|pair| (motion.at(pair[1]).translation.vector - motion.at(from).translation.vector).norm())
-            .fold(0.0, f64::max);
-        if travel > 1e-3 && travel < 2.0 {
+        let place = |time: f64| motion.at(time).translation.vector;
+        let speed =
+            pairs().map(|pair| (place(pair[1]) - place(pair[0])).norm() / (pair[1] - pair[0])).fold(0.0, f64::max);
+        if (1e-3..SPRINT).contains(&speed) {
             notes.push(format!(
-                "the head travels only {travel:.3} mm in {}; if that is in metres, give it in mm",
+                "the head never moves faster than {speed:.3} mm a second in {}; if that is in metres, give it in mm",
                 path.display()
             ));
         }
@@ -183,11 +197,11 @@ impl FleshSetup {
                 .filter_map(primary)
                 .collect::<Vec<_>>(),
         });
-        if let Some(first) = wobble.overloaded.first() {
+        if let Some((first, last)) = wobble.overloaded.first().zip(wobble.overloaded.last()) {
             notes.push(format!(
-                "the flesh met over 30 g, and took that much, on {} frames from frame {}; look for a cut or a glitch there",
-                wobble.overloaded.len(),
-                clock.first + first
+                "the flesh met over 30 g, and took that much, from frame {} to {}; look for a cut or a glitch there",
+                clock.first + first,
+                clock.first + last
             ));
         }
         if wobble.shapes.is_empty() {

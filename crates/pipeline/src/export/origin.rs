@@ -34,6 +34,8 @@ impl Origin {
                 entries.extend([(key, name_of(path)), (digest, digest_files([path])?)]);
             }
         }
+        entries.extend(options.flesh.head_node.clone().map(|node| ("head_node", node)));
+        entries.extend(options.flesh.head_offset.map(|offset| ("head_offset", offset.to_string())));
         entries.push(("mimetic", env!("CARGO_PKG_VERSION").to_owned()));
         Ok(Self(entries))
     }
