@@ -30,7 +30,9 @@ lint: packages $(VENV)/ready
 
 # Opens the exports in other programs, and scores the reference takes in $(SHARED). Those are not part
 # of this repository, and the tests that need them are skipped without them.
-acceptance: build $(VENV)/ready target/node/ready
+acceptance: packages $(VENV)/ready target/node/ready
+	@# The binary as `make test` builds it, which saves building it twice.
+	cargo test --release --locked --workspace --no-run
 	@sh .ci/packages blender python3-numpy chromium opencv-doc
 	$(PYTEST) -m "not long" tests/acceptance tests/integrations
 
