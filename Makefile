@@ -1,5 +1,5 @@
 # `make demo` and `make test` first install whichever system packages are missing.
-PACKAGES := build-essential ffmpeg
+PACKAGES := build-essential ffmpeg python3-pip
 SHARED ?= ../shared
 # Only the comparison with Momentum needs this.
 PYTHON312 ?= python3.12
@@ -16,9 +16,12 @@ build: packages
 	cargo build --release --locked --workspace
 
 demo: build
+	$(MIMETIC) models install
 	$(MIMETIC) demo -o demo
 
 test: packages
+	cargo test --release --locked --workspace --no-run
+	$(MIMETIC) models install
 	cargo test --release --locked --workspace
 
 lint: packages $(VENV)/ready

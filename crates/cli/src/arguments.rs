@@ -62,6 +62,9 @@ pub enum Command {
     /// Work with neural priors
     #[command(subcommand)]
     Prior(Prior),
+    /// Install the landmark networks and the built-in head
+    #[command(subcommand)]
+    Models(Models),
     /// List the loss types and their keys
     Losses,
     /// Print a built-in configuration or the atlas, to start your own from
@@ -74,6 +77,16 @@ pub enum Command {
     Completions {
         #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Models {
+    /// Fetch them from their makers with pip, into $MIMETIC_MODELS or else your cache folder
+    Install {
+        /// Take the wheels from this folder, with no pip or network
+        #[arg(long, value_name = "DIR")]
+        from: Option<PathBuf>,
     },
 }
 

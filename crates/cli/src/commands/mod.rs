@@ -9,6 +9,7 @@ mod farm;
 mod flesh;
 mod init;
 mod inspect;
+mod models;
 mod points;
 mod prior;
 mod retarget;
@@ -22,7 +23,7 @@ use mimetic_core::text;
 use mimetic_pipeline::{PRESETS, RECIPES};
 use mimetic_solve::{Registry, describe};
 
-use crate::arguments::{Arguments, Command, Prior};
+use crate::arguments::{Arguments, Command, Models, Prior};
 use crate::console::{show, show_exactly};
 use crate::failure::{Failure, Outcome};
 
@@ -45,6 +46,7 @@ pub fn run(command: Command, registry: &Registry) -> Outcome {
         Command::Rig(command) => rig::run(&command, registry),
         Command::Flesh(command) => flesh::run(&command, registry).map_err(Failure::Usage),
         Command::Prior(Prior::Train(arguments)) => prior::train(&arguments),
+        Command::Models(Models::Install { from }) => models::install(from.as_deref()).map_err(Failure::Usage),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "mimetic", &mut script);

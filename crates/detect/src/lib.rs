@@ -1,0 +1,17 @@
+//! Finds faces and their landmarks, with MediaPipe's networks run in process.
+//!
+//! [`Models`] installs the networks and the built-in head from their makers' packages. [`Networks`]
+//! finds each [`Face`] in a picture, and follows it into the next. [`topology`] names a face's points.
+
+mod crop;
+mod detector;
+mod face;
+mod mesh;
+mod models;
+mod network;
+mod search;
+pub mod topology;
+
+pub use face::{Face, POINTS};
+pub use models::Models;
+pub use search::Networks;
