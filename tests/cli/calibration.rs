@@ -20,7 +20,7 @@ fn film_board(camera: &Camera, pose: &Pose) -> Image<u8> {
     Image::from_fn(2 * camera.size[0], 2 * camera.size[1], brightness).halved().map(|value| value as u8)
 }
 
-fn calibrated(shoot: &Shoot, cameras: &[Camera; 2], spread: f64) -> ([Camera; 2], String) {
+fn calibrated(shoot: &Shoot, cameras: &[Camera; 2], spread: f64) -> (Vec<Camera>, String) {
     std::thread::scope(|scope| {
         for (view, name) in ["first", "second"].into_iter().enumerate() {
             std::fs::create_dir_all(shoot.path(name)).unwrap();
@@ -44,9 +44,9 @@ fn calibrated(shoot: &Shoot, cameras: &[Camera; 2], spread: f64) -> ([Camera; 2]
     let media = ["first", "second"].map(std::path::Path::new);
     let made = Calibration::read(&[shoot.path("made.toml")], None)
         .unwrap()
-        .choose(media.map(|media| Wanted { name: None, media }))
+        .choose(&media.map(|media| Wanted { name: None, media }))
         .unwrap();
-    let (found, _) = made.cameras([0, 1].map(|view| (cameras[view].size, media[view]))).unwrap();
+    let (found, _) = made.cameras(&[0, 1].map(|view| (cameras[view].size, media[view]))).unwrap();
     assert!((found[1].position() - cameras[1].position()).norm() < 0.3, "{found:?}");
     assert!(
         (0..2).all(|view| (found[view].lens.focal[0] / cameras[view].lens.focal[0] - 1.0).abs() < 0.003),

@@ -11,7 +11,7 @@ pub(crate) const MOST_PERIODS: usize = 2_000_000;
 /// A picture for each frame period, or none where the camera dropped it.
 pub type Pictures = Box<dyn Iterator<Item = Result<Option<Picture>>> + Send>;
 
-pub type Colours = Box<dyn Iterator<Item = Result<Image<[u8; 3]>>>>;
+pub type Colours = Box<dyn Iterator<Item = Result<Image<[u8; 3]>>> + Send>;
 
 /// Where one view is, in a recording that holds both.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,6 +25,10 @@ pub enum Half {
 impl Half {
     pub const ALL: [Self; 4] = [Self::Left, Self::Right, Self::Top, Self::Bottom];
     pub const NAMES: [&str; 4] = ["left", "right", "top", "bottom"];
+
+    pub fn other(self) -> Self {
+        Self::ALL[self as usize ^ 1]
+    }
 
     fn size(self, [width, height]: [usize; 2]) -> [usize; 2] {
         if matches!(self, Self::Left | Self::Right) { [width / 2, height] } else { [width, height / 2] }
@@ -45,6 +49,8 @@ pub struct Clip {
     /// Of the whole picture, as it is decoded.
     pub(crate) decoded: [usize; 2],
     pub half: Option<Half>,
+    /// Whether left and right are exchanged, once the half is taken.
+    pub is_flipped: bool,
     /// Whether the file ends before its header says, so that only the good part is here.
     pub is_cut_short: bool,
     /// Stills have none.
@@ -97,14 +103,11 @@ impl Clip {
         self.half.map_or(self.decoded, |half| half.size(self.decoded))
     }
 
-    /// Passes over a quarter turn in a video's metadata. Says whether it had one.
-    pub fn ignore_turn(&mut self) -> bool {
-        let had_turn = matches!(&self.source, Source::Video(layout) if layout.on_its_side);
-        if let (true, Source::Video(layout)) = (had_turn, &mut self.source) {
-            (layout.on_its_side, layout.turns) = (false, false);
-            self.decoded.reverse();
-        }
-        had_turn
+    /// Without the quarter turn in a video's metadata, if it has one.
+    pub fn as_stored(&self) -> Option<Self> {
+        let Source::Video(layout) = &self.source else { return None };
+        let (source, [width, height]) = (Source::Video(layout.unturned()?), self.decoded);
+        Some(Self { source, decoded: [height, width], ..self.clone() })
     }
 
     /// Frame periods from the first picture to the last, both included.
@@ -121,12 +124,12 @@ impl Clip {
             Source::Video(layout) => video::decode(self, layout, periods)?,
             Source::Stills(files) => stills::decode(self, files, periods),
         };
-        let Some(half) = self.half else { return Ok(whole) };
-        let cropped = move |picture| match picture {
-            Picture::Eight(image) => Picture::Eight(half.of(&image)),
-            Picture::Sixteen(image) => Picture::Sixteen(half.of(&image)),
+        let (half, is_flipped) = (self.half, self.is_flipped);
+        let framed = move |picture| match picture {
+            Picture::Eight(image) => Picture::Eight(view_in(image, half, is_flipped)),
+            Picture::Sixteen(image) => Picture::Sixteen(view_in(image, half, is_flipped)),
         };
-        Ok(Box::new(whole.map(move |picture| Ok(picture?.map(cropped)))))
+        Ok(Box::new(whole.map(move |picture| Ok(picture?.map(framed)))))
     }
 
     /// For showing: in colour, with the last picture held over each gap.
@@ -135,7 +138,15 @@ impl Clip {
             Source::Video(layout) => video::decode_colour(self, layout, periods)?,
             Source::Stills(files) => stills::decode_colour(self, files, periods),
         };
-        let Some(half) = self.half else { return Ok(whole) };
-        Ok(Box::new(whole.map(move |picture| Ok(half.of(&picture?)))))
+        let (half, is_flipped) = (self.half, self.is_flipped);
+        Ok(Box::new(whole.map(move |picture| Ok(view_in(picture?, half, is_flipped)))))
     }
+}
+
+fn view_in<T: Copy>(whole: Image<T>, half: Option<Half>, is_flipped: bool) -> Image<T> {
+    let mut view = half.map(|half| half.of(&whole)).unwrap_or(whole);
+    if is_flipped {
+        view.pixels.chunks_exact_mut(view.width).for_each(<[T]>::reverse);
+    }
+    view
 }

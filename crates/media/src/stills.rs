@@ -36,6 +36,7 @@ pub fn open(folder: &Path) -> Result<Clip> {
         path: folder.to_owned(),
         decoded: [width as usize, height as usize],
         half: None,
+        is_flipped: false,
         is_cut_short: false,
         rate: None,
         timecode: None,

@@ -21,10 +21,16 @@ pub struct Layout {
     /// Whether its luma is anything but a plane of bytes.
     deep: bool,
     /// Whether the metadata's turn is applied, and whether that is a quarter turn.
-    pub turns: bool,
-    pub on_its_side: bool,
+    turns: bool,
+    on_its_side: bool,
     /// The first picture's time, if decoding from a key frame gives the same pictures as from the start.
     seekable_from: Option<f64>,
+}
+
+impl Layout {
+    pub fn unturned(&self) -> Option<Self> {
+        self.on_its_side.then(|| Self { turns: false, on_its_side: false, ..self.clone() })
+    }
 }
 
 fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
@@ -89,6 +95,7 @@ pub fn open(path: &Path, every_frame: bool) -> Result<Clip> {
     Ok(Clip {
         path: path.to_owned(),
         half: None,
+        is_flipped: false,
         is_cut_short,
         decoded: if on_its_side { [stream.height, stream.width] } else { [stream.width, stream.height] },
         rate: Some(rate),

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use mimetic_capture::{Overlap, cut_short};
 use mimetic_core::{Error, Image, Optics, Picture, Result, text};
 use mimetic_media::{Clip, Half};
 use mimetic_review::{Canvas, side_by_side, write_label};
@@ -9,8 +10,6 @@ pub use mimetic_vision::{Board, Calibrated};
 use mimetic_vision::{Point, Sighting, calibrate, calibration};
 use rayon::prelude::*;
 
-use crate::footage::cut_short;
-use crate::sync::delay;
 use crate::{check_picture, check_writable, write_file};
 
 /// Frames are thinned evenly to this many.
@@ -145,7 +144,9 @@ impl BoardShoot<'_> {
                 .remedy("record both cameras at one rate"));
         }
         warnings.extend(clips.iter().filter_map(cut_short));
-        let delay = self.delay.map_or_else(|| delay(&clips, clips[0].rate.is_some(), &mut warnings), Ok)?;
+        let Overlap { starts, .. } =
+            Overlap::find(&clips, &[self.delay, None], clips[0].rate.is_some(), &mut warnings)?;
+        let delay = starts[0] as i64 - starts[1] as i64;
         let mut warnings: Vec<String> = warnings
             .iter()
             .map(|text| text.replace("A camera's `offset`", "--offset").replace("a camera an `offset`", "--offset"))

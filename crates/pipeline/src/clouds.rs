@@ -1,12 +1,12 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use mimetic_core::{Error, Result};
+use mimetic_capture::Footage;
+use mimetic_core::{Camera, Error, Result};
 use mimetic_formats::ply;
 use mimetic_vision::{DepthMap, realigned};
 
 use crate::diagnosis::{bump, doubt, is_out_of_line};
-use crate::footage::Footage;
 use crate::session::{Inputs, take_folder};
 use crate::take::Take;
 use crate::write_file;
@@ -17,6 +17,8 @@ const MOST_PIXELS: usize = 2_500_000;
 /// Dense stereo of one take, as a PLY file for each frame.
 pub struct Clouds {
     footage: Footage,
+    /// Its first two, put right if one was bumped.
+    cameras: [Camera; 2],
     out: PathBuf,
 }
 
@@ -29,18 +31,19 @@ impl Clouds {
 
     pub fn open(take: &Path, out: &Path) -> Result<Self> {
         let take = Take::read(take_folder(take))?;
-        let mut footage = Footage::open(&take)?;
+        let mut footage = take.footage()?;
+        let mut pair = take.stereo(&footage)?.clone();
         if let Some(pictures) = footage.pair(0)? {
-            match realigned(&footage.cameras, pictures.each_ref()) {
+            match realigned(&pair, pictures.each_ref()) {
                 Some(cameras) if !is_out_of_line(&cameras, &pictures) => {
-                    let turn = cameras[1].pose.rotation.angle_to(&footage.cameras[1].pose.rotation).to_degrees();
+                    let turn = cameras[1].pose.rotation.angle_to(&pair[1].pose.rotation).to_degrees();
                     footage.warnings.extend(bump(&take, turn));
-                    footage.cameras = cameras;
+                    pair = cameras;
                 }
-                _ => footage.warnings.extend(doubt(&take, &footage.cameras, &pictures)),
+                _ => footage.warnings.extend(doubt(&take, &pair, &pictures)),
             }
         }
-        Ok(Self { footage, out: out.to_owned() })
+        Ok(Self { footage, cameras: pair, out: out.to_owned() })
     }
 
     pub fn warnings(&self) -> &[String] {
@@ -71,7 +74,7 @@ impl Clouds {
         for (frame, (first, second)) in frames.zip(pairs) {
             let cloud = first?
                 .zip(second?)
-                .map(|(first, second)| measure(&self.footage.cameras, [&first, &second], MOST_PIXELS).cloud());
+                .map(|(first, second)| measure(&self.cameras, [&first, &second], MOST_PIXELS).cloud());
             if let Some(cloud) = &cloud {
                 write_file(&self.out.join(format!("{frame:06}.ply")), |out| {
                     ply::write(out, ["x", "y", "z", "confidence", "intensity"], cloud)

@@ -1,9 +1,9 @@
 //! Looks for what is wrong with a calibration under which the rig's face was not found.
 
+use mimetic_capture::Footage;
 use mimetic_core::{Camera, Error, FileSpace, Picture};
 use mimetic_track::{Relief, Skin};
 
-use crate::footage::Footage;
 use crate::take::Take;
 
 /// With this share of the rig's face on the measured surface, it is that face.
@@ -55,7 +55,7 @@ fn best_scale(relief: &Relief, skin: &Skin, cameras: &[Camera; 2]) -> (f64, f64)
 
 /// None if the calibration seems not to be at fault.
 pub fn diagnose(take: &Take, footage: &Footage, skin: &Skin, pictures: &[Picture; 2]) -> Option<Error> {
-    let (cameras, name) = (&footage.cameras, take.calibration_name());
+    let (cameras, name) = (footage.stereo()?, take.calibration_name());
     let fault = |cause: String, remedy: String| Some(Error::in_file(&take.file, cause).remedy(remedy));
     let relief = Relief::new(cameras, pictures);
     if relief.fit(skin, 1.0) > CONVINCING {

@@ -56,7 +56,12 @@ pub fn footage_stamp(take: &Take) -> Result<String> {
     let files: Vec<_> = files.iter().map(|(name, file)| (name, file.len(), file.mtime(), file.mtime_nsec())).collect();
     let views: Vec<_> = take.cameras.iter().map(|camera| (camera.offset, camera.half.map(|half| half as u8))).collect();
     let timing = (take.setup.rate, views, take.timecode);
-    Ok(digest(serde_json::json!([files, timing]).to_string()))
+    let mut stamp = serde_json::json!([files, timing]).to_string();
+    let mirrored: Vec<bool> = take.cameras.iter().map(|camera| camera.is_mirrored).collect();
+    if mirrored.contains(&true) || take.face.is_some() {
+        stamp += &serde_json::json!([mirrored, take.face]).to_string();
+    }
+    Ok(digest(stamp))
 }
 
 /// Of whatever places the take's measurements in space.
@@ -66,7 +71,7 @@ fn calibration(take: &Take) -> Result<String> {
     }
     let files: Vec<_> =
         mimetic_vision::calibration::files(&take.setup.calibration).into_iter().filter(|file| !file.is_dir()).collect();
-    let names = take.pair()?.each_ref().map(|camera| &camera.name);
+    let names: Vec<_> = take.cameras.iter().map(|camera| &camera.name).collect();
     Ok(digest(format!("{} {:?} {names:?}", digest_files(files)?, take.setup.calibration_millimetres)))
 }
 

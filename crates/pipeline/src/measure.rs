@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use mimetic_capture::Footage;
 use mimetic_core::{Clock, Error, IoContext, Result};
 
 use crate::Progress;
 use crate::atomic::{DraftFolder, link};
 use crate::checkpoint::Checkpoint;
-use crate::footage::Footage;
 use crate::imported::{Follower, Imported};
 use crate::reference::{Chosen, Misfit, choose_reference};
 use crate::result::{POINTS, Tracking};
@@ -33,9 +33,7 @@ impl Solver<'_> {
         let (source, misfit, mut warnings) = match Imported::open(take)? {
             Some(imported) => Follower::new(take, &imported, &self.skin, self.actor)
                 .map(|found| (found.source, found.misfit, found.warnings))?,
-            None => {
-                self.reference(take, &Footage::open(take)?).map(|found| (found.source, found.misfit, found.warnings))?
-            }
+            None => self.reference(take, &take.footage()?).map(|found| (found.source, found.misfit, found.warnings))?,
         };
         warnings.extend(self.judge(take, &source, misfit)?);
         Ok((misfit.millimetres, warnings))
@@ -87,12 +85,13 @@ impl Solver<'_> {
                 resumed_at,
             )
         } else {
-            let footage = Footage::open(take)?;
+            let footage = take.footage()?;
             let (clock, resumed_at, mut checkpoint) = begin(footage.clock, footage.frames)?;
             let Chosen { reference, source, misfit, warnings } = self.reference(take, &footage)?;
             track(&footage, &reference, self.config.tracking, &mut checkpoint, &draft.claim, progress)?;
             let (head, cameras, anchors) = (reference.head(), reference.cameras().to_vec(), self.skin.anchors.clone());
-            let (take_frames, frames, starts) = (Some(footage.frames), checkpoint.statuses(), footage.starts);
+            let (take_frames, frames, starts) =
+                (Some(footage.frames), checkpoint.statuses(), [0, 1].map(|view| footage.starts[view]));
             (
                 Tracking {
                     fingerprint,

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use mimetic_capture::Footage;
 use mimetic_core::{Error, Result};
 use mimetic_track::{Audition, Reference, Settings, Skin};
 use mimetic_vision::MOST_TURN;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnosis::{bump, diagnose};
-use crate::footage::Footage;
 use crate::take::Take;
 
 /// The search for a best frame ends once this many have shown the face.
@@ -73,6 +73,7 @@ pub fn choose_reference<'a>(
     settings: Settings,
     judge: impl FnOnce(&str, Misfit) -> Result<Option<String>>,
 ) -> Result<Chosen<'a>> {
+    take.stereo(footage)?;
     let (frame, mut reference, mut source) = match take.neutral_frame {
         Some(frame) => {
             (frame, neutral_reference(take, footage, frame, skin, settings)?, format!("neutral frame {frame}"))
@@ -87,7 +88,7 @@ pub fn choose_reference<'a>(
     let (mut warnings, mut expression_is_estimated) = (Vec::new(), take.neutral_frame.is_none());
     if let Some(other @ Take { neutral_frame: Some(frame), .. }) = &take.neutral_source()? {
         let name = other.name();
-        if reference.borrow_from(neutral_reference(other, &Footage::open(other)?, *frame, skin, settings)?) {
+        if reference.borrow_from(neutral_reference(other, &other.footage()?, *frame, skin, settings)?) {
             (source, expression_is_estimated) = (format!("neutral frame {frame} of {name}"), false);
         } else {
             warnings.push(format!(
@@ -136,13 +137,14 @@ fn neutral_reference<'a>(
 ) -> Result<Reference<'a>> {
     check_neutral_frame(take, footage.frames)?;
     let pictures = footage.pair(frame)?.ok_or_else(|| unusable(take, format!("a camera dropped frame {frame}")))?;
-    Reference::at_rest(skin, &footage.cameras, &pictures, &settings).ok_or_else(|| {
+    Reference::at_rest(skin, take.stereo(footage)?, &pictures, &settings).ok_or_else(|| {
         diagnose(take, footage, skin, &pictures).unwrap_or_else(|| no_face(take, &format!("neutral frame {frame}")))
     })
 }
 
 fn audition<'a>(footage: &'a Footage, skin: &'a Skin, settings: Settings) -> Result<Option<(usize, Reference<'a>)>> {
-    let mut audition = Audition::new(skin, &footage.cameras, settings);
+    let Some(cameras) = footage.stereo() else { return Ok(None) };
+    let mut audition = Audition::new(skin, cameras, settings);
     let usual = ((SECONDS_APART * footage.clock.rate.fps()) as usize).min(footage.frames / CANDIDATES).max(1);
     let (mut next, mut faces, mut misses) = (0, 0, 0);
     let pairs = footage.pictures(0, 0..footage.frames)?.zip(footage.pictures(1, 0..footage.frames)?);

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use mimetic_capture::Footage;
 use mimetic_core::{Anchor, Camera, Clock, Error, FileSpace, HeadFrame, IoContext, Pose, Result, text};
 use mimetic_formats::{curves, gltf};
 use mimetic_review::{Quality, VIDEO};
@@ -13,7 +14,6 @@ use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::fingerprint::{Stamps, digest_files};
-use crate::footage::Footage;
 use crate::imported::{BINDINGS, BINDINGS_PICTURE, MARKERS, MarkerFigures, Provenance};
 use crate::points::PointReader;
 use crate::reference::Misfit;
@@ -189,7 +189,7 @@ impl Solved {
                 .remedy("leave out --plate; for sound, give --sound-from"));
         }
         let folder = self.find_take(given)?;
-        let (footage, (clock, frames)) = (Footage::open(&Take::read(&folder)?)?, self.tracking().whole());
+        let (footage, (clock, frames)) = (Take::read(&folder)?.footage()?, self.tracking().whole());
         if (footage.clock, footage.frames) != (clock, frames) {
             let cause = format!(
                 "it has {} frames from {}, and the solve has {frames} from {}",

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use mimetic_capture::Footage;
 use mimetic_core::{Curves, Error, Observation, Picture, Playback, Result, Vec3, text};
 use mimetic_media::Encoder;
 use mimetic_review::{Canvas, Overlay, Portrait, VIDEO, titled, with_video, write_label};
@@ -9,7 +10,6 @@ use mimetic_rig::Anatomy;
 use rayon::prelude::*;
 
 use crate::atomic::{DraftFolder, make_file};
-use crate::footage::Footage;
 use crate::result::REPORT;
 use crate::{Exporter, Fault, Performance, Solved, write_file};
 

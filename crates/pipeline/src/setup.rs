@@ -14,7 +14,7 @@ use crate::session::{absolute, shown, take_folder};
 pub const SESSION_FILE: &str = "session.toml";
 
 /// The keys that a session, an actor, a day and a take all have.
-pub const KEYS: [&str; 18] = [
+pub const KEYS: [&str; 19] = [
     "actor",
     "rig",
     "units",
@@ -25,6 +25,7 @@ pub const KEYS: [&str; 18] = [
     "bindings",
     "neutral_take",
     "fps",
+    "mirrored",
     "prior",
     "config",
     "set",
@@ -53,6 +54,8 @@ pub struct Setup {
     pub neutral_take: Option<PathBuf>,
     /// Of numbered images, or of points that state none.
     pub rate: Option<Rate>,
+    /// Of the cameras that do not say.
+    pub is_mirrored: bool,
     pub prior: Option<PathBuf>,
     pub config: Option<PathBuf>,
     pub sets: Vec<Assignment>,
@@ -139,6 +142,7 @@ impl Setup {
         self.points_millimetres = table.optional("points_units", calibration::unit_of)?.or(self.points_millimetres);
         self.neutral_take = self.neutral_take.as_deref().map(|other| take_folder(other).to_owned());
         self.rate = table.optional("fps", Node::rate)?.or(self.rate);
+        self.is_mirrored = table.optional("mirrored", Node::flag)?.unwrap_or(self.is_mirrored);
         for item in table.get("set").map_or(&[][..], Node::items) {
             self.sets.push(Assignment::written(item, folder)?);
         }

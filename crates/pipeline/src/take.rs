@@ -2,24 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
+use mimetic_capture::{Filming, Footage, MOST_CAMERAS, Recording};
 use mimetic_core::document::Node;
-use mimetic_core::{Clock, Error, Result, Timecode};
+use mimetic_core::{Camera, Clock, Error, Result, Timecode};
 use mimetic_media::Half;
 
-use crate::footage::Footage;
 use crate::imported::Imported;
 use crate::session::resolved;
 use crate::setup::{KEYS, Setup};
 
 pub const TAKE_FILE: &str = "take.toml";
+pub const MOST_FACES: usize = 100;
 
 #[derive(Debug, Clone)]
 pub struct Take {
     pub file: PathBuf,
     pub neutral_frame: Option<usize>,
+    /// Which face to follow, counted from 1 from the picture's left, if not the largest.
+    pub face: Option<usize>,
     /// Its own choices, over those of the sessions that it is in.
     pub setup: Setup,
-    /// Two, or none where it has `points`.
+    /// From 1 to 16, or none where it has `points`.
     pub cameras: Vec<TakeCamera>,
     /// Another system's markers, or its folder of meshes or clouds.
     pub points: Option<PathBuf>,
@@ -37,6 +40,7 @@ pub struct TakeCamera {
     pub half: Option<Half>,
     /// How many frames into this recording the cameras' shared moment is.
     pub offset: Option<i64>,
+    pub is_mirrored: bool,
     /// A table of where another tracker saw the face in this recording.
     pub landmarks: Option<PathBuf>,
 }
@@ -55,10 +59,33 @@ impl Take {
         Ok(Some(other))
     }
 
-    pub fn pair(&self) -> Result<&[TakeCamera; 2]> {
-        self.cameras.first_chunk().ok_or_else(|| {
-            Error::in_file(&self.file, "this needs footage, and the take has only `points`")
-                .remedy("give a take with two cameras")
+    fn filming(&self) -> Result<Filming<'_>> {
+        if self.points.is_some() {
+            return Err(Error::in_file(&self.file, "this needs footage, and the take has only `points`")
+                .remedy("give a take with cameras"));
+        }
+        let recording = |camera: &TakeCamera| {
+            let TakeCamera { name, media, half, offset, is_mirrored, .. } = camera.clone();
+            Recording { name, media, half, offset, is_mirrored }
+        };
+        Ok(Filming {
+            place: &self.file,
+            recordings: self.cameras.iter().map(recording).collect(),
+            calibration: &self.setup.calibration,
+            calibration_millimetres: self.setup.calibration_millimetres,
+            rate: self.setup.rate,
+        })
+    }
+
+    pub fn footage(&self) -> Result<Footage> {
+        Footage::open(&self.filming()?)
+    }
+
+    /// The first two cameras of its footage, for work that needs a pair.
+    pub fn stereo<'a>(&self, footage: &'a Footage) -> Result<&'a [Camera; 2]> {
+        footage.stereo().ok_or_else(|| {
+            Error::in_file(&self.file, "this needs two cameras, and the take has one")
+                .remedy("give a take of a calibrated pair")
         })
     }
 
@@ -71,7 +98,9 @@ impl Take {
     pub fn glance(&self) -> Result<((Clock, usize), Vec<String>)> {
         match Imported::open(self)? {
             Some(Imported { clock, frames, warnings, .. }) => Ok(((clock, frames), warnings)),
-            None => Footage::glance(self).map(|footage| ((footage.clock, footage.frames), footage.warnings)),
+            None => {
+                Footage::glance(&self.filming()?).map(|footage| ((footage.clock, footage.frames), footage.warnings))
+            }
         }
     }
 
@@ -94,14 +123,15 @@ impl Take {
         let file = folder.join(TAKE_FILE);
         let root = Node::read(&file)?;
         root.allow(
-            &[&["neutral_frame", "camera", "points", "registered", "timecode", "constraint"][..], &KEYS].concat(),
+            &[&["neutral_frame", "face", "camera", "points", "registered", "timecode", "constraint"][..], &KEYS]
+                .concat(),
         )?;
         let mut setup = Setup::of(folder, Some(&root))?;
         // A day's neutral take is one of that day's takes.
         setup.neutral_take = setup.neutral_take.filter(|other| resolved(other).ok() != resolved(folder).ok());
         let path = |node: &Node| node.path(folder);
         let camera = |table: &Node| {
-            table.allow(&["name", "media", "half", "offset", "landmarks"])?;
+            table.allow(&["name", "media", "half", "offset", "mirrored", "landmarks"])?;
             let offset = table.optional("offset", |node| match node.number_within(-1e6, 1e6)? {
                 frames if frames.fract() == 0.0 => Ok(frames as i64),
                 _ => Err(node
@@ -113,6 +143,7 @@ impl Take {
                 half: table.optional("half", |node| Ok(Half::ALL[node.choice("half", &Half::NAMES)?]))?,
                 media: path(table.require("media")?)?,
                 offset,
+                is_mirrored: table.optional("mirrored", Node::flag)?.unwrap_or(setup.is_mirrored),
                 landmarks: table.optional("landmarks", path)?,
             })
         };
@@ -120,20 +151,21 @@ impl Take {
         let points = root.optional("points", path)?;
         if points.is_some() && !cameras.is_empty() {
             return Err(root.error("it has both `points` and cameras").remedy("keep one or the other"));
-        } else if points.is_none() && cameras.len() != 2 {
+        } else if points.is_none() && !(1..=MOST_CAMERAS).contains(&cameras.len()) {
             return Err(root
-                .error(format!("a take needs 2 cameras, and this has {}", cameras.len()))
+                .error(format!("a take needs 1 to {MOST_CAMERAS} cameras, and this has {}", cameras.len()))
                 .remedy("give a [[camera]] table for each, in the calibration's order; or another system's `points`"));
         } else if let Some(key) = root.get("registered").or(root.get("timecode")).filter(|_| points.is_none()) {
             return Err(key.error(format!("`{}` is only for `points`", key.key)).remedy("remove it"));
         }
-        if points.is_none() && setup.calibration.is_empty() {
+        if cameras.len() > 1 && setup.calibration.is_empty() {
             return Err(root
                 .error("`calibration` is missing")
                 .remedy("add a line `calibration = ...` here, or in session.toml"));
         }
         Ok(Self {
             neutral_frame: root.optional("neutral_frame", |node| node.whole_within(0, 10_000_000))?,
+            face: root.optional("face", |node| node.whole_within(1, MOST_FACES))?,
             setup,
             cameras,
             points,

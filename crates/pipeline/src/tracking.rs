@@ -2,13 +2,13 @@
 
 use std::sync::mpsc::sync_channel;
 
+use mimetic_capture::Footage;
 use mimetic_core::{Error, Result};
 use mimetic_track::{Memory, Pyramid, Reference, Settings, Tracked, Tracker};
 
 use crate::Progress;
 use crate::checkpoint::Checkpoint;
 use crate::claim::Claim;
-use crate::footage::Footage;
 use crate::points::PointWriter;
 use crate::result::POINTS;
 

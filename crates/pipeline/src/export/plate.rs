@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use mimetic_capture::Footage;
 use mimetic_core::{Error, Result, Vec3d};
 use mimetic_media::{Encoder, Sound};
 use mimetic_retarget::Timing;
@@ -9,7 +10,6 @@ use mimetic_rig::{Anatomy, Atlas};
 
 use crate::Solved;
 use crate::atomic::make_file;
-use crate::footage::Footage;
 
 /// A camera within this many degrees of a quarter turn gets exactly that, which keeps its pixels.
 const NEARLY_SQUARE: f32 = 20.0;
@@ -35,7 +35,7 @@ pub fn write(
 ) -> Result<()> {
     let anatomy = Anatomy::new(&solved.rig()?, atlas);
     let (view, first) = (solved.frontal_view(&anatomy), solved.tracking().clock.first as f64);
-    let clip = &footage.clips[view];
+    let clip = footage.clip(view);
     // Midway between two frames, it is always the earlier.
     let period =
         |frame: usize| footage.starts[view] + ((first + timing.place(frame) + 0.499) as usize).min(footage.frames - 1);

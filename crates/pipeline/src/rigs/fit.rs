@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use mimetic_capture::Footage;
 use mimetic_core::{
     Anchor, Camera, Error, FrameState, HeadFrame, Observation, Picture, PixelMatch, Pose, Result, SurfacePoint, Vec3,
 };
@@ -13,7 +14,6 @@ use nalgebra::Matrix3;
 
 use super::Output;
 use super::identities::open_identities;
-use crate::footage::Footage;
 use crate::session::take_folder;
 use crate::take::Take;
 use crate::{RigFile, landmarks};
@@ -164,7 +164,7 @@ impl<'a> Fit<'a> {
     pub fn run(&self, take: &Path, frame: Option<usize>, output: Output, progress: &dyn Fn(usize)) -> Result<Fitted> {
         let take = Take::read(take_folder(take))?;
         let take = if frame.or(take.neutral_frame).is_none() { take.neutral_source()?.unwrap_or(take) } else { take };
-        let (footage, chosen) = (Footage::open(&take)?, frame.or(take.neutral_frame));
+        let (footage, chosen) = (take.footage()?, frame.or(take.neutral_frame));
         let mut notes = footage.warnings.clone();
         notes.extend((chosen.is_none() && footage.frames > 1).then(|| {
             "the take names no neutral frame, so frame 0 is taken for one; --frame chooses another".to_owned()
@@ -172,7 +172,7 @@ impl<'a> Fit<'a> {
         notes.extend(frame.filter(|frame| Some(*frame) != take.neutral_frame).map(|frame| {
             format!("frame {frame} is not the take's neutral frame; any expression in it is now the rig's face at rest")
         }));
-        let (frame, cameras) = (chosen.unwrap_or(0), &footage.cameras);
+        let (frame, cameras) = (chosen.unwrap_or(0), take.stereo(&footage)?);
         let sitting = Self::sitting(&take, &footage, frame)?;
         let failed = |cause: String| {
             Error::in_file(&take.file, format!("the fit failed in frame {frame}: {cause}")).remedy(format!(

@@ -1,4 +1,4 @@
-//! Calibrations from any of several programs, and the two cameras of one that a take uses.
+//! Calibrations from any of several programs, and the cameras of one that a take uses.
 
 mod colmap;
 mod opencv;
@@ -9,7 +9,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use mimetic_core::document::Node;
-use mimetic_core::{Camera, Error, FileSpace, IoContext, Lens, Pose, Result, Vec3d, text};
+use mimetic_core::{Camera, Error, FileSpace, IoContext, Lens, Pose, Result, Vec3d, median, text};
 use nalgebra::{Matrix3, Rotation3, UnitQuaternion};
 pub use opencv::to_yaml;
 pub use tables::to_toml;
@@ -99,6 +99,8 @@ pub struct Wanted<'a> {
 pub struct Calibration {
     place: String,
     entries: Vec<Entry>,
+    /// How far apart its cameras are, or the chosen ones if there are several, in its own unit.
+    spacing: Option<f64>,
     /// In one of its units, if that is stated.
     millimetres: Option<f64>,
 }
@@ -110,6 +112,16 @@ fn is_same_name(a: &str, b: &str) -> bool {
         ["camera", "cam", "port"].iter().find_map(|word| name.strip_prefix(word)).unwrap_or(&name).to_owned()
     };
     bare(a) == bare(b)
+}
+
+/// The usual distance from a camera to its nearest neighbour.
+fn spacing(entries: &[Entry]) -> Option<f64> {
+    let places: Vec<Vec3d> = entries.iter().map(|entry| entry.pose.inverse().translation.vector).collect();
+    let nearest = |own: usize| {
+        let others = (0..places.len()).filter(|other| *other != own);
+        others.map(|other| (places[other] - places[own]).norm()).reduce(f64::min)
+    };
+    median((0..places.len()).filter_map(nearest))
 }
 
 impl Calibration {
@@ -130,43 +142,69 @@ impl Calibration {
             _ => Ok((opencv::read(&files)?, None)),
         };
         let (entries, stated) = read().map_err(|error| error.at(&place))?;
-        if entries.len() < 2 {
-            return Err(Error::new(format!("it places {} cameras, and a take needs 2", entries.len()))
-                .at(place)
-                .remedy("calibrate both together"));
+        if entries.is_empty() {
+            return Err(Error::new("it places no camera").at(place).remedy("calibrate the cameras together"));
         }
-        Ok(Self { place, entries, millimetres: millimetres.or(stated) })
+        Ok(Self { place, spacing: spacing(&entries), entries, millimetres: millimetres.or(stated) })
     }
 
-    /// Keeps the take's two cameras, in its order: by name where both have names, or else as they come.
-    pub fn choose(mut self, wanted: [Wanted; 2]) -> Result<Self> {
+    /// Its files, as messages give them.
+    pub fn place(&self) -> &str {
+        &self.place
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn name(&self, view: usize) -> Option<&str> {
+        self.entries[view].names.first().map(String::as_str)
+    }
+
+    /// The camera of that name. Its media's name serves where it has none, or if this is to be lenient.
+    fn find(&self, Wanted { name, media }: &Wanted, is_lenient: bool) -> Option<usize> {
         let named = |is_it: &dyn Fn(&str) -> bool| {
             self.entries.iter().position(|entry| entry.names.iter().any(|name| is_it(name)))
         };
-        let found = wanted.each_ref().map(|Wanted { name, media }| {
-            let stem = media.file_stem().unwrap_or_default().to_string_lossy();
-            match name.and_then(|name| named(&|own| is_same_name(own, name))) {
-                None if name.is_none() || self.entries.len() == 2 => {
-                    named(&|own| is_same_name(own, &stem)).or_else(|| named(&|own| text::mentions(&stem, own)))
-                }
-                found => found,
+        let stem = media.file_stem().unwrap_or_default().to_string_lossy();
+        match name.and_then(|name| named(&|own| is_same_name(own, name))) {
+            None if name.is_none() || is_lenient => {
+                named(&|own| is_same_name(own, &stem)).or_else(|| named(&|own| text::mentions(&stem, own)))
             }
-        });
-        let chosen = match (found, self.entries.len()) {
-            ([Some(first), Some(second)], _) if first != second => [first, second],
-            ([Some(1), None] | [None, Some(0)], 2) => [1, 0],
-            (_, 2) => [0, 1],
-            _ => {
-                let names: Vec<&str> = self.entries.iter().take(12).map(|entry| entry.names[0].as_str()).collect();
-                return Err(Error::new(format!(
-                    "it has {} cameras, and the take does not say which two are its own",
-                    self.entries.len()
-                ))
+            found => found,
+        }
+    }
+
+    /// Whether it names this camera.
+    pub fn has(&self, wanted: &Wanted) -> bool {
+        self.find(wanted, false).is_some()
+    }
+
+    /// Keeps the take's cameras, in its order: by name where all have names, or else as they come.
+    pub fn choose(mut self, wanted: &[Wanted]) -> Result<Self> {
+        let (count, own) = (self.entries.len(), wanted.len());
+        if count < own {
+            let cameras = if count == 1 { "camera" } else { "cameras" };
+            return Err(Error::new(format!("it places {count} {cameras}, and the take has {own}"))
                 .at(self.place)
-                .remedy(format!("give each [[camera]] a `name` from among {}", names.join(", "))));
+                .remedy("calibrate them all together"));
+        }
+        let found: Vec<Option<usize>> = wanted.iter().map(|wanted| self.find(wanted, count == own)).collect();
+        let is_named = (0..own).all(|view| found[view].is_some() && !found[..view].contains(&found[view]));
+        let is_in_order = (0..own).all(|view| found[view].is_none_or(|at| at == view));
+        let chosen: Vec<usize> = match found[..] {
+            _ if is_named => found.iter().flatten().copied().collect(),
+            [Some(1), None] | [None, Some(0)] if count == 2 => vec![1, 0],
+            _ if count == own && (count == 2 || is_in_order) => (0..own).collect(),
+            _ => {
+                let names: Vec<&str> = (0..count.min(16)).filter_map(|view| self.name(view)).collect();
+                return Err(Error::new(format!("it has {count} cameras, and the take does not say which are its own"))
+                    .at(&self.place)
+                    .remedy(format!("give each [[camera]] a `name` from among {}", names.join(", "))));
             }
         };
-        self.entries = chosen.map(|at| self.entries[at].clone()).into();
+        self.entries = chosen.into_iter().map(|at| self.entries[at].clone()).collect();
+        self.spacing = spacing(&self.entries).or(self.spacing);
         Ok(self)
     }
 
@@ -178,11 +216,12 @@ impl Calibration {
 
     /// The chosen cameras in millimetres, and the millimetres in the file's unit. `sizes` are the pictures', with their
     /// files.
-    pub fn cameras(&self, sizes: [([usize; 2], &Path); 2]) -> Result<([Camera; 2], f64)> {
-        let [first, second] = [0, 1].map(|view| self.entries[view].pose.inverse().translation.vector);
-        let apart = (first - second).norm();
+    pub fn cameras(&self, sizes: &[([usize; 2], &Path)]) -> Result<(Vec<Camera>, f64)> {
         let units = self.millimetres.map_or(vec![1.0, 10.0, 1000.0], |stated| vec![stated]);
-        let unit = units.iter().copied().find(|unit| BASELINES.contains(&(apart * unit))).ok_or_else(|| {
+        let apart = self.spacing.unwrap_or(0.0);
+        let likely = units.iter().copied().find(|unit| BASELINES.contains(&(apart * unit)));
+        // No length is measured by where a lone camera stands.
+        let unit = likely.or((sizes.len() == 1).then_some(units[0])).ok_or_else(|| {
             Error::new(format!("it puts the cameras {:.4} mm apart", apart * units[0]))
                 .at(&self.place)
                 .remedy("give its unit as `calibration_units`; they may be 12 to 5000 mm apart")
@@ -207,7 +246,7 @@ impl Calibration {
             .at(&self.place)
             .remedy("use the calibration made at the take's own size and orientation"))
         };
-        Ok(([camera(0)?, camera(1)?], unit))
+        Ok(((0..sizes.len()).map(camera).collect::<Result<_>>()?, unit))
     }
 
     pub fn states_its_unit(&self) -> bool {

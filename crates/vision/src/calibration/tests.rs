@@ -11,8 +11,8 @@ fn read_for(files: &[(&str, &str)], names: [Option<&str>; 2], size: [usize; 2]) 
     files.iter().for_each(|(name, source)| std::fs::write(folder.path().join(name), source).unwrap());
     let media = ["top.mp4", "bottom.mp4"].map(Path::new);
     let chosen = Calibration::read(&[folder.path().join(files[0].0)], None)?
-        .choose([0, 1].map(|view| Wanted { name: names[view], media: media[view] }))?;
-    Ok(chosen.cameras(media.map(|media| (size, media)))?.0)
+        .choose(&[0, 1].map(|view| Wanted { name: names[view], media: media[view] }))?;
+    Ok(chosen.cameras(&media.map(|media| (size, media)))?.0.try_into().unwrap())
 }
 
 fn read(files: &[(&str, &str)]) -> Result<[Camera; 2]> {

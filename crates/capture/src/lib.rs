@@ -1,0 +1,15 @@
+//! Frames of 1 to 16 cameras, in step.
+//!
+//! A [`Filming`] says which [`Recording`] each camera made, and where their calibration is. It opens as [`Footage`]:
+//! a camera for each view, and that view's picture of any frame. [`Overlap`] alone puts recordings in step.
+
+mod filming;
+mod footage;
+mod sync;
+mod views;
+
+pub use filming::{Filming, Recording};
+pub use footage::{Colours, Footage, cut_short};
+pub use sync::Overlap;
+
+pub const MOST_CAMERAS: usize = 16;
