@@ -21,6 +21,7 @@ mod refine;
 mod register;
 pub mod rigid;
 mod segment;
+mod stock;
 mod transfer;
 
 pub use align::{Aligned, align};
@@ -32,4 +33,5 @@ pub use likeness::Likeness;
 pub use modes::{Compressed, Kept, compress, learn_identities, sample_identity};
 pub use refine::{Refined, Refiner, Rehearsal};
 pub use segment::segment;
+pub use stock::{Stock, StockEye};
 pub use transfer::{replace_shapes, shape_named, transfer};
