@@ -10,7 +10,7 @@ use crate::head::{LANDMARKS, mirrored};
 
 // All numbers here are the base mesh's vertices, on the midline or on the left.
 
-/// On the first loop round the neck that is left out.
+/// An edge up the throat, from the highest loop that is left out.
 const NECK: [usize; 2] = [809, 803];
 /// The Multi-PIE landmarks that are not mirror images of these.
 #[rustfmt::skip]
@@ -58,6 +58,11 @@ impl Piece {
         Self { triangles: quads.iter().flat_map(halves).collect(), numbers }
     }
 
+    /// Its own number for one of the base mesh's vertices.
+    pub fn own(&self, number: usize) -> Option<usize> {
+        self.numbers.binary_search(&number).ok()
+    }
+
     /// Its own values, from the whole body's.
     pub fn gather(&self, body: &[Vec3]) -> Vec<Vec3> {
         self.numbers.iter().map(|&number| body[number]).collect()
@@ -67,6 +72,8 @@ impl Piece {
 pub struct Cut {
     pub skin: Piece,
 
+    /// Each vertex's twin across the midline.
+    pub mirror: Vec<usize>,
     pub landmarks: Vec<usize>,
     /// As in [`LIPS`], from the right corner to the left.
     pub lips: Vec<[usize; 3]>,
@@ -84,10 +91,10 @@ fn above_neck(source: &Source) -> Option<Vec<[usize; 4]>> {
     let collar: Vec<usize> = rungs.map(|[low, _]| low).take(100).collect();
     let whole = Piece::new(body, &source.vertices);
     let graph = Graph::new(whole.gather(&source.vertices), whole.triangles.clone());
-    let nose = whole.numbers.binary_search(&MARKS[17].1).ok()?;
+    let inside = whole.own(NECK[1])?;
     let pieces = graph.pieces(|point| !collar.contains(&whole.numbers[point]));
     let mut is_kept = vec![false; source.vertices.len()];
-    pieces.iter().find(|piece| piece.contains(&nose))?.iter().for_each(|&point| is_kept[whole.numbers[point]] = true);
+    pieces.iter().find(|piece| piece.contains(&inside))?.iter().for_each(|&point| is_kept[whole.numbers[point]] = true);
     (pieces.len() == 2).then(|| body.iter().copied().filter(|quad| quad.iter().all(|&at| is_kept[at])).collect())
 }
 
@@ -105,7 +112,7 @@ impl Cut {
             at.iter().map(|point| places.get(&key(point, -1.0)).copied()).collect::<Option<_>>()?;
         let own = |number: usize| skin.numbers.partition_point(|other| *other < number);
         let named = [&MARKS.map(|(_, number)| number)[..], LIPS.as_flattened(), &LIP_CORNER, LIDS.as_flattened()];
-        named.concat().iter().all(|&number| skin.numbers.get(own(number)) == Some(&number)).then_some(())?;
+        named.concat().iter().all(|&number| skin.own(number).is_some()).then_some(())?;
 
         let mut landmarks = vec![0; LANDMARKS];
         for (mark, number) in MARKS {
@@ -117,6 +124,7 @@ impl Cut {
             lips: lips[1..].iter().rev().map(|station| station.map(|at| mirror[at])).chain(lips).collect(),
             lip_corners: LIP_CORNER.into_iter().flat_map(|number| [own(number), mirror[own(number)]]).collect(),
             lids: [lids.map(|pair| pair.map(|at| mirror[at])).to_vec(), lids.to_vec()],
+            mirror,
             skin,
         })
     }

@@ -1,5 +1,6 @@
 //! The built-in head, made from MakeHuman's data: an average adult with muscles, and the ways that adults differ.
 
+mod clay;
 mod cut;
 mod eye;
 mod layout;

@@ -21,6 +21,11 @@ const CORRECTED: [(&str, f32); 4] = [
     ("eyes/?-eye-trans-out", 0.05),
     ("mouth/mouth-scale-horiz-incr", 0.15),
 ];
+/// Real faces differ in ways that no slider does. Swellings this high and this far apart stand for those, in millimetres.
+const SWELLING: f32 = 1.2;
+const SPACING: f32 = 16.0;
+/// They rise away from this point.
+const INSIDE: Vec3 = Vec3::new(0.0, -30.0, -60.0);
 /// Of the way from 25 years old to 90.
 const AGE: f32 = 0.2;
 const ANCESTRIES: [&str; 3] = ["african", "asian", "caucasian"];
@@ -147,6 +152,15 @@ impl Kinds {
     }
 }
 
+/// A low swelling round a point of the left side, and round its mirror image.
+fn swelling(skin: &[Vec3], centre: Vec3) -> Vec<Vec3> {
+    let way = (centre - INSIDE).normalize() * SWELLING / (1.0 + (-(2.0 * centre.x / SPACING).powi(2)).exp()).sqrt();
+    let side = |at: &Vec3, flip: Vec3| {
+        way.component_mul(&flip) * (-((at.component_mul(&flip) - centre).norm() / SPACING).powi(2)).exp()
+    };
+    skin.iter().map(|at| side(at, Vec3::repeat(1.0)) + side(at, Vec3::new(-1.0, 1.0, 1.0))).collect()
+}
+
 /// The strongest independent ways in which the face varies, from `deviations` of the skin.
 pub fn modes(layout: &Layout, mut deviations: Vec<Vec<Vec3>>) -> Vec<Shape> {
     let at = &layout.skin.points;
@@ -156,6 +170,9 @@ pub fn modes(layout: &Layout, mut deviations: Vec<Vec<Vec3>>) -> Vec<Shape> {
     let shown: Vec<usize> = (0..at.len()).filter(|&point| !layout.is_lining(point)).collect();
     let face = layout.skin.nodes(shown.iter().copied().filter(|&point| on_face(point) > 0.5), |_| 10.0).0;
     let middle = face.iter().map(|&point| at[point]).sum::<Vec3>() / face.len() as f32;
+    let left = shown.iter().copied().filter(|&point| on_face(point) > 0.2 && at[point].x > -0.1);
+    let centres = layout.skin.nodes(left, |_| 1.2 * SPACING).0;
+    deviations.par_extend(centres.par_iter().map(|&point| swelling(at, at[point])));
     deviations.par_iter_mut().for_each(|moves| {
         // Where a head stands is no part of who it is, and its size varies on its own.
         let (motion, scale) = rigid::fit(face.iter().map(|&point| (at[point] + moves[point], at[point])));

@@ -27,7 +27,9 @@ pub fn rig(layout: &Layout, motions: &[Motion], vertices: Vec<Vec3>, atlas: &Atl
         let (name, mut moves) = (names[muscle], scaled(&motions[muscle].1, size));
         let eye = [Side::Right, Side::Left].iter().position(|side| *side == known.side);
         if let Some((side, physique)) = eye.zip(own.physique(known)) {
-            let ((centre, slides), [upper, lower]) = (&eyes[side], physique.lids);
+            let ((centre, slides), [out, up]) = (&eyes[side], physique.eye_turn);
+            // The atlas's eyes turn less far, and the lids follow the turn.
+            let [upper, lower] = physique.lids.map(|share| if up == 0.0 { share } else { share * GAZE / up.abs() });
             add(&mut moves, upper, &slides[0]);
             add(&mut moves, lower, &slides[1]);
             let blink = names.iter().position(|name| *name == ["eyeBlinkRight", "eyeBlinkLeft"][side]);
@@ -37,7 +39,7 @@ pub fn rig(layout: &Layout, motions: &[Motion], vertices: Vec<Vec3>, atlas: &Atl
                 derived
                     .push((shape, Role::Corrective([blink, muscle].map(|muscle| Factor { muscle, at: 1.0 }).to_vec())));
             }
-            let [out, up] = physique.eye_turn;
+
             if let Some(axis) = Vec3::new(-up, if side == 0 { -out } else { out }, 0.0).try_normalize(0.0) {
                 let turned = |share: f32| {
                     let (turn, mut moves) =
