@@ -1,6 +1,7 @@
 //! Cuts a network's input out of a picture.
 
-use mimetic_core::{Image, vectorised};
+use mimetic_core::simd::{LANES, Wide};
+use mimetic_core::{Image, with_wide};
 use nalgebra::{Rotation2, Vector2};
 
 pub type Point = Vector2<f32>;
@@ -49,44 +50,50 @@ impl Square {
         move |x, y| corner + step * Point::new(x, y)
     }
 
-    /// `size` rows of `size` colours, from `black` to 1. The picture must have a pixel.
+    /// `size` rows of `size` colours, from `black` to 1. `size` is a multiple of eight, and the picture has a pixel.
     pub fn cut(self, picture: &Image<[u8; 3]>, size: usize, beyond: Beyond, black: f32) -> Vec<f32> {
+        with_wide!(|zero| self.cut_with(zero, picture, size, beyond, black))
+    }
+
+    #[inline(always)]
+    fn cut_with<V: Wide>(self, zero: V, picture: &Image<[u8; 3]>, size: usize, beyond: Beyond, black: f32) -> Vec<f32> {
         let shrink = (self.side / size as f32 / OVERSAMPLING).max(1.0);
         let reach = self.side / 2.0 * (self.roll.cos().abs() + self.roll.sin().abs());
         let columns = Cells::covering(self.centre.x, reach, shrink, picture.width);
         let rows = Cells::covering(self.centre.y, reach, shrink, picture.height);
-        let (place, gain) = (self.placing(size), (1.0 - black) / 255.0);
-        let mut crop = vec![black; size * size * 3];
-        vectorised(
-            #[inline(always)]
-            || {
-                let small = shrunk(picture, &columns, &rows);
-                for (y, row) in crop.as_chunks_mut::<3>().0.chunks_exact_mut(size).enumerate() {
-                    for (x, colour) in row.iter_mut().enumerate() {
-                        let at = place(x as f32 + 0.5, y as f32 + 0.5);
-                        if beyond == Beyond::Black && picture.nearest(at.x, at.y).is_none() {
-                            continue;
-                        }
-                        let ((left, right, across), (top, bottom, down)) = (columns.around(at.x), rows.around(at.y));
-                        let upper = mix(small.at(left, top), small.at(right, top), across);
-                        let lower = mix(small.at(left, bottom), small.at(right, bottom), across);
-                        let [red, green, blue, _] = mix(upper, lower, down);
-                        *colour = [red * gain + black, green * gain + black, blue * gain + black];
-                    }
-                }
-            },
-        );
+        let small = shrunk(picture, &columns, &rows);
+        let small = small.as_flattened();
+
+        let (place, gain) = (self.placing(size), zero.splat((1.0 - black) / 255.0));
+        let step = Rotation2::new(self.roll) * Point::new(self.side / size as f32, 0.0);
+        let lanes = zero.with(std::array::from_fn(|lane| lane as f32));
+        // Each colour is written with its spare value, which the next covers.
+        let mut crop = vec![black; size * size * 3 + 1];
+        for first in (0..size * size).step_by(LANES) {
+            let start = place((first % size) as f32 + 0.5, (first / size) as f32 + 0.5);
+            let x = zero.splat(start.x) + lanes * zero.splat(step.x);
+            let y = zero.splat(start.y) + lanes * zero.splat(step.y);
+            let ((left, across), (top, down)) = (columns.locate(x), rows.locate(y));
+            let cells = (top * zero.splat(columns.count as f32) + left).to_array();
+            let (x, y, across, down) = (x.to_array(), y.to_array(), across.to_array(), down.to_array());
+            let colours = &mut crop[first * 3..][..LANES * 3 + 1];
+            for lane in 0..LANES {
+                // One vector holds a cell and the one to its right.
+                let square = &small[cells[lane] as u32 as usize * 4..][..columns.count * 4 + LANES];
+                let (upper, lower) = (zero.load(square), zero.load(&square[columns.count * 4..]));
+                let pair = ((upper + zero.splat(down[lane]) * (lower - upper)) * gain + zero.splat(black)).to_array();
+                let colour: Colour = std::array::from_fn(|at| pair[at] + across[lane] * (pair[at + 4] - pair[at]));
+                let is_black = beyond == Beyond::Black && picture.nearest(x[lane], y[lane]).is_none();
+                colours[lane * 3..][..4].copy_from_slice(&if is_black { [black; 4] } else { colour });
+            }
+        }
+        crop.pop();
         crop
     }
 }
 
-/// A colour with a spare value, which makes it one vector.
+/// A colour with a spare value, which makes it half a vector.
 type Colour = [f32; 4];
-
-#[inline(always)]
-fn mix(from: Colour, to: Colour, share: f32) -> Colour {
-    std::array::from_fn(|channel| from[channel] + share * (to[channel] - from[channel]))
-}
 
 /// A stretch of one of a picture's axes, divided into equal cells of a pixel or more.
 struct Cells {
@@ -118,25 +125,27 @@ impl Cells {
         Self { first_pixel, pixels, count, per_pixel: (1.0 / width) as f32, taps, starts, shares }
     }
 
-    fn each(&self) -> impl Iterator<Item = (usize, &[f32])> {
-        self.starts.iter().copied().zip(self.shares.chunks_exact(self.taps))
+    #[inline(always)]
+    fn each(&self, taps: usize) -> impl Iterator<Item = (usize, &[f32])> {
+        self.starts.iter().copied().zip(self.shares.chunks_exact(taps))
     }
 
-    /// The cells on either side of a coordinate of the picture, and how far it is towards the second.
+    /// The cell at or before each coordinate of the picture, and how far that is towards the next.
     #[inline(always)]
-    fn around(&self, coordinate: f32) -> (usize, usize, f32) {
-        let at = ((coordinate + 0.5 - self.first_pixel as f32) * self.per_pixel - 0.5).max(0.0);
-        let before = (at as u32 as usize).min(self.count - 1);
-        (before, (before + 1).min(self.count - 1), at - at.floor())
+    fn locate<V: Wide>(&self, at: V) -> (V, V) {
+        let at = (at + at.splat(0.5 - self.first_pixel as f32)) * at.splat(self.per_pixel) - at.splat(0.5);
+        let at = at.max(at.splat(0.0)).min(at.splat((self.count - 1) as f32));
+        (at.floor(), at - at.floor())
     }
 }
 
-/// The mean colour of each cell.
+/// The mean colour of each cell, row by row. Spare cells follow, so that each has some below and to its right.
 #[inline(always)]
-fn shrunk(picture: &Image<[u8; 3]>, columns: &Cells, rows: &Cells) -> Image<Colour> {
-    let mut small = Image::filled(columns.count, rows.count, [0.0; 4]);
-    let mut line = vec![0.0f32; columns.pixels * 3 + 1];
-    for (y, (top, shares)) in rows.each().enumerate() {
+fn shrunk(picture: &Image<[u8; 3]>, columns: &Cells, rows: &Cells) -> Vec<Colour> {
+    let count = columns.count * (rows.count + 1) + 1;
+    let mut small = Vec::with_capacity(count);
+    let (mut line, mut means) = (vec![0.0f32; columns.pixels * 3 + 1], vec![[0.0; 4]; columns.count]);
+    for (top, shares) in rows.each(rows.taps) {
         line.fill(0.0);
         for (row, &share) in (rows.first_pixel + top..).zip(shares).filter(|(_, share)| **share > 0.0) {
             let bytes = picture.row(row)[columns.first_pixel..][..columns.pixels].as_flattened();
@@ -144,16 +153,28 @@ fn shrunk(picture: &Image<[u8; 3]>, columns: &Cells, rows: &Cells) -> Image<Colo
                 *sum += share * f32::from(byte);
             }
         }
-        for (colour, (left, shares)) in small.row_mut(y).iter_mut().zip(columns.each()) {
-            let mut sum = [0.0; 4];
-            for (column, share) in (left..).zip(shares) {
-                let pixel = &line[column * 3..column * 3 + 4];
-                sum = std::array::from_fn(|channel| sum[channel] + share * pixel[channel]);
-            }
-            *colour = sum;
+        // Short loops are much quicker with a fixed count.
+        match columns.taps {
+            1 => shrink_line(&line, columns, 1, &mut means),
+            3 => shrink_line(&line, columns, 3, &mut means),
+            4 => shrink_line(&line, columns, 4, &mut means),
+            taps => shrink_line(&line, columns, taps, &mut means),
         }
+        small.extend_from_slice(&means);
     }
+    small.resize(count, [0.0; 4]);
     small
+}
+
+#[inline(always)]
+fn shrink_line(line: &[f32], columns: &Cells, taps: usize, means: &mut [Colour]) {
+    for (mean, (left, shares)) in means.iter_mut().zip(columns.each(taps)) {
+        let (pixels, mut sum) = (&line[left * 3..][..taps * 3 + 1], [0.0; 4]);
+        for tap in 0..taps {
+            sum = std::array::from_fn(|channel| sum[channel] + shares[tap] * pixels[tap * 3 + channel]);
+        }
+        *mean = sum;
+    }
 }
 
 #[cfg(test)]
@@ -185,8 +206,8 @@ mod tests {
         for (width, height, centre) in [(1, 1, 30.0), (40, 3, -1e9), (5, 70, 1e9)] {
             let picture = Image::filled(width, height, [255; 3]);
             let square = Square { centre: Point::repeat(centre), side: 20.0, roll: 0.5 };
-            assert!(square.cut(&picture, 4, Beyond::Black, -1.0).iter().all(|&value| value == -1.0));
-            assert!(square.cut(&picture, 4, Beyond::Edge, -1.0).iter().all(|value| (value - 1.0).abs() < 1e-5));
+            assert!(square.cut(&picture, 8, Beyond::Black, -1.0).iter().all(|&value| value == -1.0));
+            assert!(square.cut(&picture, 8, Beyond::Edge, -1.0).iter().all(|value| (value - 1.0).abs() < 1e-5));
         }
     }
 }

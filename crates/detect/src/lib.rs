@@ -10,6 +10,8 @@ mod mesh;
 mod models;
 mod network;
 mod search;
+#[cfg(test)]
+mod tests;
 pub mod topology;
 
 pub use face::{Face, POINTS};

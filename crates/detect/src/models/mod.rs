@@ -70,7 +70,10 @@ pub struct Models {
 impl Models {
     /// None unless every file is there and undamaged.
     pub fn installed() -> Option<Self> {
-        let folder = folder().ok()?;
+        Self::whole_in(folder().ok()?)
+    }
+
+    fn whole_in(folder: PathBuf) -> Option<Self> {
         WHEELS.iter().all(|wheel| wheel.is_whole(&wheel.home(&folder))).then_some(Self { folder })
     }
 
@@ -78,14 +81,15 @@ impl Models {
     /// so a process tries only once.
     pub fn ensure(say: &dyn Fn(&str)) -> Result<Self> {
         static FAILURE: Mutex<Option<Error>> = Mutex::new(None);
-        if let Some(models) = Self::installed() {
-            return Ok(models);
+        Self::ensure_in(folder()?, &mut FAILURE.lock().unwrap_or_else(PoisonError::into_inner), say)
+    }
+
+    fn ensure_in(folder: PathBuf, failure: &mut Option<Error>, say: &dyn Fn(&str)) -> Result<Self> {
+        if let Some(error) = failure {
+            return Self::whole_in(folder).ok_or_else(|| error.clone());
         }
-        let mut failure = FAILURE.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*failure {
-            Some(error) => Err(error.clone()),
-            None => Self::install(None, say).inspect_err(|error| *failure = Some(error.clone())),
-        }
+        install::install(&WHEELS, &folder, None, say).inspect_err(|error| *failure = Some(error.clone()))?;
+        Ok(Self { folder })
     }
 
     /// Installs whatever is missing or damaged, from the wheels in a folder or else by the user's pip.
@@ -120,5 +124,22 @@ fn folder() -> Result<PathBuf> {
             Error::new("there is no home folder to keep the models in")
                 .remedy("set MIMETIC_MODELS to a folder for them")
         }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_install_is_not_tried_again() {
+        let root = tempfile::tempdir().unwrap();
+        let (folder, mut failure) = (root.path().join("models"), None);
+        std::fs::write(&folder, "in the way").unwrap();
+        let first = Models::ensure_in(folder.clone(), &mut failure, &|_| ()).unwrap_err();
+        assert!(first.help().unwrap().contains("MIMETIC_MODELS"), "{first}");
+        std::fs::remove_file(&folder).unwrap();
+        assert_eq!(Models::ensure_in(folder.clone(), &mut failure, &|line| panic!("{line}")).unwrap_err(), first);
+        assert!(!folder.exists());
     }
 }

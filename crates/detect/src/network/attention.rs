@@ -69,3 +69,29 @@ pub fn transform(points: &[f32], matrix: &[f32], output: &mut [f32]) {
         moved.copy_from_slice(&through(matrix, point[0], point[1]));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_region_frames_its_landmarks_and_shows_what_lies_under_them() {
+        // A box of 4 by 2 around (5, 3), whose level line points down.
+        let landmarks = [6.0, 1.0, 9.0, 6.0, 5.0, 9.0, 4.0, 2.0, 9.0];
+        let (margin, size) = (Point::new(2.0, 1.0), Point::new(4.0, 2.0));
+        let matrix = Region { landmarks: vec![0, 1, 2], level: [0, 1], angle: 0.0, margin, size }.matrix(&landmarks);
+        let is_near = |found: &[f32], wanted: [f32; 4]| found.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-4);
+        let mut corners = [0.0; 4];
+        transform(&[0.0, 0.0, 4.0, 2.0], &matrix, &mut corners);
+        assert!(is_near(&corners, [6.0, -1.0, 4.0, 7.0]), "{corners:?}");
+
+        // Each pixel holds its own centre's place.
+        let values: Vec<f32> = (0..64).flat_map(|at| [(at % 8) as f32 + 0.5, (at / 8) as f32 + 0.5]).collect();
+        let mut region = [f32::NAN; 16];
+        resample(Tensor { shape: Shape::tight(8, 8, 2), values: &values }, &matrix, Shape::tight(2, 4, 2), &mut region);
+        assert!(
+            is_near(&region[..4], [0.0, 0.0, 5.5, 2.0]) && is_near(&region[12..], [4.5, 4.0, 4.5, 6.0]),
+            "{region:?}"
+        );
+    }
+}

@@ -9,6 +9,22 @@ use super::tensor::{Buffer, Shape, Tensor, Vector, fused};
 /// The depthwise filter runs on strips of about this many values, which stay in the nearest cache.
 const STRIP: usize = 4608;
 
+/// A loop of up to four turns, written out. The compiler keeps an array in registers only if every index is fixed.
+macro_rules! unrolled {
+    ($outer:ident < $outers:ident, $inner:ident < $inners:ident => $body:expr) => {
+        unrolled!($outer < $outers => unrolled!($inner < $inners => $body))
+    };
+    ($index:ident < $count:ident => $body:expr) => {
+        unrolled!(@ $index $count $body, 0 1 2 3)
+    };
+    (@ $index:ident $count:ident $body:expr, $($turn:literal)*) => {{$(
+        let $index: usize = $turn;
+        if $index < $count {
+            $body;
+        }
+    )*}};
+}
+
 /// A convolution as a file gives it.
 pub struct Filter<'a> {
     pub size: usize,
@@ -101,11 +117,10 @@ impl Convolution {
             let (added, added_pitch) =
                 added.map_or((&[][..], 0), |added| (&added.values[top * added.shape.row()..], added.shape.pitch));
             let mut pass = Pass { source, added, added_pitch, output, done: 0, x: 0, row_start: 0 };
-            // Six pixels by two vectors fill the registers.
+            // The sums of four pixels by two vectors fit the registers.
             let pixels = rows.len() * width;
             while pass.done < pixels {
                 match pixels - pass.done {
-                    6.. => self.pixels::<V, 6>(zero, &mut pass),
                     4.. => self.pixels::<V, 4>(zero, &mut pass),
                     _ => self.pixels::<V, 1>(zero, &mut pass),
                 }
@@ -146,10 +161,6 @@ impl Convolution {
 
     /// Writes those pixels' vectors from the `first`.
     #[inline(always)]
-    #[expect(
-        clippy::needless_range_loop,
-        reason = "indices of a fixed count unroll, which keeps the sums in registers"
-    )]
     fn tile<V: Wide, const PIXELS: usize, const VECTORS: usize>(
         &self,
         zero: V,
@@ -157,36 +168,34 @@ impl Convolution {
         starts: &[usize; PIXELS],
         first: usize,
     ) {
-        let mut sums = [[zero; PIXELS]; VECTORS];
-        for vector in 0..VECTORS {
-            sums[vector] = [zero.with(self.bias[first + vector].0); PIXELS];
-        }
-        let span = self.span;
+        let (span, pitch) = (self.span, self.output.pitch);
+        let mut sums = [[zero; VECTORS]; PIXELS];
+        unrolled!(pixel < PIXELS, vector < VECTORS => sums[pixel][vector] = zero.with(self.bias[first + vector].0));
         for y in 0..self.size {
             let weights = &self.weights[(first * self.size + y * VECTORS) * span..].as_chunks::<VECTORS>().0[..span];
             let mut spans = [&[][..]; PIXELS];
-            for pixel in 0..PIXELS {
-                spans[pixel] = &pass.source[starts[pixel] + y * self.source.row()..][..span];
-            }
-            for at in 0..span {
-                for pixel in 0..PIXELS {
-                    let value = zero.splat(spans[pixel][at]);
-                    for vector in 0..VECTORS {
-                        sums[vector][pixel] = fused(value, zero.with(weights[at][vector].0), sums[vector][pixel]);
-                    }
-                }
+            unrolled!(pixel < PIXELS => spans[pixel] = &pass.source[starts[pixel] + y * self.source.row()..][..span]);
+            for (at, weights) in weights.iter().enumerate() {
+                unrolled!(pixel < PIXELS, vector < VECTORS => {
+                    let (value, weight) = (zero.splat(spans[pixel][at]), zero.with(weights[vector].0));
+                    sums[pixel][vector] = fused(value, weight, sums[pixel][vector]);
+                });
             }
         }
-        for vector in 0..VECTORS {
+        let output = &mut pass.output[pass.done * pitch..][..PIXELS * pitch];
+        let (added, added_pitch) = (&pass.added[pass.done * pass.added_pitch..], pass.added_pitch);
+        unrolled!(vector < VECTORS => {
             let (channel, slope) = ((first + vector) * LANES, zero.with(self.slopes[first + vector].0));
-            for pixel in 0..PIXELS {
-                let (mut sum, at) = (sums[vector][pixel], pass.done + pixel);
-                if channel < pass.added_pitch {
-                    sum = sum + zero.load(&pass.added[at * pass.added_pitch + channel..]);
-                }
-                fused(sum.min(zero), slope, sum.max(zero)).store(&mut pass.output[at * self.output.pitch + channel..]);
+            if channel < added_pitch {
+                unrolled!(pixel < PIXELS => {
+                    sums[pixel][vector] = sums[pixel][vector] + zero.load(&added[pixel * added_pitch + channel..]);
+                });
             }
-        }
+            unrolled!(pixel < PIXELS => {
+                let sum = sums[pixel][vector];
+                fused(sum.min(zero), slope, sum.max(zero)).store(&mut output[pixel * pitch + channel..]);
+            });
+        });
     }
 }
 
@@ -200,4 +209,98 @@ struct Pass<'a> {
     /// The next pixel's column, and where its row's windows begin in the source.
     x: usize,
     row_start: usize,
+}
+
+#[cfg(test)]
+mod tests {
+    use mimetic_core::simd::Portable;
+    use rand::{Rng, SeedableRng};
+    use rand_pcg::Pcg32;
+
+    use super::*;
+
+    /// Values by row, column and channel.
+    struct Plain(Shape, Vec<f32>);
+
+    impl Plain {
+        fn at(&self, y: isize, x: isize, channel: usize) -> f32 {
+            let Shape { height, width, channels, pitch } = self.0;
+            let is_inside = (0..height as isize).contains(&y) && (0..width as isize).contains(&x) && channel < channels;
+            if is_inside { self.1[(y as usize * width + x as usize) * pitch + channel] } else { 0.0 }
+        }
+
+        fn from_fn(shape: Shape, mut value: impl FnMut(isize, isize, usize) -> f32) -> Self {
+            let places =
+                (0..shape.len()).map(|at| (at / shape.row(), at / shape.pitch % shape.width, at % shape.pitch));
+            let values =
+                places.map(|(y, x, to)| if to < shape.channels { value(y as isize, x as isize, to) } else { 0.0 });
+            Self(shape, values.collect())
+        }
+
+        /// The sum over each window of `term(value of a channel, tap, output channel)`, as TensorFlow places windows.
+        fn windows(
+            &self,
+            (size, stride, is_bordered, channels): (usize, usize, bool, usize),
+            term: impl Fn(&dyn Fn(usize) -> f32, usize, usize) -> f32,
+        ) -> Self {
+            let side = |from: usize| if is_bordered { from.div_ceil(stride) } else { (from - size) / stride + 1 };
+            let before = |from: usize| (((side(from) - 1) * stride + size).saturating_sub(from) / 2) as isize;
+            let Shape { height, width, .. } = self.0;
+            Self::from_fn(Shape::padded(side(height), side(width), channels), |y, x, to| {
+                let (top, left) = (y * stride as isize - before(height), x * stride as isize - before(width));
+                let value = |tap: usize, from| self.at(top + (tap / size) as isize, left + (tap % size) as isize, from);
+                (0..size * size).map(|tap| term(&|from| value(tap, from), tap, to)).sum()
+            })
+        }
+    }
+
+    #[test]
+    fn every_kind_of_convolution_matches_plain_loops_with_the_same_bits_on_any_cpu() {
+        let mut random = Pcg32::seed_from_u64(1);
+        let mut noise = |count: usize| -> Vec<f32> { (0..count).map(|_| random.random_range(-1.0..1.0)).collect() };
+        // The input; the depthwise stride; size, stride, border and channels; the channels added.
+        for (input, depthwise_stride, window, added) in [
+            (Shape::tight(12, 10, 3), None, (3, 2, true, 16), None),
+            (Shape::tight(9, 12, 3), None, (5, 2, true, 24), None),
+            (Shape::padded(3, 3, 28), None, (3, 3, false, 45), None),
+            (Shape::padded(5, 3, 42), None, (1, 1, true, 2), None),
+            (Shape::padded(23, 17, 28), Some(1), (1, 1, false, 36), Some(28)),
+            (Shape::padded(44, 30, 16), Some(2), (1, 1, false, 32), Some(16)),
+            (Shape::padded(2, 2, 8), Some(2), (1, 1, false, 8), Some(8)),
+            (Shape::padded(1, 1, 8), Some(1), (1, 1, false, 8), None),
+        ] {
+            let ((size, stride, is_bordered, channels), from) = (window, input.channels);
+            let (taps, offsets) = (noise(9 * from), noise(from));
+            let (weights, bias, slopes) = (noise(channels * size * size * from), noise(channels), noise(channels));
+            let input = Plain::from_fn(input, |_, _, _| noise(1)[0]);
+            let filtered = depthwise_stride.map(|stride| {
+                input.windows((3, stride, true, from), |value, tap, to| {
+                    value(to) * taps[tap * from + to] + offsets[to] / 9.0
+                })
+            });
+            let sums = filtered.as_ref().unwrap_or(&input).windows(window, |value, tap, to| {
+                (0..from).map(|channel| value(channel) * weights[(to * size * size + tap) * from + channel]).sum()
+            });
+            let added = added
+                .map(|count| Plain::from_fn(Shape::padded(sums.0.height, sums.0.width, count), |_, _, _| noise(1)[0]));
+            let wanted = Plain::from_fn(sums.0, |y, x, to| {
+                let sum = sums.at(y, x, to) + bias[to] + added.as_ref().map_or(0.0, |added| added.at(y, x, to));
+                if sum < 0.0 { sum * slopes[to] } else { sum }
+            });
+
+            let depthwise = depthwise_stride.map(|stride| Depthwise::new(input.0, stride, &taps, &offsets));
+            let filter = Filter { size, stride, is_bordered, weights: &weights, bias: &bias, slopes: &slopes };
+            let convolution = Convolution::new(input.0, depthwise, &filter);
+            assert_eq!(convolution.output, wanted.0);
+            let input = Tensor { shape: input.0, values: &input.1 };
+            let added = added.as_ref().map(|added| Tensor { shape: added.0, values: &added.1 });
+            let (mut found, mut portable) = (vec![f32::NAN; wanted.1.len()], vec![f32::NAN; wanted.1.len()]);
+            let mut scratch = Buffer::default();
+            scratch.holding(2 * STRIP).fill(f32::NAN);
+            convolution.run(input, added, &mut found, &mut scratch);
+            convolution.run_with(Portable::default(), input, added, &mut portable, &mut scratch);
+            assert!(found.iter().zip(&wanted.1).all(|(found, wanted)| (found - wanted).abs() < 1e-4), "{window:?}");
+            assert_eq!(found, portable);
+        }
+    }
 }

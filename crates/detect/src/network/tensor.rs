@@ -107,3 +107,21 @@ impl Buffer {
         Tensor { shape, values: &bytemuck::cast_slice(&self.0)[..shape.len()] }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pooling_keeps_the_greatest_of_each_square() {
+        let shape = Shape::padded(4, 6, 16);
+        let value = |y: usize, x: usize, channel: usize| (((y * 6 + x) * 16 + channel) as f32 * 1.7).sin();
+        let values: Vec<f32> = (0..shape.len()).map(|at| value(0, 0, at)).collect();
+        let mut pooled = vec![f32::NAN; shape.len() / 4];
+        Tensor { shape, values: &values }.pool(&mut pooled);
+        for (at, found) in pooled.into_iter().enumerate() {
+            let square = (0..4).map(|corner| value(at / 48 * 2 + corner / 2, at / 16 % 3 * 2 + corner % 2, at % 16));
+            assert_eq!(found, square.fold(f32::MIN, f32::max));
+        }
+    }
+}
