@@ -5,7 +5,7 @@ use mimetic_media::{Clip, Pictures, Sound};
 use rayon::prelude::*;
 
 use crate::views::Views;
-use crate::{Filming, MOST_CAMERAS, Overlap};
+use crate::{Filming, MOST_CAMERAS, Overlap, share_rate};
 
 /// A colour picture for each frame, or none where the camera dropped it.
 pub type Colours = Box<dyn Iterator<Item = Result<Option<Image<[u8; 3]>>>> + Send>;
@@ -14,7 +14,7 @@ pub type Colours = Box<dyn Iterator<Item = Result<Option<Image<[u8; 3]>>>> + Sen
 #[derive(Debug, Clone)]
 pub struct Footage {
     /// One for each view. One uncalibrated camera is at the origin, with no distortion, its centre in the middle, and
-    /// the picture's longer side as a guess at its focal length.
+    /// the picture's longer side as a guess at its focal length down. That across differs if its pixels are not square.
     pub cameras: Vec<Camera>,
     pub is_calibrated: bool,
     /// Each view's: its recording's, else the calibration's, else the media's stem. They all differ.
@@ -56,6 +56,7 @@ impl Footage {
         let Views { cameras, is_calibrated, names, unit } = Views::find(filming, &mut clips, &mut warnings)?;
         warnings.extend(clips.iter().filter_map(cut_short));
         warnings.dedup();
+        share_rate(&mut clips);
         let rate = shared_rate(filming, &clips)?;
         let offsets: Vec<Option<i64>> = recordings.iter().map(|recording| recording.offset).collect();
         let overlap = Overlap::find(&clips, &offsets, is_thorough, &mut warnings)?;

@@ -6,10 +6,12 @@
 mod filming;
 mod footage;
 mod sync;
+#[cfg(test)]
+mod tests;
 mod views;
 
 pub use filming::{Filming, Recording};
 pub use footage::{Colours, Footage, cut_short};
-pub use sync::Overlap;
+pub use sync::{Overlap, share_rate};
 
 pub const MOST_CAMERAS: usize = 16;

@@ -50,6 +50,15 @@ fn from_motion(motions: [&[Option<f64>]; 2]) -> Option<i64> {
     (best > SURE[0] && !scores.iter().any(is_rival)).then_some(delay)
 }
 
+/// Two phones that are set to one rate each keep it only roughly, so uneven videos take the others' if it is near theirs.
+pub fn share_rate(clips: &mut [Clip]) {
+    let Some(shared) = clips.iter().filter(|clip| !clip.is_uneven()).chain(&*clips).find_map(|clip| clip.rate) else {
+        return;
+    };
+    let is_near = |clip: &&mut Clip| clip.rate.is_some_and(|own| own != shared && own.nominal() == shared.nominal());
+    clips.iter_mut().filter(is_near).for_each(|clip| clip.retime(shared));
+}
+
 /// The frame periods that several recordings all span.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Overlap {

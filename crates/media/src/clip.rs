@@ -1,12 +1,19 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use mimetic_core::{Error, Image, IoContext, Picture, Rate, Result, Timecode};
+use mimetic_core::{Error, Image, IoContext, Picture, Rate, Result, Timecode, text};
 
 use crate::{stills, video};
 
 const MOST_PIXELS: usize = 8192 * 8192;
 pub(crate) const MOST_PERIODS: usize = 2_000_000;
+
+/// Whether a file's name is a video's. Hidden files, such as macOS leaves, are not.
+pub fn is_video(path: &Path) -> bool {
+    const ENDINGS: &str = "mp4 mov m4v qt 3gp 3g2 webm mkv avi mxf mts m2ts ts mpg mpeg wmv asf flv ogv dv y4m";
+    let is_hidden = path.file_name().is_none_or(|name| name.as_encoded_bytes().starts_with(b"."));
+    ENDINGS.split(' ').any(|ending| ending == text::extension(path)) && !is_hidden
+}
 
 /// A picture for each frame period, or none where the camera dropped it.
 pub type Pictures = Box<dyn Iterator<Item = Result<Option<Picture>>> + Send>;
@@ -48,6 +55,8 @@ pub struct Clip {
     pub path: PathBuf,
     /// Of the whole picture, as it is decoded.
     pub(crate) decoded: [usize; 2],
+    /// How much wider than high a player shows each pixel.
+    pub pixel_aspect: f64,
     pub half: Option<Half>,
     /// Whether left and right are exchanged, once the half is taken.
     pub is_flipped: bool,
@@ -107,7 +116,21 @@ impl Clip {
     pub fn as_stored(&self) -> Option<Self> {
         let Source::Video(layout) = &self.source else { return None };
         let (source, [width, height]) = (Source::Video(layout.unturned()?), self.decoded);
-        Some(Self { source, decoded: [height, width], ..self.clone() })
+        Some(Self { source, decoded: [height, width], pixel_aspect: 1.0 / self.pixel_aspect, ..self.clone() })
+    }
+
+    /// Whether its timestamps wander or drift, so that its rate is only the nearest usual one.
+    pub fn is_uneven(&self) -> bool {
+        matches!(&self.source, Source::Video(layout) if layout.is_uneven())
+    }
+
+    /// Counts an uneven video at another rate.
+    pub fn retime(&mut self, rate: Rate) {
+        if let Source::Video(layout) = &mut self.source
+            && layout.is_uneven()
+        {
+            (self.present, self.rate) = (layout.retime(rate), Some(rate));
+        }
     }
 
     /// Frame periods from the first picture to the last, both included.
@@ -132,7 +155,7 @@ impl Clip {
         Ok(Box::new(whole.map(move |picture| Ok(picture?.map(framed)))))
     }
 
-    /// For showing: in colour, with the last picture held over each gap.
+    /// For showing: in colour, with HDR as ordinary video, and with the last picture held over each gap.
     pub fn colours(&self, periods: Range<usize>) -> Result<Colours> {
         let whole = match &self.source {
             Source::Video(layout) => video::decode_colour(self, layout, periods)?,

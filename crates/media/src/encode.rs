@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 
 use mimetic_core::{Clock, Image, IoContext, Result};
 
-use crate::Sound;
 use crate::ffmpeg::{self, Process};
+use crate::{Clip, Sound};
 
 /// Writes H.264 with a timecode. `Pixel` is a grey level, or red, green and blue.
 pub struct Encoder<Pixel = u8> {
@@ -40,7 +40,7 @@ impl Encoder<[u8; 3]> {
     }
 
     /// A QuickTime for an animator's viewport, turned so many degrees clockwise.
-    pub fn for_plate(path: &Path, size: [usize; 2], clock: &Clock, sound: Option<&Sound>, turn: i32) -> Result<Self> {
+    pub fn for_plate(path: &Path, clip: &Clip, clock: &Clock, sound: Option<&Sound>, turn: i32) -> Result<Self> {
         let turned = match turn.rem_euclid(360) {
             0 => "null".to_owned(),
             90 => "transpose=clock".to_owned(),
@@ -48,8 +48,10 @@ impl Encoder<[u8; 3]> {
             270 => "transpose=cclock".to_owned(),
             degrees => format!("rotate={0}:ow=rotw({0}):oh=roth({0})", f64::from(degrees).to_radians()),
         };
-        let mut command = in_colour(size, clock, sound);
-        command.args(["-vf", &format!("{turned},pad=ceil(iw/2)*2:ceil(ih/2)*2"), "-crf", "18"]);
+        let mut command = in_colour(clip.size(), clock, sound);
+        // Viewports take every pixel for a square.
+        let squared = format!("scale=round(iw*{}):ih,setsar=1", clip.pixel_aspect);
+        command.args(["-vf", &format!("{squared},{turned},pad=ceil(iw/2)*2:ceil(ih/2)*2"), "-crf", "18"]);
         command.args(["-c:a", "pcm_s16le", "-metadata", "comment=Mimetic", "-f", "mov"]);
         Self::start(command, path)
     }

@@ -4,15 +4,17 @@
 //! stills. It is counted in frame periods, so a dropped frame leaves a gap and shifts nothing.
 //! An [`Encoder`] writes video, and a [`Sound`] is a stretch of any file's sound.
 
+mod cadence;
 mod clip;
 mod encode;
 mod ffmpeg;
 mod probe;
 mod sound;
 mod stills;
+mod tone;
 mod video;
 
-pub use clip::{Clip, Half, Pictures};
+pub use clip::{Clip, Half, Pictures, is_video};
 pub use encode::Encoder;
 pub use sound::{Sound, recorded_span};
 pub use stills::{frame_number, write_colour_png, write_png};

@@ -9,7 +9,8 @@ use serde::Deserialize;
 
 use crate::ffmpeg::{self, Process};
 
-const HEADER: &str = "stream=index,codec_type,width,height,pix_fmt,r_frame_rate,start_time,duration,sample_rate:\
+const HEADER: &str = "stream=index,codec_type,width,height,pix_fmt,r_frame_rate,start_time,duration,sample_rate,\
+    avg_frame_rate,nb_frames,color_transfer,sample_aspect_ratio:\
     format=start_time,duration,format_name:stream_tags=timecode:stream_side_data=rotation:\
     format_tags=timecode,time_reference";
 
@@ -33,12 +34,25 @@ pub struct Stream {
     pub height: usize,
     pub pix_fmt: String,
     pub r_frame_rate: String,
+    pub avg_frame_rate: String,
+    pub nb_frames: String,
+    pub color_transfer: String,
+    pub sample_aspect_ratio: String,
     pub start_time: String,
     pub duration: String,
     pub sample_rate: String,
     pub format_name: String,
     pub tags: HashMap<String, String>,
     pub side_data_list: Vec<SideData>,
+}
+
+impl Stream {
+    /// A pixel's width over its height.
+    pub fn pixel_aspect(&self) -> f64 {
+        let parts = self.sample_aspect_ratio.split_once(':');
+        let aspect = parts.and_then(|(width, height)| Some(width.parse::<f64>().ok()? / height.parse::<f64>().ok()?));
+        aspect.filter(|aspect| (0.25..=4.0).contains(aspect)).unwrap_or(1.0)
+    }
 }
 
 #[derive(Default, Deserialize)]

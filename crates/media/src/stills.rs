@@ -35,6 +35,7 @@ pub fn open(folder: &Path) -> Result<Clip> {
     Ok(Clip {
         path: folder.to_owned(),
         decoded: [width as usize, height as usize],
+        pixel_aspect: 1.0,
         half: None,
         is_flipped: false,
         is_cut_short: false,

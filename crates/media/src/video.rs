@@ -1,12 +1,16 @@
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
 
 use mimetic_core::{Error, Image, IoContext, Picture, Rate, Result};
 
+use crate::cadence::{Cadence, rate_of};
 use crate::clip::{Clip, Colours, MOST_PERIODS, Pictures, Source};
 use crate::ffmpeg::{self, Process};
 use crate::probe::{Packet, Probe, Stream};
+use crate::tone::{ToneMap, Transfer};
 
 /// A seek aims this many seconds early, since files index their frames by when they are decoded.
 const RUN_UP: f64 = 1.0;
@@ -23,11 +27,27 @@ pub struct Layout {
     /// Whether the metadata's turn is applied, and whether that is a quarter turn.
     turns: bool,
     on_its_side: bool,
-    /// The first picture's time, if decoding from a key frame gives the same pictures as from the start.
-    seekable_from: Option<f64>,
+    hdr: Option<Transfer>,
+    /// Whether decoding from a key frame gives the same pictures as from the start.
+    seeks: bool,
+    /// Each picture's, in seconds, if the file has them.
+    times: Arc<[f64]>,
+    /// The picture of each period that has one, if the times are uneven.
+    pictures: Option<Arc<[usize]>>,
 }
 
 impl Layout {
+    pub fn is_uneven(&self) -> bool {
+        self.pictures.is_some()
+    }
+
+    /// Gives the periods that have a picture.
+    pub fn retime(&mut self, rate: Rate) -> Vec<usize> {
+        let Cadence { present, pictures } = Cadence::new(&self.times, rate);
+        self.pictures = pictures.map(Into::into);
+        present
+    }
+
     pub fn unturned(&self) -> Option<Self> {
         self.on_its_side.then(|| Self { turns: false, on_its_side: false, ..self.clone() })
     }
@@ -52,45 +72,75 @@ fn keys_stand_alone(packets: &[&Packet], times: &[f64]) -> bool {
     })
 }
 
+fn periods_in(seconds: f64, rate: Rate) -> usize {
+    (seconds * rate.fps()).round() as usize
+}
+
+/// Whether the file ends before its header says. Its pictures span these `seconds`.
+fn is_cut_short(path: &Path, probe: &Probe, stream: &Stream, seconds: f64, rate: Rate) -> Result<bool> {
+    let stored = probe.packets.iter().filter(|packet| packet.stream_index == stream.index).count();
+    // Where the rate varies, a last picture may be held for long.
+    let has_all = stream.nb_frames.parse().is_ok_and(|listed: usize| (1..=stored).contains(&listed));
+    let promised = stream.duration.parse().map_or(0, |seconds| periods_in(seconds, rate));
+    Ok(probe.complaint.is_some()
+        || probe.ends_abruptly(path.metadata().reading(path)?.len())
+        || (!has_all && promised > periods_in(seconds, rate).saturating_add(3 + HELD.max(promised / 50))))
+}
+
+/// Pictures are stored a little out of order, so a file that is cut short may lack some before its last.
+fn end_before_the_gaps(times: &mut Vec<f64>, rate: Rate) {
+    let is_after_gap = |at: &usize| periods_in(times[*at] - times[at - 1], rate) > 1;
+    let first_gap = (times.len().saturating_sub(REORDERED + 1).max(1)..times.len()).find(is_after_gap);
+    times.truncate(first_gap.unwrap_or(times.len()));
+}
+
 pub fn open(path: &Path, every_frame: bool) -> Result<Clip> {
     let probe = Probe::of(path, every_frame)?.map_err(|why| unreadable(path, why))?;
-    let stream = probe.stream("video").ok_or_else(|| unreadable(path, "it holds no pictures"))?;
-    let rate: Rate = stream.r_frame_rate.parse().map_err(|error: Error| unreadable(path, error.cause()))?;
+    let no_pictures = || unreadable(path, "it holds no pictures");
+    let stream = probe.stream("video").ok_or_else(no_pictures)?;
+    let declared = stream.r_frame_rate.parse::<Rate>();
+    let is_steady = declared.is_ok() && declared == stream.avg_frame_rate.parse();
+    let length = probe.seconds(stream).filter(|_| is_steady && !every_frame);
+    if !every_frame && length.is_none() {
+        return open(path, true);
+    }
 
     // An edit list hides the packets flagged D.
     let is_shown = |packet: &&Packet| packet.stream_index == stream.index && !packet.flags.contains('D');
     let shown: Vec<&Packet> = probe.packets.iter().filter(is_shown).collect();
-    let times: Option<Vec<f64>> = shown.iter().map(|packet| packet.pts_time.parse().ok()).collect();
-    let first = times.iter().flatten().copied().fold(f64::INFINITY, f64::min);
-    let period = |seconds: f64| (seconds * rate.fps()).round() as usize;
-    let mut present: Vec<usize> = match (&times, probe.seconds(stream)) {
-        (_, Some(seconds)) if !every_frame => (0..period(seconds).min(MOST_PERIODS + 1)).collect(),
-        _ if !every_frame => return open(path, true),
-        (Some(times), _) => times.iter().map(|time| period(time - first)).collect(),
-        (None, _) => (0..shown.len()).collect(),
+    let stamps: Option<Vec<f64>> = shown.iter().map(|packet| packet.pts_time.parse().ok()).collect();
+    let sorted = |count: usize| {
+        let mut times: Vec<f64> = stamps.iter().flatten().copied().take(count).collect();
+        times.sort_by(f64::total_cmp);
+        times
     };
-    let promised = stream.duration.parse().map_or(0, period);
-    let is_cut_short = every_frame
-        && (probe.complaint.is_some()
-            || probe.ends_abruptly(path.metadata().reading(path)?.len())
-            || promised > present.iter().max().map_or(0, |last| last + 3) + HELD.max(promised / 50));
-    // The last packet may be only a part of one, and pictures are stored a little out of order.
-    let whole = if is_cut_short { present.pop().and_then(|_| present.len().checked_sub(1)) } else { None };
-    present.sort_unstable();
-    present.dedup();
-    let first_gap = whole.and_then(|last| {
-        (last.saturating_sub(REORDERED).max(1)..present.len()).find(|&at| present[at] > present[at - 1] + 1)
-    });
-    present.truncate(first_gap.unwrap_or(present.len()));
-    if present.is_empty() {
-        return Err(unreadable(path, "it holds no pictures"));
+    let mut times = sorted(shown.len());
+    let rate =
+        rate_of(&times, declared.clone().ok()).map_or(declared, Ok).map_err(|why| unreadable(path, why.cause()))?;
+    let seconds = times.last().map_or((shown.len() as f64 - 1.0) / rate.fps(), |last| last - times[0]);
+    let is_cut_short = every_frame && is_cut_short(path, &probe, stream, seconds, rate)?;
+    // The last packet may be only a part of one.
+    let whole = shown.len().saturating_sub(usize::from(is_cut_short));
+    if is_cut_short {
+        times = sorted(whole);
+        end_before_the_gaps(&mut times, rate);
     }
 
     let is_indexed = ["mov", "matroska"].iter().any(|name| probe.format.format_name.starts_with(name));
-    let seeks = every_frame && is_indexed && times.is_some_and(|times| keys_stand_alone(&shown, &times));
+    let seeks = every_frame && is_indexed && stamps.is_some_and(|stamps| keys_stand_alone(&shown, &stamps));
     let on_its_side = stream.side_data_list.iter().any(|data| data.rotation.rem_euclid(180.0) == 90.0);
     let plain = ["yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p", "gray"]
         .contains(&stream.pix_fmt.as_str());
+    let (hdr, times) = (Transfer::named(&stream.color_transfer), times.into());
+    let mut layout = Layout { deep: !plain, turns: true, on_its_side, hdr, seeks, times, pictures: None };
+    let present: Vec<usize> = match length {
+        Some(seconds) => (0..periods_in(seconds, rate).min(MOST_PERIODS + 1)).collect(),
+        None if layout.times.is_empty() => (0..whole).collect(),
+        None => layout.retime(rate),
+    };
+    if present.is_empty() {
+        return Err(no_pictures());
+    }
     let start = |stream: &Stream| stream.start_time.parse().unwrap_or(0.0);
     Ok(Clip {
         path: path.to_owned(),
@@ -98,51 +148,77 @@ pub fn open(path: &Path, every_frame: bool) -> Result<Clip> {
         is_flipped: false,
         is_cut_short,
         decoded: if on_its_side { [stream.height, stream.width] } else { [stream.width, stream.height] },
+        pixel_aspect: stream.pixel_aspect().powi(if on_its_side { -1 } else { 1 }),
         rate: Some(rate),
         timecode: probe.tag("timecode").map(str::parse).transpose().map_err(|error: Error| error.at(path.display()))?,
         sound_at: probe.stream("audio").map(|_| start(stream) - start(&probe.format)),
         first_number: None,
         present,
-        source: Source::Video(Layout { deep: !plain, turns: true, on_its_side, seekable_from: seeks.then_some(first) }),
+        source: Source::Video(layout),
     })
 }
 
-/// Each period's bytes, `depth` to a pixel, as the filter `pixels` leaves them.
+/// ffmpeg, with the filters that leave it giving a picture for each period from `first`, or each of an uneven video's
+/// pictures from that one.
+fn reader(clip: &Clip, layout: &Layout, first: usize) -> (Command, String) {
+    let (rate, start) = (clip.rate.expect("a video has a rate"), layout.times.first().copied().unwrap_or(0.0));
+    let earliest = match layout.pictures {
+        Some(_) => layout.times[first] - start,
+        None => clip.present[clip.present.partition_point(|period| *period <= first) - 1] as f64 / rate.fps(),
+    };
+    let mut command = ffmpeg::command("ffmpeg");
+    let zero = if layout.seeks && earliest > RUN_UP {
+        command.args(["-copyts", "-noaccurate_seek", "-seek_timestamp", "1"]);
+        command.args(["-ss", &format!("{:.6}", start + earliest - RUN_UP)]);
+        format!("round({start}/TB)")
+    } else {
+        "STARTPTS".to_owned()
+    };
+    // `fps` repeats a picture over each gap, and stamps each picture with its period.
+    let even = format!("fps={rate}:eof_action=pass");
+    let chosen = match (&layout.pictures, first.checked_sub(1)) {
+        (None, _) => format!("{even},trim=start_pts={first},setpts=PTS-STARTPTS"),
+        (Some(_), before) => {
+            let midway = before.map_or(-1.0, |before| (layout.times[before] - start + earliest) / 2.0);
+            format!("select=gte(t\\,{midway:.7}),settb=1/({rate}),setpts=N,{even}")
+        }
+    };
+    command.args((!layout.turns).then_some("-noautorotate"));
+    command.args(["-nostdin", "-threads", "1", "-protocol_whitelist", "file", "-i"]).arg(ffmpeg::local(&clip.path));
+    command.args(["-map", "0:v:0", "-r", &rate.to_string()]);
+    (command, format!("setpts=PTS-{zero},{chosen}"))
+}
+
+/// Each period's bytes, `depth` to a pixel, as the filter `pixels` leaves them. A picture is held over each gap.
 fn raw(
     clip: &Clip,
     layout: &Layout,
     (pixels, depth): (&str, usize),
     periods: Range<usize>,
 ) -> Result<impl Iterator<Item = Result<(usize, Vec<u8>)>> + use<>> {
-    let rate = clip.rate.expect("a video has a rate");
-    let held = clip.present[clip.present.partition_point(|period| *period <= periods.start) - 1];
-    let mut command = ffmpeg::command("ffmpeg");
-    let zero = match (layout.seekable_from, held as f64 / rate.fps() - RUN_UP) {
-        (Some(first), skipped) if skipped > 0.0 => {
-            command.args(["-copyts", "-noaccurate_seek", "-seek_timestamp", "1"]);
-            command.args(["-ss", &format!("{:.6}", first + skipped)]);
-            format!("round({first}/TB)")
-        }
-        _ => "STARTPTS".to_owned(),
+    let (own, pictures) = (clip.clone(), layout.pictures.clone());
+    let source = move |period: usize| {
+        pictures.as_ref().map_or(period, |pictures| pictures[own.present.partition_point(|at| *at <= period) - 1])
     };
-    // `fps` repeats a picture over each gap, and stamps each picture with its period.
-    let filters = format!(
-        "setpts=PTS-{zero},fps={rate}:eof_action=pass,trim=start_pts={},setpts=PTS-STARTPTS,{pixels}",
-        periods.start
-    );
-    command.args((!layout.turns).then_some("-noautorotate"));
-    command.args(["-nostdin", "-threads", "1", "-protocol_whitelist", "file", "-i"]).arg(ffmpeg::local(&clip.path));
-    command.args(["-map", "0:v:0", "-filter_threads", "1", "-vf", &filters, "-r", &rate.to_string()]);
-    command.args(["-frames:v", &periods.len().to_string(), "-threads", "1", "-f", "rawvideo", "-"]);
-    let mut process = Process::start(&mut command)?;
+    let (wanted, end) = (source(periods.start), periods.end);
+    // Pictures of one time can only be told apart by counting them.
+    let mut next = match layout.pictures {
+        Some(_) => layout.times.partition_point(|time| *time < layout.times[wanted]),
+        None => wanted,
+    };
+    let (mut command, filters) = reader(clip, layout, next);
+    let count = periods.clone().next_back().map_or(0, |last| source(last) + 1 - next);
+    command.args(["-filter_threads", "1", "-vf", &format!("{filters},{pixels}"), "-frames:v", &count.to_string()]);
+    let mut process = Process::start(command.args(["-threads", "1", "-f", "rawvideo", "-"]))?;
     let mut pipe = process.child.stdout.take().expect("stdout is piped");
 
-    let (path, all, end, length) =
-        (clip.path.clone(), clip.periods(), periods.end, clip.decoded[0] * clip.decoded[1] * depth);
-    let is_cut_short = clip.is_cut_short;
+    let (path, all, length) = (clip.path.clone(), clip.periods(), clip.decoded[0] * clip.decoded[1] * depth);
+    let (is_cut_short, mut bytes) = (clip.is_cut_short, Vec::new());
     Ok(periods.map(move |period| {
-        let mut bytes = Vec::with_capacity(length);
-        pipe.by_ref().take(length as u64).read_to_end(&mut bytes).reading(&path)?;
+        while next <= source(period) {
+            (next, bytes) = (next + 1, Vec::with_capacity(length));
+            pipe.by_ref().take(length as u64).read_to_end(&mut bytes).reading(&path)?;
+        }
         // ffmpeg reads ahead, and so complains of a cut that is known.
         if bytes.len() < length || (period + 1 == end && !is_cut_short) {
             process.finish().map_err(|why| unreadable(&path, why))?;
@@ -150,7 +226,7 @@ fn raw(
         if bytes.len() < length {
             return Err(unreadable(&path, format!("it stops at frame {period} of {all}")));
         }
-        Ok((period, bytes))
+        Ok((period, if source(period + 1) < next { bytes.clone() } else { std::mem::take(&mut bytes) }))
     }))
 }
 
@@ -172,8 +248,19 @@ pub fn decode(clip: &Clip, layout: &Layout, periods: Range<usize>) -> Result<Pic
 }
 
 pub fn decode_colour(clip: &Clip, layout: &Layout, periods: Range<usize>) -> Result<Colours> {
-    let ([width, height], pictures) = (clip.decoded, raw(clip, layout, ("format=rgb24", 3), periods)?);
-    Ok(Box::new(pictures.map(move |picture| Ok(Image { width, height, pixels: picture?.1.as_chunks().0.to_vec() }))))
+    let ([width, height], tones) = (clip.decoded, layout.hdr.map(ToneMap::new));
+    let pictures =
+        raw(clip, layout, if tones.is_some() { ("format=rgb48le", 6) } else { ("format=rgb24", 3) }, periods)?;
+    Ok(Box::new(pictures.map(move |picture| {
+        let bytes = picture?.1;
+        let pixels = match &tones {
+            None => bytes.as_chunks().0.to_vec(),
+            Some(tones) => {
+                bytes.as_chunks().0.as_chunks().0.iter().map(|deep| tones.show(deep.map(u16::from_le_bytes))).collect()
+            }
+        };
+        Ok(Image { width, height, pixels })
+    })))
 }
 
 #[cfg(test)]
@@ -186,6 +273,11 @@ mod tests {
         for (name, codec, seeks) in [
             ("gaps.mp4", "-vf select=not(between(n\\,20\\,90)) -fps_mode passthrough -c:v libx264 -g 12", true),
             ("late.mkv", "-c:v libx264 -g 20 -output_ts_offset 7", true),
+            (
+                "uneven.mp4",
+                "-vf settb=1/6000,setpts=200*N+85*sin(2.3*N) -fps_mode passthrough -enc_time_base 1/6000 -g 12",
+                true,
+            ),
             ("intra.mov", "-c:v prores", true),
             ("open.mp4", "-c:v libx264 -x264-params open-gop=1:keyint=10:b-adapt=0:scenecut=0", false),
         ] {
@@ -194,7 +286,7 @@ mod tests {
                 .args("-f lavfi -i testsrc=size=64x64:rate=30000/1001:duration=5".split(' ').chain(codec.split(' ')));
             Process::start(command.arg(&path)).unwrap().finish().unwrap();
             let clip = Clip::open(&path).unwrap();
-            assert!(matches!(&clip.source, Source::Video(layout) if layout.seekable_from.is_some() == seeks), "{name}");
+            assert!(matches!(&clip.source, Source::Video(layout) if layout.seeks == seeks), "{name}");
             let pixels =
                 |periods| clip.colours(periods).unwrap().map(|picture| picture.unwrap().pixels).collect::<Vec<_>>();
             let all = pixels(0..150);

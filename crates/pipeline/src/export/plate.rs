@@ -40,8 +40,7 @@ pub fn write(
     let period =
         |frame: usize| footage.starts[view] + ((first + timing.place(frame) + 0.499) as usize).min(footage.frames - 1);
     make_file(path, |draft| {
-        let mut encoder =
-            Encoder::for_plate(draft, clip.size(), &timing.clock, sound, upright_turn(solved, &anatomy, view))?;
+        let mut encoder = Encoder::for_plate(draft, &clip, &timing.clock, sound, upright_turn(solved, &anatomy, view))?;
         let mut frames = (0..timing.frames).peekable();
         for (shown, picture) in (period(0)..).zip(clip.colours(period(0)..period(timing.frames - 1) + 1)?) {
             let picture = picture?;
