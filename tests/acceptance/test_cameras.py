@@ -51,6 +51,17 @@ def test_caliscopes_charuco(shared, mimetic, tmp_path):
         assert ours["matrix"][0][0] == pytest.approx(own["matrix"][0][0], rel=0.03)
 
 
+def test_caliscopes_three_cameras(shared, mimetic, tmp_path):
+    folder, board = shared / "real/caliscope", "charuco:4x5:54mm:40.5mm:DICT_4X4_1000:inverted"
+    mimetic("calibrate", *(folder / f"cam_{name}.mp4" for name in "230"), "--board", board, "-o", tmp_path / "a.toml")
+    ours = tomllib.loads((tmp_path / "a.toml").read_text())["camera"]
+    theirs = [tomllib.loads((folder / "camera_array.toml").read_text())["cameras"][name] for name in "230"]
+    places = [-1000 * np.transpose(camera["rotation"]) @ camera["translation"] for camera in theirs]
+    for camera, own, place in zip(ours, theirs, places, strict=True):
+        assert np.linalg.norm(camera["translation"]) == pytest.approx(np.linalg.norm(place - places[0]), rel=0.03)
+        assert camera["matrix"][0][0] == pytest.approx(own["matrix"][0][0], rel=0.03)
+
+
 def recalibrated(source, take, files, change=lambda entries: {}):
     """A copy of a take, whose calibration OpenCV saves again into these files, each with its keys."""
     shutil.copytree(

@@ -25,7 +25,7 @@ pub enum Command {
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
     },
-    /// Calibrate two cameras from their recordings of a chessboard or a ChArUco board
+    /// Calibrate 1 to 16 cameras from their recordings of a chessboard or a ChArUco board
     Calibrate(Calibrate),
     /// Write session.toml and each take.toml for a folder of footage
     Init(Init),
@@ -110,24 +110,24 @@ impl Command {
 
 #[derive(Args)]
 pub struct Calibrate {
-    /// The first camera's video, or folder of numbered images
-    #[arg(value_name = "MEDIA_1")]
-    pub first: PathBuf,
-    /// The second's; or the same again, if it holds both views side by side
-    #[arg(value_name = "MEDIA_2")]
-    pub second: PathBuf,
+    /// Each camera's video, or folder of numbered images: 1 to 16. Give one twice if it holds two views side by side
+    #[arg(required = true, value_name = "MEDIA")]
+    pub media: Vec<PathBuf>,
     /// chessboard:9x6:10mm, counting inner corners; or charuco:4x5:54mm:40.5mm:DICT_4X4_1000[:inverted], counting squares
     #[arg(long)]
     pub board: Board,
     /// The lenses' model [default: pinhole, unless fisheye fits clearly better]
     #[arg(long, value_enum, ignore_case = true)]
     pub lens: Option<LensModel>,
-    /// How many frames after the first recording the second begins [default: from timecode, the pictures or their numbers]
-    #[arg(long, value_name = "FRAMES", allow_negative_numbers = true, value_parser = -2_000_000..=2_000_000i64)]
-    pub offset: Option<i64>,
+    /// How many frames after the first recording each other begins, with commas between [default: from timecode, the pictures or their numbers]
+    #[arg(long, value_name = "FRAMES", allow_hyphen_values = true, value_delimiter = ',', value_parser = -2_000_000..=2_000_000i64)]
+    pub offset: Vec<i64>,
     /// The one recording has its views one above the other
     #[arg(long)]
     pub stacked: bool,
+    /// The pictures are mirrored, as those of the takes will be
+    #[arg(long)]
+    pub mirrored: bool,
     /// The .toml to write; a picture of the coverage goes beside it
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
@@ -147,7 +147,7 @@ pub struct Review {
     /// Solved takes, or folders that hold them
     #[arg(required = true, value_name = "OUT")]
     pub results: Vec<PathBuf>,
-    /// Where the take or its session is now, if it has moved since the solve
+    /// Where the video, the take or its session is now, if it has moved since the solve
     #[arg(long, value_name = "TAKE_OR_SESSION")]
     pub footage: Option<PathBuf>,
     #[command(flatten)]
@@ -235,7 +235,7 @@ pub struct Export {
     /// Add the footage, upright and frame for frame, as .mov
     #[arg(long)]
     pub plate: bool,
-    /// Where the take or its session is now, if it has moved since the solve
+    /// Where the video, the take or its session is now, if it has moved since the solve
     #[arg(long, value_name = "TAKE_OR_SESSION")]
     pub footage: Option<PathBuf>,
     /// Replace a .glb, .fbx, .wav or .mov that is not an earlier export

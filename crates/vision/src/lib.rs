@@ -1,6 +1,6 @@
 //! Calibration and stereo.
 //!
-//! A [`Board`] is found in pictures, and [`calibrate()`] fits two cameras to those sightings. A [`Calibration`] is
+//! A [`Board`] is found in pictures, and [`calibrate()`] fits cameras to those sightings. A [`Calibration`] is
 //! read from the files of any of several programs. [`DepthMap::measure`] turns a pair's pictures into dense
 //! depth: it rectifies the pair whichever way it is mounted, searches every disparity at a small
 //! size, and refines that below a pixel at each larger one. [`DepthMap::measure_finely`] searches at every size, and
@@ -18,7 +18,7 @@ mod refine;
 mod search;
 
 pub use board::{Board, Sighting};
-pub use calibrate::{Calibrated, calibrate};
+pub use calibrate::{Calibrated, Moment, Subject, calibrate};
 pub use calibration::Calibration;
 pub use depth::DepthMap;
 pub use realign::{MOST_TURN, realigned};

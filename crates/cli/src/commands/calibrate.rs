@@ -6,11 +6,12 @@ use crate::failure::{Failure, Outcome};
 
 pub fn run(arguments: &Calibrate) -> Outcome {
     let shoot = BoardShoot {
-        media: [&arguments.first, &arguments.second],
+        media: arguments.media.iter().map(AsRef::as_ref).collect(),
         board: &arguments.board,
         is_fisheye: arguments.lens.map(|lens| matches!(lens, LensModel::Fisheye)),
-        delay: arguments.offset,
+        delays: &arguments.offset,
         is_stacked: arguments.stacked,
+        is_mirrored: arguments.mirrored,
         output: &arguments.output,
         force: arguments.force,
     };
@@ -33,11 +34,17 @@ pub fn run(arguments: &Calibrate) -> Outcome {
             format!("{:.1}, {:.1}", lens.centre[0], lens.centre[1]),
         ]
     };
-    show_table(&["camera", "board found in", "RMS px", "coverage", "focal length px", "centre"], (0..2).map(row));
+    show_table(
+        &["camera", "board found in", "RMS px", "coverage", "focal length px", "centre"],
+        (0..names.len()).map(row),
+    );
     show(format_args!("{}: {summary}", arguments.output.display()));
     show(format_args!("Where the corners were, and their errors: {}", shoot.picture().display()));
     if !calibrated.rejected.is_empty() {
-        let numbers: Vec<String> = calibrated.rejected.iter().map(usize::to_string).collect();
+        let described = |(number, camera): &(i64, Option<usize>)| {
+            camera.map_or(number.to_string(), |camera| format!("{number} of {}", names[camera]))
+        };
+        let numbers: Vec<String> = calibrated.rejected.iter().map(described).collect();
         note(format_args!("note: these frames fit badly, and were left out: {}", numbers.join(", ")));
     }
     if calibrated.turned > 0 {

@@ -94,6 +94,10 @@ impl Board {
         Point::new((corner % self.corners[0]) as f64, (corner / self.corners[0]) as f64) * self.square
     }
 
+    pub(crate) fn middle(&self) -> Point {
+        self.place(self.corner_count() - 1) / 2.0
+    }
+
     /// The sighting under each numbering that looks the same. Markers leave only one.
     pub(crate) fn readings(&self, sighting: &Sighting) -> Vec<Sighting> {
         let ([across, down], last) = (self.corners, self.corner_count() - 1);

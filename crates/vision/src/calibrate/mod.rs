@@ -1,31 +1,49 @@
-//! Two cameras, from their sightings of a board.
+//! Any number of cameras, from their sightings of a board.
 
 mod bundle;
+mod shape;
+mod start;
+#[cfg(test)]
+mod tests;
 
-use bundle::{View, adjust};
-use mimetic_core::{Camera, Error, Lens, Pose, Result, median};
-use nalgebra::{Matrix3, Rotation3, UnitQuaternion};
+use std::cmp::Reverse;
 
-use crate::homography::Homography;
+use bundle::{Bundle, View};
+use mimetic_core::{Camera, Error, Result, Vec3d, median};
+
 use crate::{Board, Point, Sighting};
 
-const LEAST_PAIRS: usize = 4;
-/// A view is bad if its error is this many times the median view's, and over so many pixels.
+/// The fewest views that place a camera, or give a lone one's lens.
+const LEAST_VIEWS: usize = 4;
+/// A sighting is bad if its error is this many times its camera's median, and over so many pixels.
 const BAD: [f64; 2] = [2.5, 0.5];
+
+/// A camera that is to be calibrated.
+pub struct Subject<'a> {
+    pub name: &'a str,
+    pub size: [usize; 2],
+}
+
+/// What each camera saw of the board at one time.
+#[derive(Clone)]
+pub struct Moment {
+    pub number: i64,
+    pub sightings: Vec<Option<Sighting>>,
+}
 
 pub struct Calibrated {
     /// The first is at the origin.
-    pub cameras: [Camera; 2],
+    pub cameras: Vec<Camera>,
     /// For each camera, the pixel and the miss of every corner that was used.
-    pub corners: [Vec<[Point; 2]>; 2],
-    /// The views that both cameras saw and that were used.
-    pub pairs: usize,
-    /// Views by their numbers.
-    pub rejected: Vec<usize>,
-    /// How many pairs had the board numbered from different ends.
+    pub corners: Vec<Vec<[Point; 2]>>,
+    /// The views that were used and that several cameras saw, or that the only one did.
+    pub views: usize,
+    /// Views by their numbers, each with the camera that the others outvoted, or none if all of it was left out.
+    pub rejected: Vec<(i64, Option<usize>)>,
+    /// How many views had the board numbered from different ends.
     pub turned: usize,
     /// One standard deviation of each focal length, as a share of it.
-    pub focal_doubt: [f64; 2],
+    pub focal_doubt: Vec<f64>,
     /// The most that the board was tilted between two views, in degrees.
     pub tilt: f64,
 }
@@ -51,160 +69,115 @@ impl Calibrated {
     }
 }
 
-/// From the board to the camera.
-fn pose_of(lens: &Lens, corners: &[[Point; 2]]) -> Option<Pose> {
-    let rays: Vec<[Point; 2]> = corners.iter().map(|[place, pixel]| [*place, lens.ray((*pixel).into()).xy()]).collect();
-    let Homography(map) = Homography::fit(&rays)?;
-    let map = map * (2.0 / (map.column(0).norm() + map.column(1).norm()));
-    let (across, down) = (map.column(0).normalize(), map.column(1).normalize());
-    let [sum, difference] = [across + down, across - down].map(|axis| axis.normalize() / 2f64.sqrt());
-    let (across, down) = (sum + difference, sum - difference);
-    let turn = Rotation3::from_matrix_unchecked(Matrix3::from_columns(&[across, down, across.cross(&down)]));
-    // The corners' middle is placed exactly, wherever the board's origin is.
-    let middle = corners.iter().map(|[place, _]| place).sum::<Point>() / corners.len() as f64;
-    let shift = map * middle.push(1.0) - turn * middle.push(0.0);
-    shift.iter().all(|at| at.is_finite()).then(|| Pose::from_parts(shift.into(), UnitQuaternion::from(turn)))
-}
-
-/// Each camera by itself, from the focal length that suits its views best.
-fn alone(size: [usize; 2], is_fisheye: bool, sightings: &[Vec<[Point; 2]>]) -> Lens {
-    let start = |step: i32| {
-        let focal = size[0].max(size[1]) as f64 * 0.25 * 1.15f64.powi(step);
-        let lens = Lens::new([focal; 2], size.map(|length| length as f64 / 2.0 - 0.5), &[], is_fisheye);
-        let view = |corners: &Vec<_>| {
-            Some(View { number: 0, pose: pose_of(&lens, corners)?, corners: [corners.clone(), Vec::new()] })
-        };
-        let (views, camera): (Vec<View>, _) =
-            (sightings.iter().filter_map(view).collect(), Camera { lens, size, pose: Pose::identity() });
-        let cameras = [camera.clone(), camera];
-        let errors = views.iter().map(|view| rms(view.misses(&cameras, 0)).ln_1p());
-        (errors.sum::<f64>() + 10.0 * (sightings.len() - views.len()) as f64, cameras, views)
+/// The cameras, in an order in which each shares enough views with those before it.
+fn chain(subjects: &[Subject], views: usize, sees: impl Fn(usize, usize) -> bool) -> Result<Vec<usize>> {
+    let too_few = |who: String, count: usize, remedy: &str| {
+        Error::new(format!("{who} saw the board well in only {count} different places, and {LEAST_VIEWS} is the least"))
+            .remedy(format!("film it in 15 or more, tilted each way and held still{remedy}"))
     };
-    let (_, mut cameras, mut views) =
-        (0..26).map(start).min_by(|a, b| a.0.abs().total_cmp(&b.0.abs())).expect("there are starts");
-    adjust(&mut cameras, &mut views);
-    cameras[0].lens.clone()
-}
-
-/// A view under one numbering, with the second camera's pose that it alone would give.
-type Reading = (View, Option<Pose>);
-
-fn fit(
-    board: &Board,
-    sizes: [[usize; 2]; 2],
-    seen: &[(usize, [Option<Sighting>; 2])],
-    is_fisheye: bool,
-) -> Result<Calibrated> {
-    let placed =
-        |sighting: &Sighting| sighting.iter().map(|(corner, pixel)| [board.place(*corner), *pixel]).collect::<Vec<_>>();
-    let lenses = [0, 1].map(|camera| {
-        alone(
-            sizes[camera],
-            is_fisheye,
-            &seen.iter().flat_map(|(_, pair)| &pair[camera]).map(placed).collect::<Vec<_>>(),
-        )
-    });
-    let readings_of = |(number, [first, second]): &(usize, [Option<Sighting>; 2])| {
-        let seconds = second.as_ref().map_or(vec![Vec::new()], |second| board.readings(second));
-        let reading = |second: &Sighting| {
-            let corners = [first.as_ref().map_or(Vec::new(), placed), placed(second)];
-            let [near, far] = [0, 1].map(|camera| pose_of(&lenses[camera], &corners[camera]));
-            let corners =
-                [0, 1].map(|camera| if [near, far][camera].is_some() { corners[camera].clone() } else { Vec::new() });
-            Some((
-                View { number: *number, corners, pose: near.or(far)? },
-                near.zip(far).map(|(near, far)| far * near.inverse()),
-            ))
-        };
-        seconds.iter().filter_map(reading).collect::<Vec<Reading>>()
-    };
-    let readings: Vec<Vec<Reading>> = seen.iter().map(readings_of).filter(|readings| !readings.is_empty()).collect();
-
-    // The right numbering gives the same pair of cameras in every view.
-    let with = |pose: Pose| {
-        [0, 1].map(|camera| Camera {
-            lens: lenses[camera].clone(),
-            size: sizes[camera],
-            pose: [Pose::identity(), pose][camera],
-        })
-    };
-    let best = |readings: &[Reading], cameras: &[Camera; 2]| {
-        let errors = readings.iter().map(|(view, _)| rms(view.misses(cameras, 1)).abs()).enumerate();
-        errors.min_by(|a, b| a.1.total_cmp(&b.1)).expect("there is a reading")
-    };
-    let paired = || readings.iter().filter(|readings| readings[0].1.is_some());
-    let scored =
-        |pose: Pose| (median(paired().map(|readings| best(readings, &with(pose)).1)).unwrap_or(f64::NAN), pose);
-    let agreed = paired().flatten().filter_map(|(_, pose)| *pose).map(scored).min_by(|a, b| a.0.total_cmp(&b.0));
-    let mut cameras = with(agreed.ok_or_else(|| too_few(0))?.1);
-    let (mut views, mut turned) = (Vec::new(), 0);
-    for readings in &readings {
-        let chosen = if readings[0].1.is_some() { best(readings, &cameras).0 } else { 0 };
-        let mut view = readings[chosen].0.clone();
-        if view.corners[0].is_empty() {
-            view.pose = cameras[1].pose.inverse() * view.pose;
-        }
-        turned += usize::from(chosen > 0);
-        views.push(view);
+    let own = (0..views).filter(|view| sees(*view, 0)).count();
+    if subjects.len() == 1 && own < LEAST_VIEWS {
+        return Err(too_few("the camera".to_owned(), own, ""));
     }
+    let mut order = vec![0];
+    loop {
+        let shared = |camera: usize| {
+            (0..views).filter(|&view| sees(view, camera) && order.iter().any(|&other| sees(view, other))).count()
+        };
+        let left = (0..subjects.len()).filter(|camera| !order.contains(camera));
+        match left.map(|camera| (shared(camera), camera)).min_by_key(|(count, _)| Reverse(*count)) {
+            None => return Ok(order),
+            Some((LEAST_VIEWS.., camera)) => order.push(camera),
+            Some((count, _)) if subjects.len() == 2 => {
+                return Err(too_few("both cameras".to_owned(), count, ", where both cameras see it"));
+            }
+            Some((count, camera)) => {
+                let others: Vec<&str> = order.iter().map(|other| subjects[*other].name).collect();
+                let who = format!("together with {}, {}", others.join(" or "), subjects[camera].name);
+                return Err(too_few(who, count, ", where each camera and a neighbour see it"));
+            }
+        }
+    }
+}
 
-    let (mut rejected, mut doubt) = (Vec::new(), adjust(&mut cameras, &mut views));
-    for _ in 0..4 {
-        let error = |view: &View| rms((0..2).flat_map(|camera| view.misses(&cameras, camera)));
-        let is_paired = |view: &&View| view.corners.iter().all(|corners| !corners.is_empty());
-        let limit = (BAD[0] * median(views.iter().filter(is_paired).map(error)).unwrap_or(0.0)).max(BAD[1]);
-        let (good, bad): (Vec<View>, Vec<View>) = views.into_iter().partition(|view| error(view) <= limit);
-        views = good;
+fn is_shared(view: &View) -> bool {
+    view.witnesses().count() >= view.corners.len().min(2)
+}
+
+/// Leaves out what fits badly. Of three or more cameras the worst is outvoted, and of two neither can be trusted.
+fn weed(bundle: &Bundle, views: &mut Vec<View>) -> Vec<(i64, Option<usize>)> {
+    let error = |view: &View, camera: usize| rms(bundle.misses(view, camera));
+    let limit = |camera: usize| {
+        let seen = views.iter().filter(|view| is_shared(view) && !view.corners[camera].is_empty());
+        (BAD[0] * median(seen.map(|view| error(view, camera))).unwrap_or(0.0)).max(BAD[1])
+    };
+    let (limits, mut rejected): (Vec<f64>, _) = ((0..bundle.cameras.len()).map(limit).collect(), Vec::new());
+    views.retain_mut(|view| {
+        let excesses = view.witnesses().map(|camera| (camera, (error(view, camera) / limits[camera]).abs()));
+        let (worst, excess) = excesses.max_by(|a, b| a.1.total_cmp(&b.1)).expect("some camera saw it");
+        if excess <= 1.0 {
+            return true;
+        }
+        let is_outvoted = view.witnesses().count() > 2;
+        rejected.push((view.number, is_outvoted.then_some(worst)));
+        view.corners[worst].clear();
+        is_outvoted
+    });
+    rejected
+}
+
+fn fit(board: &Board, subjects: &[Subject], moments: &[Moment], is_fisheye: bool) -> Result<Calibrated> {
+    let (mut bundle, mut views, turned) = start::start(board, subjects, moments, is_fisheye)?;
+    let mut rejected = Vec::new();
+    bundle.adjust(&mut views);
+    for _ in 0..2 + subjects.len() {
+        let bad = weed(&bundle, &mut views);
         if bad.is_empty() {
             break;
         }
-        rejected.extend(bad.iter().map(|view| view.number));
-        doubt = adjust(&mut cameras, &mut views);
+        rejected.extend(bad);
+        chain(subjects, views.len(), |view, camera| !views[view].corners[camera].is_empty())?;
+        bundle.adjust(&mut views);
     }
+    // The lenses come from the board's form in each picture, and then the cameras' places from every corner.
+    bundle.loosen(&views);
+    let doubt = bundle.adjust(&mut views);
+    (bundle.looseness, bundle.is_held) = (0.0, true);
+    bundle.adjust(&mut views);
     rejected.sort_unstable();
-    let pairs = views.iter().filter(|view| view.corners.iter().all(|corners| !corners.is_empty())).count();
-    if pairs < LEAST_PAIRS {
-        return Err(too_few(pairs));
-    }
-    let of_view = |view: &View, camera: usize| {
-        view.corners[camera]
-            .iter()
-            .zip(view.misses(&cameras, camera))
-            .map(|([_, pixel], miss)| [*pixel, miss])
-            .collect::<Vec<_>>()
+    rejected.dedup_by(|later, earlier| *earlier == (later.0, None));
+    let corners_of = |camera: usize| {
+        let pixels = views.iter().flat_map(|view| &view.corners[camera]).map(|[_, pixel]| *pixel);
+        pixels.zip(views.iter().flat_map(|view| bundle.misses(view, camera))).map(Into::into).collect()
     };
-    let corners = [0, 1].map(|camera| views.iter().flat_map(|view| of_view(view, camera)).collect());
-    let normals = || views.iter().map(|view| view.pose.rotation * mimetic_core::Vec3d::z());
-    let tilt = normals().flat_map(|one| normals().map(move |other| one.angle(&other))).fold(0.0, f64::max).to_degrees();
-    let mut calibrated = Calibrated { tilt, cameras, corners, pairs, rejected, turned, focal_doubt: doubt };
-    calibrated.focal_doubt = doubt.map(|doubt| doubt * calibrated.error(0..2));
-    Ok(calibrated)
+    let corners: Vec<Vec<[Point; 2]>> = (0..subjects.len()).map(corners_of).collect();
+    let error = rms(corners.iter().flatten().map(|[_, miss]| *miss));
+    let normals = || views.iter().map(|view| view.pose.rotation * Vec3d::z());
+    Ok(Calibrated {
+        tilt: normals().flat_map(|one| normals().map(move |other| one.angle(&other))).fold(0.0, f64::max).to_degrees(),
+        views: views.iter().filter(|view| is_shared(view)).count(),
+        focal_doubt: doubt.iter().map(|doubt| doubt * error).collect(),
+        cameras: bundle.cameras,
+        corners,
+        rejected,
+        turned,
+    })
 }
 
-fn too_few(pairs: usize) -> Error {
-    Error::new(format!(
-        "both cameras saw the board well in only {pairs} different places, and {LEAST_PAIRS} is the least"
-    ))
-    .remedy("film it in 15 or more, tilted each way and held still, where both cameras see it")
-}
-
-/// `seen` has each view's number, and what each camera saw then. Unless `is_fisheye` says, the lenses are fisheyes
-/// only if that fits clearly better.
+/// Unless `is_fisheye` says, the lenses are fisheyes only if that fits clearly better.
 pub fn calibrate(
     board: &Board,
-    sizes: [[usize; 2]; 2],
-    seen: &[(usize, [Option<Sighting>; 2])],
+    subjects: &[Subject],
+    moments: &[Moment],
     is_fisheye: Option<bool>,
 ) -> Result<Calibrated> {
-    let pairs = seen.iter().filter(|(_, pair)| pair.iter().all(Option::is_some)).count();
-    if pairs < LEAST_PAIRS {
-        return Err(too_few(pairs));
-    }
-    let first = fit(board, sizes, seen, is_fisheye.unwrap_or(false));
-    let Some(Ok(fisheye)) = is_fisheye.is_none().then(|| fit(board, sizes, seen, true)) else { return first };
+    chain(subjects, moments.len(), |moment, camera| moments[moment].sightings[camera].is_some())?;
+    let first = fit(board, subjects, moments, is_fisheye.unwrap_or(false));
+    let Some(Ok(fisheye)) = is_fisheye.is_none().then(|| fit(board, subjects, moments, true)) else { return first };
     let is_as_good = |pinhole: &Calibrated| {
-        let has_lost_views = pinhole.rejected.len() > fisheye.rejected.len() + seen.len() / 10;
-        0.9 * pinhole.error(0..2) < fisheye.error(0..2) * if has_lost_views { 0.9 } else { 1.0 }
+        let (all, has_lost_views) =
+            (0..subjects.len(), pinhole.rejected.len() > fisheye.rejected.len() + moments.len() / 10);
+        0.9 * pinhole.error(all.clone()) < fisheye.error(all) * if has_lost_views { 0.9 } else { 1.0 }
             || fisheye.rejected.len() > pinhole.rejected.len()
     };
     Ok(first.ok().filter(is_as_good).unwrap_or(fisheye))

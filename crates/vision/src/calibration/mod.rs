@@ -1,13 +1,16 @@
 //! Calibrations from any of several programs, and the cameras of one that a take uses.
 
 mod colmap;
+mod kalibr;
 mod opencv;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod yaml;
 
 use std::path::{Path, PathBuf};
 
+pub use kalibr::is_camchain;
 use mimetic_core::document::Node;
 use mimetic_core::{Camera, Error, FileSpace, IoContext, Lens, Pose, Result, Vec3d, median, text};
 use nalgebra::{Matrix3, Rotation3, UnitQuaternion};
@@ -139,6 +142,7 @@ impl Calibration {
                     "give a calibration's file, or a folder with COLMAP's cameras.txt and images.txt, exported as text",
                 ))
             }
+            ([file], _) if kalibr::is_camchain(file) => Ok((kalibr::read(file)?, Some(1000.0))),
             _ => Ok((opencv::read(&files)?, None)),
         };
         let (entries, stated) = read().map_err(|error| error.at(&place))?;

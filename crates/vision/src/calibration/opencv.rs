@@ -1,10 +1,11 @@
-//! OpenCV's stereo calibration, as `FileStorage` writes it in YAML or XML.
+//! OpenCV's calibration of one, two or three cameras, as `FileStorage` writes it in YAML or XML.
 
 use std::path::PathBuf;
 
-use mimetic_core::{Camera, Error, Pose, Result, text};
-use yaml_rust2::{Yaml, YamlLoader};
+use mimetic_core::{Camera, Error, Lens, Pose, Result, text};
+use yaml_rust2::Yaml;
 
+use super::yaml::{self, numbers};
 use super::{Entry, lens_of, pose_of};
 
 /// Each entry's numbers, if it has only numbers, and its text.
@@ -16,19 +17,7 @@ fn invalid(cause: impl std::fmt::Display) -> Error {
 }
 
 fn from_yaml(source: &str) -> Result<Storage> {
-    // OpenCV's `%YAML:1.0` and its escaped apostrophes are not YAML.
-    let documents = YamlLoader::load_from_str(&source.replacen("%YAML", "#", 1).replace("\\'", "'"));
-    let documents = documents.map_err(|error| invalid(format!("not valid YAML: {error}")))?;
-    fn numbers(value: &Yaml) -> Option<Vec<f64>> {
-        match value.as_vec().or(value["data"].as_vec()) {
-            Some(items) => Some(items.iter().map(numbers).collect::<Option<Vec<_>>>()?.concat()),
-            None => value
-                .as_f64()
-                .or(value.as_i64().map(|whole| whole as f64))
-                .or(value.as_bool().map(f64::from))
-                .map(|number| vec![number]),
-        }
-    }
+    let documents = yaml::parse(source).map_err(invalid)?;
     let entry = |(key, value): (Yaml, Yaml)| {
         Some((key.into_string()?, numbers(&value), value.as_str().unwrap_or_default().to_owned()))
     };
@@ -77,8 +66,33 @@ impl Storage {
         apart().or_else(together).map(|size| size.map(|length| length as usize))
     }
 
+    fn cameras(&self) -> Result<Vec<Entry>> {
+        if self.get(&["camera_matrix"]).is_some() && self.get(&["T"]).is_none() {
+            let terms = self.numbers(&["distortion_coefficients", "dist_coeffs"])?;
+            let lens = self.lens(self.numbers(&["camera_matrix"])?, terms, "distortion_coefficients")?;
+            return Ok(vec![Entry { names: Vec::new(), lens, size: self.size(), pose: Pose::identity() }]);
+        }
+        // A take may use only some of three, so those have their numbers for names.
+        let count = (3..).find(|number| self.get(&[format!("T1{number}")]).is_none()).unwrap_or(3) - 1;
+        let named = |index: usize| {
+            Ok(Entry { names: Vec::from_iter((count > 2).then(|| (index + 1).to_string())), ..self.camera(index)? })
+        };
+        (0..count).map(named).collect()
+    }
+
+    fn lens(&self, matrix: &[f64], terms: &[f64], key: &str) -> Result<Lens> {
+        if matches!(terms, [_, _, p1, p2] if p1.abs().max(p2.abs()) > 0.02) && !self.is_fisheye() {
+            return Err(Error::new(format!("`{key}` looks like a fisheye's, and the file does not say that it is"))
+                .remedy("add an entry `fisheye_model: 1`; or for a pinhole lens, a fifth coefficient of 0"));
+        }
+        lens_of(matrix, terms, self.is_fisheye())
+    }
+
     fn camera(&self, index: usize) -> Result<Entry> {
-        let suffixes = [["1", "left", "l"], ["2", "right", "r"]][index];
+        let number = (index + 1).to_string();
+        let sides = [["left", "l"], ["right", "r"]];
+        let suffixes: Vec<&str> =
+            [&*number].into_iter().chain(sides.into_iter().nth(index).into_iter().flatten()).collect();
         let numbered = |stems: &[&str]| {
             self.numbers(
                 &suffixes
@@ -88,15 +102,13 @@ impl Storage {
             )
         };
         let (matrix, terms) = (numbered(&["M", "K", "cameraMatrix", "mtx"])?, numbered(&["D", "dist", "distCoeffs"])?);
-        if matches!(terms, [_, _, p1, p2] if p1.abs().max(p2.abs()) > 0.02) && !self.is_fisheye() {
-            return Err(Error::new(format!(
-                "`D{}` looks like a fisheye's, and the file does not say that it is",
-                index + 1
-            ))
-            .remedy("add an entry `fisheye_model: 1`; or for a pinhole lens, a fifth coefficient of 0"));
-        }
-        let pose = if index == 0 { Pose::identity() } else { pose_of(self.numbers(&["R"])?, self.numbers(&["T"])?)? };
-        Ok(Entry { names: Vec::new(), lens: lens_of(matrix, terms, self.is_fisheye())?, size: self.size(), pose })
+        let lens = self.lens(matrix, terms, &format!("D{number}"))?;
+        let from_first = |key: &str| {
+            let spellings = [key.to_owned(), format!("{key}1{number}")];
+            self.numbers(&spellings[usize::from(index > 1)..])
+        };
+        let pose = if index == 0 { Pose::identity() } else { pose_of(from_first("R")?, from_first("T")?)? };
+        Ok(Entry { names: Vec::new(), lens, size: self.size(), pose })
     }
 }
 
@@ -114,7 +126,7 @@ pub fn read(files: &[PathBuf]) -> Result<Vec<Entry>> {
         };
         storage.0.extend(own.map_err(|error| error.at(file.display()))?.0);
     }
-    Ok(vec![storage.camera(0)?, storage.camera(1)?])
+    storage.cameras()
 }
 
 /// The pair as OpenCV would save it. The first camera must be at the origin.

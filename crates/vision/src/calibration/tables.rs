@@ -57,7 +57,7 @@ pub fn read(path: &Path) -> Result<(Vec<Entry>, Option<f64>)> {
 }
 
 /// `about` becomes a comment at the top.
-pub fn to_toml(cameras: &[Camera; 2], names: &[String; 2], about: &str) -> String {
+pub fn to_toml(cameras: &[Camera], names: &[String], about: &str) -> String {
     let mut source: String = about.lines().map(|line| format!("# {}\n", line.replace(char::is_control, " "))).collect();
     source += &format!("format_version = {FORMAT_VERSION}\nunits = \"mm\"\n");
     for (Camera { lens, size, pose }, name) in cameras.iter().zip(names) {
