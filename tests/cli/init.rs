@@ -18,7 +18,7 @@ fn a_shot_log_as_a_spreadsheet_saves_it_makes_a_session_and_nothing_is_replaced(
         .for_each(|to| shoot.copy("filmed/calibration.yml", to));
     ["s/rigs/Zoe\u{308}.glb", "s/rigs/ben_v2.glb"].iter().for_each(|to| shoot.copy("rig.glb", to));
     shoot.write("s/log.csv", "Take,Actor\nT001,ben");
-    shoot.run("init s").fails(2, &["no take's two recordings", "--cameras"]);
+    shoot.run("init s").fails(2, &["no take's recordings", "--cameras"]);
     shoot.run("init s --cameras brow,chin").fails(2, &["log.csv:2", "could be any of day1/T001, day2/T001"]);
     assert!(!shoot.path("s/session.toml").exists());
 
@@ -52,6 +52,17 @@ fn a_shot_log_as_a_spreadsheet_saves_it_makes_a_session_and_nothing_is_replaced(
         "{said}"
     );
     assert!(shoot.read("s/session.toml").ends_with("[actors.Cy]\nrig = \"rigs/cy.glb\"\n"));
+}
+
+#[test]
+fn videos_with_no_partner_and_no_calibration_are_takes_of_one_camera() {
+    let shoot = Shoot::new();
+    ["s/monday.MOV", "s/tuesday.webm", "s/anna/IMG_1.m4v"].iter().for_each(|file| shoot.write(file, ""));
+    shoot.write("s/wednesday.mp4", "");
+    let said = shoot.run("init s --rig rig.glb").ok().stderr;
+    assert!(said.contains("each video is a take of one camera") && !said.contains("`calibration`"), "{said}");
+    assert!(shoot.read("s/tuesday/take.toml").ends_with("[[camera]]\nmedia = \"../tuesday.webm\"\n"));
+    assert!(shoot.read("s/anna/take.toml").ends_with("media = \"IMG_1.m4v\"\n"));
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod footage;
 mod imported;
 mod init;
 mod inspect;
+mod loose;
 mod models;
 mod points;
 mod prior;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Subcommand};
 use mimetic_core::Rate;
-use mimetic_pipeline::{LATEST_START, MOST_HANDLES, Overrides, Request, Selection, millimetres};
+use mimetic_pipeline::{LATEST_START, MOST_FACES, MOST_HANDLES, Overrides, Request, Selection, millimetres};
 
 use crate::arguments::fraction;
 use crate::console::Voice;
@@ -28,24 +28,22 @@ pub struct Init {
     #[arg(long, value_name = "FILE")]
     pub calibration: Option<PathBuf>,
     /// What the file names call the cameras, in the calibration's order
-    #[arg(long, value_name = "FIRST,SECOND", value_parser = two_names)]
-    pub cameras: Option<[String; 2]>,
+    #[arg(long, value_name = "FIRST,SECOND,...", value_delimiter = ',', value_parser = camera_name)]
+    pub cameras: Option<Vec<String>>,
     /// The rate of numbered images
     #[arg(long, value_name = "RATE")]
     pub fps: Option<Rate>,
 }
 
-fn two_names(text: &str) -> Result<[String; 2], &'static str> {
-    let names: Vec<String> =
-        text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect();
-    names.try_into().map_err(|_| "give two names, as in top,bottom")
+fn camera_name(text: &str) -> Result<String, &'static str> {
+    text.contains(char::is_alphanumeric).then(|| text.trim().to_owned()).ok_or("give names, as in top,bottom")
 }
 
 /// Which takes, and what to solve them with.
 #[derive(Args, Default)]
 pub struct Work {
-    /// Folders that hold a take.toml, or that hold such folders
-    #[arg(required = true, value_name = "TAKE_OR_SESSION")]
+    /// Videos, folders that hold a take.toml, or folders of those
+    #[arg(required = true, value_name = "VIDEO_TAKE_OR_SESSION")]
     pub inputs: Vec<PathBuf>,
     /// The actor's rig: glTF, FBX, a folder of OBJ or PLY shapes, or the rig's TOML [default: the session's]
     #[arg(long)]
@@ -65,6 +63,12 @@ pub struct Work {
     /// Only the takes with this name, or in this folder of the session; * stands for anything
     #[arg(long, value_name = "NAME")]
     pub only: Vec<String>,
+    /// The loose videos are mirrored, as a phone's front camera may record
+    #[arg(long)]
+    pub mirrored: bool,
+    /// Which face to follow in the loose videos, counted from the picture's left [default: the largest]
+    #[arg(long, value_name = "N", value_parser = between(1, MOST_FACES))]
+    pub face: Option<usize>,
     #[command(flatten)]
     pub select: Select,
 }
@@ -75,7 +79,15 @@ impl Work {
         Request {
             inputs: self.inputs.clone(),
             output: output.cloned(),
-            overrides: Overrides { rig, millimetres: self.units, atlas, config, sets: self.sets.clone() },
+            overrides: Overrides {
+                rig,
+                millimetres: self.units,
+                atlas,
+                config,
+                sets: self.sets.clone(),
+                is_mirrored: self.mirrored,
+                face: self.face,
+            },
             only: self.only.clone(),
             selection: self.select.selection(),
             force,

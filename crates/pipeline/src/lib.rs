@@ -77,4 +77,5 @@ pub use selects::{Findings, MOST_HANDLES, Selection};
 pub use setup::{Overrides, millimetres};
 pub use solver::Progress;
 pub use standing::{Standing, Summary};
+pub use take::MOST_FACES;
 pub use versions::{Version, find_version, list_versions, restore_version, set_locked};

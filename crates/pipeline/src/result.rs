@@ -18,7 +18,7 @@ use crate::imported::{BINDINGS, BINDINGS_PICTURE, MARKERS, MarkerFigures, Proven
 use crate::points::PointReader;
 use crate::reference::Misfit;
 use crate::session::{shown, take_folder};
-use crate::take::{TAKE_FILE, Take};
+use crate::take::{TAKE_FILE, Take, is_loose};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -170,13 +170,18 @@ impl Solved {
             && (length(CURVES) == self.manifest.solve.1 || self.activations().is_ok())
     }
 
-    /// The take, where it was or in the take or session that is `given`.
+    /// The take, where it was or in the video, take or folder that is `given`.
     pub(crate) fn find_take(&self, given: Option<&Path>) -> Result<PathBuf> {
-        let places =
-            given.map(take_folder).map_or(Vec::from_iter(self.manifest.take_folder.as_deref().map(shown)), |given| {
-                vec![given.join(&self.manifest.take), given.to_owned()]
-            });
-        places.iter().find(|place| place.join(TAKE_FILE).exists()).cloned().ok_or_else(|| {
+        let was = self.manifest.take_folder.as_deref();
+        let places = given.map(take_folder).map_or(Vec::from_iter(was.map(shown)), |given| {
+            let video = was.filter(|was| is_loose(was)).and_then(Path::file_name).map(|name| given.join(name));
+            match is_loose(given) {
+                true => vec![given.to_owned()],
+                false => video.into_iter().chain([given.join(&self.manifest.take), given.to_owned()]).collect(),
+            }
+        });
+        let is_there = |place: &&PathBuf| if is_loose(place) { place.exists() } else { place.join(TAKE_FILE).exists() };
+        places.iter().find(is_there).cloned().ok_or_else(|| {
             let place = places.first().map_or(String::new(), |place| format!(" at {}", place.display()));
             Error::in_file(&self.folder, format!("its take was not found{place}"))
                 .remedy("say where it is now, with --footage")
@@ -190,7 +195,12 @@ impl Solved {
         }
         let folder = self.find_take(given)?;
         let (footage, (clock, frames)) = (Take::read(&folder)?.footage()?, self.tracking().whole());
-        if (footage.clock, footage.frames) != (clock, frames) {
+        let is_filmed =
+            |(view, camera): (usize, &Camera)| footage.cameras.get(view).is_some_and(|own| own.size == camera.size);
+        if !self.tracking().cameras.iter().enumerate().all(is_filmed) {
+            return Err(Error::in_file(&folder, "its cameras are not those of the solve")
+                .remedy("give --footage the take that was solved, or solve this one"));
+        } else if (footage.clock, footage.frames) != (clock, frames) {
             let cause = format!(
                 "it has {} frames from {}, and the solve has {frames} from {}",
                 footage.frames, footage.clock.start, clock.start

@@ -1,22 +1,31 @@
 use std::path::{Component, Path, PathBuf};
 
-use mimetic_core::{Error, IoContext, Result, text};
+use mimetic_core::{Error, IoContext, Result};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::result::VERSIONS;
 use crate::setup::SESSION_FILE;
-use crate::take::{TAKE_FILE, Take};
+use crate::take::{TAKE_FILE, Take, is_loose};
 
 /// One take to solve.
 #[derive(Debug, Clone)]
 pub struct Job {
-    /// Its path below the session, or its folder's name.
+    /// Its path below the session, its folder's name, or a loose video's stem.
     pub name: String,
+    /// Or that video.
     pub folder: PathBuf,
     pub result: PathBuf,
 }
 
 impl Job {
+    /// For when the take at `other` has its name.
+    pub(crate) fn remedy_for_clash(&self, other: &Path) -> &'static str {
+        match is_loose(&self.folder) || is_loose(other) {
+            true => "rename one, or solve them into two folders",
+            false => "give the session folder that holds both, or solve them into two folders",
+        }
+    }
+
     /// The take's folder as a result records it: through any links, since its session is found that way.
     pub(crate) fn whereabouts(&self) -> Option<PathBuf> {
         absolute(&self.folder).ok().filter(|path| path.to_str().is_some())
@@ -79,6 +88,10 @@ impl Inputs {
 
     /// A take that cannot be read is reported when it is solved.
     pub fn add_take(&mut self, folder: &Path) -> Result<()> {
+        // A loose video's folder is the user's own, and holds more than footage.
+        if is_loose(folder) {
+            return self.add_tree(folder);
+        }
         for media in Take::read(folder).iter().flat_map(Take::media) {
             match media.is_dir() {
                 true => self.add_tree(media)?,
@@ -117,16 +130,21 @@ pub fn find_takes(inputs: &[PathBuf], out: Option<&Path>) -> Result<Session> {
     let mut protected = Inputs::default();
     for input in inputs.iter().map(|input| take_folder(input)) {
         let real = input.canonicalize().reading(input)?;
-        let (folders, more_strays) = takes_below(input);
+        let (folders, more_strays) =
+            if is_loose(input) { (vec![input.to_owned()], Vec::new()) } else { takes_below(input) };
         strays.extend(more_strays);
-        if folders.is_empty() {
+        if folders.is_empty() && real.is_file() {
+            return Err(Error::in_file(input, "this is neither a take nor a video")
+                .remedy("give a take's folder, a session's, or a video such as a .mp4, .mov, .webm or .mkv"));
+        } else if folders.is_empty() {
             return Err(Error::in_file(input, format!("there is no {TAKE_FILE} here or below"))
-                .remedy("give a take's folder or a session's; `mimetic init FOLDER` makes a session of footage"));
+                .remedy("give a take's folder, a session's, or the videos themselves; `mimetic init FOLDER` makes a session of footage"));
         }
         protected.add_tree(input)?;
         for folder in folders {
             let below = folder.strip_prefix(input).ok().filter(|below| !below.as_os_str().is_empty());
-            let name = below.unwrap_or(Path::new(real.file_name().unwrap_or("take".as_ref())));
+            let own = if is_loose(input) { input.file_stem() } else { real.file_name() };
+            let name = below.unwrap_or(Path::new(own.unwrap_or("take".as_ref())));
             let job = Job {
                 name: name.to_string_lossy().into_owned(),
                 result: out.unwrap_or(Path::new("")).join(name),
@@ -139,8 +157,7 @@ pub fn find_takes(inputs: &[PathBuf], out: Option<&Path>) -> Result<Session> {
                 Some(other) => {
                     let cause =
                         format!("{} and {} would both be written here", other.folder.display(), folder.display());
-                    return Err(Error::in_file(&job.result, cause)
-                        .remedy("give the session folder that holds both, or solve them into two folders"));
+                    return Err(Error::in_file(&job.result, cause).remedy(job.remedy_for_clash(&other.folder)));
                 }
             }
             protected.add_take(&folder)?;
@@ -163,7 +180,7 @@ pub fn find_takes(inputs: &[PathBuf], out: Option<&Path>) -> Result<Session> {
 }
 
 pub(crate) fn is_video(name: &str) -> bool {
-    ["mp4", "mov", "mxf", "mkv", "avi"].contains(&text::extension(Path::new(name)).as_str()) && !name.starts_with('.')
+    mimetic_media::is_video(Path::new(name))
 }
 
 fn holds(folder: &Path, wanted: impl Fn(&str) -> bool) -> bool {

@@ -3,13 +3,14 @@
 use std::path::{Component, Path, PathBuf};
 
 use mimetic_core::document::Node;
-use mimetic_core::{FileSpace, Rate, Result, text};
+use mimetic_core::{Error, FileSpace, Rate, Result, text};
 use mimetic_vision::calibration;
 use walkdir::WalkDir;
 
 use crate::export::Order;
 use crate::layers::Assignment;
-use crate::session::{absolute, shown, take_folder};
+use crate::session::{Job, absolute, shown, take_folder};
+use crate::take::{TAKE_FILE, is_loose};
 
 pub const SESSION_FILE: &str = "session.toml";
 
@@ -74,6 +75,24 @@ pub struct Overrides {
     pub atlas: Option<PathBuf>,
     pub config: Option<PathBuf>,
     pub sets: Vec<String>,
+    /// These two are for loose videos, which have no file to say so.
+    pub is_mirrored: bool,
+    pub face: Option<usize>,
+}
+
+impl Overrides {
+    /// Refuses a flag that would do nothing.
+    pub(crate) fn check(&self, jobs: &[Job]) -> Result<()> {
+        let given = self
+            .face
+            .map(|face| ("face", face.to_string()))
+            .or(self.is_mirrored.then(|| ("mirrored", true.to_string())));
+        given.filter(|_| !jobs.iter().any(|job| is_loose(&job.folder))).map_or(Ok(()), |(key, value)| {
+            Err(Error::new("this is for loose videos, and none is given")
+                .at(format!("--{key}"))
+                .remedy(format!("add a line `{key} = {value}` at the top of {TAKE_FILE}")))
+        })
+    }
 }
 
 /// A path, or none for `""`, which takes back an inherited one.
@@ -176,8 +195,11 @@ fn named<'a>(table: &'a Node, key: &str) -> &'a [Node] {
 }
 
 impl SessionFile {
-    /// Those in `folder` and above it, the outermost first.
+    /// Those in `folder` and above it, the outermost first. A loose video is in none.
     pub fn around(folder: &Path) -> Result<Vec<Self>> {
+        if is_loose(folder) {
+            return Ok(Vec::new());
+        }
         let whole = absolute(folder)?;
         let holders: Vec<&Path> = whole.ancestors().filter(|above| above.join(SESSION_FILE).exists()).collect();
         holders.into_iter().rev().map(Self::read).collect()

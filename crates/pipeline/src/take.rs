@@ -1,21 +1,27 @@
-//! The schema of `take.toml`.
+//! The schema of `take.toml`, and the take that a loose video is.
 
 use std::path::{Path, PathBuf};
 
 use mimetic_capture::{Filming, Footage, MOST_CAMERAS, Recording};
 use mimetic_core::document::Node;
-use mimetic_core::{Camera, Clock, Error, Result, Timecode};
-use mimetic_media::Half;
+use mimetic_core::{Camera, Clock, Error, IoContext, Result, Timecode};
+use mimetic_media::{Half, is_video};
 
 use crate::imported::Imported;
 use crate::session::resolved;
-use crate::setup::{KEYS, Setup};
+use crate::setup::{KEYS, Overrides, Setup};
 
 pub const TAKE_FILE: &str = "take.toml";
 pub const MOST_FACES: usize = 100;
 
-#[derive(Debug, Clone)]
+/// Whether a path is a video's, and so a take by itself.
+pub fn is_loose(path: &Path) -> bool {
+    is_video(path) && !path.is_dir()
+}
+
+#[derive(Debug, Clone, Default)]
 pub struct Take {
+    /// Its take.toml, or the loose video that it is.
     pub file: PathBuf,
     pub neutral_frame: Option<usize>,
     /// Which face to follow, counted from 1 from the picture's left, if not the largest.
@@ -33,7 +39,7 @@ pub struct Take {
     pub constraints: Vec<Node>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct TakeCamera {
     pub name: Option<String>,
     pub media: PathBuf,
@@ -104,9 +110,22 @@ impl Take {
         }
     }
 
-    /// Its folder's.
+    pub fn is_loose(&self) -> bool {
+        is_video(&self.file)
+    }
+
+    /// With what the flags say of loose videos.
+    pub fn overridden(mut self, flags: &Overrides) -> Self {
+        if self.is_loose() {
+            (self.cameras[0].is_mirrored, self.face) = (flags.is_mirrored, flags.face);
+        }
+        self
+    }
+
+    /// Its folder's, or a loose video's stem.
     pub fn name(&self) -> String {
-        self.file.parent().and_then(Path::file_name).unwrap_or_default().display().to_string()
+        let name = if self.is_loose() { self.file.file_stem() } else { self.file.parent().and_then(Path::file_name) };
+        name.unwrap_or_default().display().to_string()
     }
 
     /// As messages give it.
@@ -119,7 +138,13 @@ impl Take {
         self.media().filter_map(|media| media.file_stem()).map(|stem| stem.display().to_string()).collect()
     }
 
+    /// From its folder, or from a loose video.
     pub fn read(folder: &Path) -> Result<Self> {
+        if is_loose(folder) {
+            folder.metadata().reading(folder)?;
+            let cameras = vec![TakeCamera { media: folder.to_owned(), ..TakeCamera::default() }];
+            return Ok(Self { file: folder.to_owned(), cameras, ..Self::default() });
+        }
         let file = folder.join(TAKE_FILE);
         let root = Node::read(&file)?;
         root.allow(

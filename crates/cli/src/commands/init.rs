@@ -10,7 +10,7 @@ pub fn run(arguments: &Init) -> Result<()> {
     let Initialised { takes, kept, log, wrote_session, warnings } = initialise(&arguments.folder, &starter)?;
     let count = takes.len();
     if count > 0 {
-        show_table(&["take", "actor", "first camera", "second camera"], takes.into_iter().map(Vec::from));
+        show_table(&["take", "actor", "recordings"], takes.into_iter().map(Vec::from));
     }
     show(format_args!(
         "Wrote {}{count} take files{}{}.",

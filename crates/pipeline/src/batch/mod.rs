@@ -133,8 +133,7 @@ fn check_owner(job: &Job, take: &Take, stored: &Solved) -> Result<()> {
         Some(other) => {
             let cause =
                 format!("this is the result of {}, and {} would replace it", other.display(), job.folder.display());
-            Err(Error::in_file(&job.result, cause)
-                .remedy("give the session folder that holds both, or solve them into two folders"))
+            Err(Error::in_file(&job.result, cause).remedy(job.remedy_for_clash(other)))
         }
     }
 }
@@ -222,6 +221,7 @@ impl Batch {
     /// Reads no picture and loads no rig. An error means that nothing should be solved.
     pub fn plan(request: &Request, registry: &Registry) -> Result<Self> {
         let Session { jobs, strays } = find_takes(&request.inputs, request.output.as_deref())?;
+        request.overrides.check(&jobs)?;
         let names: Vec<&str> = jobs.iter().map(|job| job.name.as_str()).collect();
         let only = Some(named(&request.only, &names)?).filter(|only| !only.is_empty());
         let is_meant = |job: &Job| only.as_ref().is_none_or(|only| only.contains(&job.name.as_str()));
@@ -230,7 +230,7 @@ impl Batch {
         // Selects are matched among all takes, or one could be found on the wrong day.
         for job in jobs.iter().filter(|job| is_meant(job) || request.selection.selects.is_some()) {
             sessions.extend(SessionFile::around(&job.folder)?.into_iter().map(|file| (file.folder.clone(), file)));
-            let take = Take::read(&job.folder);
+            let take = Take::read(&job.folder).map(|take| take.overridden(&request.overrides));
             let setup = take.as_ref().map(|take| take.setup.clone()).or_else(|_| Setup::of(&job.folder, None));
             let setup = setup.unwrap_or_default().overridden(&request.overrides);
             takes.push(Found { job: job.clone(), take, setup, wanted: None });

@@ -36,6 +36,8 @@ impl FarmTask {
         let unit = FileSpace::UNITS.iter().find(|(_, millimetres)| Some(*millimetres) == flags.millimetres);
         shared.extend(unit.map(|(name, _)| format!("--units={name}")));
         shared.extend(flags.sets.iter().map(|set| format!("--set={}", Assignment::from_folder(set, &here))));
+        shared.extend(flags.is_mirrored.then(|| "--mirrored".to_owned()));
+        shared.extend(flags.face.map(|face| format!("--face={face}")));
         shared.extend(request.force.then(|| "--force".to_owned()));
         let task = |task: &Task| {
             let mut command = shared.clone();

@@ -30,6 +30,7 @@ impl Entry<'_> {
 
 fn path_line(key: &str, path: &Path, from: &Path) -> String {
     let relative = pathdiff::diff_paths(path, from).unwrap_or(path.to_owned());
+    let relative = if relative.as_os_str().is_empty() { ".".into() } else { relative };
     format!("{key} = {}\n", text::toml_string(&relative.to_string_lossy()))
 }
 
@@ -130,8 +131,8 @@ pub fn take(root: &Path, Entry { pair, row }: &Entry, is_new_session: bool) -> R
         &row.neutral_frame.map_or("# neutral_frame = 0  # a frame that shows the face at rest\n".to_owned(), |frame| {
             format!("neutral_frame = {frame}\n")
         });
-    source.extend(pair.media.iter().map(|media| match pair.media.len() {
-        1 => path_line("points", &root.join(media), &folder),
+    source.extend(pair.media.iter().map(|media| match text::extension(media).as_str() {
+        "c3d" | "trc" => path_line("points", &root.join(media), &folder),
         _ => format!("\n[[camera]]\n{}", path_line("media", &root.join(media), &folder)),
     }));
     Ok((source.clone(), setup(&source)?))

@@ -11,6 +11,7 @@ use mimetic_core::document::Node;
 use mimetic_core::text::mentions;
 use mimetic_core::{Error, IoContext, Rate, Result, text};
 use mimetic_media::frame_number;
+use mimetic_vision::calibration::{self, Calibration};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::result::MANIFEST;
@@ -25,14 +26,14 @@ pub struct Starter {
     pub log: Option<PathBuf>,
     pub rig: Option<PathBuf>,
     pub calibration: Option<PathBuf>,
-    pub cameras: Option<[String; 2]>,
+    pub cameras: Option<Vec<String>>,
     pub rate: Option<Rate>,
 }
 
 #[derive(Default)]
 pub struct Initialised {
-    /// Each new take's name, actor and two recordings.
-    pub takes: Vec<[String; 4]>,
+    /// Each new take's name, actor and recordings.
+    pub takes: Vec<[String; 3]>,
     /// The takes that had their file already.
     pub kept: usize,
     pub log: Option<PathBuf>,
@@ -92,9 +93,7 @@ impl Contents {
             }
         }
         // The first of a pair of files stands for both.
-        contents
-            .calibrations
-            .retain(|file| mimetic_vision::calibration::files(&[root.join(file)])[0] == root.join(file));
+        contents.calibrations.retain(|file| calibration::files(&[root.join(file)])[0] == root.join(file));
         Ok(contents)
     }
 
@@ -123,7 +122,7 @@ impl Contents {
 
 /// Cameras leave XML of their own beside their clips.
 fn is_calibration(path: &Path) -> bool {
-    text::read(path).is_ok_and(|source| source.contains("opencv"))
+    text::read(path).is_ok_and(|source| source.contains("opencv")) || calibration::is_camchain(path)
 }
 
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
@@ -142,8 +141,17 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
     let (root, mut done) = (absolute(folder)?, Initialised::default());
     std::fs::read_dir(folder).reading(folder)?;
     let contents = Contents::of(&root)?;
-    let cameras = starter.cameras.as_ref().map(|names| names.each_ref().map(String::as_str));
-    let (mut pairs, mut left) = pairs::find(contents.recordings.clone(), cameras);
+    let cameras: Option<Vec<&str>> = starter.cameras.as_ref().map(|names| names.iter().map(String::as_str).collect());
+    let (mut pairs, mut left) = pairs::find(contents.recordings.clone(), cameras.as_deref());
+    // A calibration of several cameras shows that these recordings belong together somehow.
+    let is_of_one = |file: PathBuf| Calibration::read(&[file], None).is_ok_and(|calibration| calibration.count() == 1);
+    let mut calibrations = contents.calibrations.iter().map(|file| root.join(file)).chain(starter.calibration.clone());
+    if pairs.is_empty() && cameras.is_none() && calibrations.all(is_of_one) {
+        (pairs, left) = pairs::each_alone(left);
+        done.warnings.extend((pairs.len() > 1).then(|| {
+            format!("each video is a take of one camera; if some belong together, remove their {TAKE_FILE} and give --cameras")
+        }));
+    }
     // Beside footage, markers are more likely the body's.
     if contents.recordings.is_empty() {
         for file in &contents.markers {
@@ -158,8 +166,8 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
         }
     }
     if pairs.is_empty() {
-        return Err(Error::in_file(folder, "no take's two recordings were found here").remedy(
-            "put each take's two in a folder, or name them like T001_top.mov and T001_bottom.mov; --cameras gives other names",
+        return Err(Error::in_file(folder, "no take's recordings were found here").remedy(
+            "put a take's two in a folder, or name them like T001_top.mov and T001_bottom.mov; --cameras gives other names",
         ));
     }
     let logs: Vec<PathBuf> =
@@ -240,15 +248,14 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
         let has_no_rate = setup.rate.is_none() && root.join(&pair.media[0]).is_dir();
         for (takes, lacks) in lacking.iter_mut().zip([
             setup.rig.is_none(),
-            setup.calibration.is_empty() && pair.media.len() == 2,
+            setup.calibration.is_empty() && pair.media.len() > 1,
             has_no_rate,
             !pair.is_ordered,
         ]) {
             takes.extend(lacks.then_some(&pair.folder));
         }
-        let [take, first, second] = [Some(&pair.folder), pair.media.first(), pair.media.get(1)]
-            .map(|path| path.map_or(String::new(), |path| path.display().to_string()));
-        done.takes.push([take, row.actor.clone().unwrap_or_default(), first, second]);
+        let media: Vec<String> = pair.media.iter().map(|media| media.display().to_string()).collect();
+        done.takes.push([pair.folder.display().to_string(), row.actor.clone().unwrap_or_default(), media.join(", ")]);
     }
     let [rigless, uncalibrated, untimed, unordered] = lacking.map(listed);
     let warnings = [

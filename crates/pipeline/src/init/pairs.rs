@@ -4,28 +4,35 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use mimetic_core::text;
+use mimetic_media::is_video;
 
-/// What the two cameras are commonly called, in a calibration's usual order.
-const CAMERAS: [[&str; 2]; 11] = [
-    ["top", "bottom"],
-    ["top", "bot"],
-    ["upper", "lower"],
-    ["up", "down"],
-    ["left", "right"],
-    ["first", "second"],
-    ["cam0", "cam1"],
-    ["cam1", "cam2"],
-    ["l", "r"],
-    ["a", "b"],
-    ["t", "b"],
+/// What cameras are commonly called, in a calibration's usual order. A take has the first two of a row, and any others.
+const CAMERAS: [&[&str]; 11] = [
+    &["top", "bottom"],
+    &["top", "bot"],
+    &["upper", "lower"],
+    &["up", "down"],
+    &["left", "right"],
+    &["first", "second", "third", "fourth"],
+    NUMBERED,
+    NUMBERED.split_at(1).1,
+    &["l", "r"],
+    &["a", "b", "c", "d"],
+    &["t", "b"],
 ];
+const NUMBERED: &[&str] = &[
+    "cam0", "cam1", "cam2", "cam3", "cam4", "cam5", "cam6", "cam7", "cam8", "cam9", "cam10", "cam11", "cam12", "cam13",
+    "cam14", "cam15", "cam16",
+];
+/// More cameras beside any of those, whose place in a calibration has no custom.
+const OTHERS: [&str; 10] = ["middle", "mid", "centre", "center", "front", "side", "left", "right", "top", "bottom"];
 
 /// Paths are below the session's folder.
 #[derive(Debug)]
 pub struct Pair {
     /// The take's folder, which may not exist yet.
     pub folder: PathBuf,
-    /// Two recordings, or one file of markers.
+    /// Each camera's recording, or one file of markers.
     pub media: Vec<PathBuf>,
     /// Whether the names showed which camera is which.
     pub is_ordered: bool,
@@ -62,34 +69,65 @@ fn take_of(recording: &Path, camera: &str) -> Option<(PathBuf, String)> {
     }
 }
 
-/// Gives the takes, and the recordings that are left over. `cameras` are the user's names for them.
-pub fn find(mut recordings: Vec<PathBuf>, cameras: Option<[&str; 2]>) -> (Vec<Pair>, Vec<PathBuf>) {
-    let mut named: Vec<((PathBuf, String), [PathBuf; 2])> = Vec::new();
-    for names in cameras.map_or(CAMERAS.to_vec(), |cameras| vec![cameras]) {
-        let mut takes: BTreeMap<(PathBuf, String), [Vec<PathBuf>; 2]> = BTreeMap::new();
-        for (view, recording) in (0..2).flat_map(|view| recordings.iter().map(move |recording| (view, recording))) {
-            if let Some(take) = take_of(recording, names[view]) {
-                takes.entry(take).or_default()[view].push(recording.clone());
-            }
-        }
-        for (take, [first, second]) in takes {
-            if let ([first], [second]) = (&first[..], &second[..])
-                && first != second
-                && [first, second].iter().all(|recording| recordings.contains(recording))
-            {
-                recordings.retain(|other| other != first && other != second);
-                named.push((take, [first.clone(), second.clone()]));
-            }
+/// The folder that holds a take, and its name there.
+type Place = (PathBuf, String);
+
+/// Takes from `recordings` those that each have one of a take's cameras in their name. Says of each take whether it has
+/// only cameras of `names`, of which it needs the first `needed`.
+fn named_takes(
+    recordings: &mut Vec<PathBuf>,
+    names: &[&str],
+    needed: usize,
+    others: &[&str],
+) -> Vec<(Place, Vec<PathBuf>, bool)> {
+    let all: Vec<&str> = names.iter().chain(others.iter().filter(|other| !names.contains(other))).copied().collect();
+    let mut takes: BTreeMap<Place, Vec<Vec<PathBuf>>> = BTreeMap::new();
+    for (view, recording) in (0..all.len()).flat_map(|view| recordings.iter().map(move |recording| (view, recording))) {
+        if let Some(take) = take_of(recording, all[view]) {
+            takes.entry(take).or_insert_with(|| vec![Vec::new(); all.len()])[view].push(recording.clone());
         }
     }
+    let whole = |(take, views): (Place, Vec<Vec<PathBuf>>)| {
+        let media = views.concat();
+        let is_free = |(at, own): (usize, &PathBuf)| recordings.contains(own) && !media[..at].contains(own);
+        let is_whole = views.iter().enumerate().all(|(view, own)| own.len() == 1 || (own.is_empty() && view >= needed));
+        (is_whole && media.iter().enumerate().all(is_free)).then(|| {
+            recordings.retain(|other| !media.contains(other));
+            (take, media.clone(), views[names.len()..].iter().all(Vec::is_empty))
+        })
+    };
+    takes.into_iter().filter_map(whole).collect()
+}
+
+/// A take of one camera for each video, in a folder of its own. Gives also those that would share one.
+pub fn each_alone(recordings: Vec<PathBuf>) -> (Vec<Pair>, Vec<PathBuf>) {
+    let (mut pairs, mut left) = (Vec::<Pair>::new(), Vec::new());
+    for recording in &recordings {
+        let holder = recording.parent().unwrap_or(Path::new(""));
+        let is_alone = recordings.iter().filter(|other| other.starts_with(holder)).count() == 1;
+        let folder = if is_alone && holder != Path::new("") { holder.to_owned() } else { recording.with_extension("") };
+        match is_video(recording) && pairs.iter().all(|pair| pair.folder != folder) {
+            true => pairs.push(Pair { folder, media: vec![recording.clone()], is_ordered: true }),
+            false => left.push(recording.clone()),
+        }
+    }
+    (pairs, left)
+}
+
+/// Gives the takes, and the recordings that are left over. `cameras` are the user's names for them.
+pub fn find(mut recordings: Vec<PathBuf>, cameras: Option<&[&str]>) -> (Vec<Pair>, Vec<PathBuf>) {
+    let named = match cameras {
+        Some(names) => named_takes(&mut recordings, names, names.len(), &[]),
+        None => CAMERAS.iter().flat_map(|names| named_takes(&mut recordings, names, 2, &OTHERS)).collect(),
+    };
     // Where takes share folders, each needs one of its own for its take.toml.
     let shares = |holder: &PathBuf| {
-        named.iter().filter(|((other, _), _)| other == holder).count() > 1 || holder.as_os_str().is_empty()
+        named.iter().filter(|((other, _), ..)| other == holder).count() > 1 || holder.as_os_str().is_empty()
     };
-    let is_flat = named.iter().any(|((holder, name), _)| shares(holder) && !name.is_empty());
-    let pair = |((holder, name), media): ((PathBuf, String), [PathBuf; 2])| {
+    let is_flat = named.iter().any(|((holder, name), ..)| shares(holder) && !name.is_empty());
+    let pair = |((holder, name), media, is_ordered): (Place, Vec<PathBuf>, bool)| {
         let is_own = !is_flat || name.is_empty() || holder.ends_with(&name);
-        Pair { folder: if is_own { holder } else { holder.join(name) }, media: media.into(), is_ordered: true }
+        Pair { folder: if is_own { holder } else { holder.join(name) }, media, is_ordered }
     };
     let mut pairs: Vec<Pair> = named.into_iter().map(pair).collect();
     let mut left = Vec::new();
@@ -117,6 +155,22 @@ pub fn find(mut recordings: Vec<PathBuf>, cameras: Option<[&str; 2]>) -> (Vec<Pa
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_camera_of_a_take_is_found() {
+        for (files, names, wanted) in [
+            ("T1/left.mov T1/middle.mov T1/right.mov", None, &[3][..]),
+            ("T1_cam1.mov T1_cam2.mov T1_cam3.mov T1_cam12.mov T2_cam0.mov T2_cam1.mov T2_cam2.mov", None, &[4, 3]),
+            ("brow/T1.mov chin/T1.mov ear/T1.mov", Some(&["brow", "chin", "ear"][..]), &[3]),
+            ("T1_phone.mov T2_phone.mov", Some(&["phone"]), &[1, 1]),
+        ] {
+            let (takes, left) = find(files.split(' ').map(PathBuf::from).collect(), names);
+            assert!(
+                left.is_empty() && takes.iter().map(|take| &take.media).map(Vec::len).eq(wanted.iter().copied()),
+                "{files}"
+            );
+        }
+    }
 
     #[test]
     fn the_layouts_that_recorders_leave_are_paired() {
