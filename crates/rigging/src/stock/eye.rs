@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::ops::Range;
 
-use mimetic_core::{Result, Vec3};
+use mimetic_core::{Result, Vec3, ease};
 
 use super::loose::{Loose, grid};
 use super::rim::Rim;
@@ -18,9 +18,9 @@ const SPOKES: usize = 24;
 const FRONT: [f32; 8] = [1.0, PUPIL - 0.15, PUPIL + 0.15, 3.7, 5.1, IRIS - 0.15, IRIS, IRIS + 0.15];
 const BEHIND: [f32; 8] = [36.0, 47.0, 59.0, 73.0, 90.0, 110.0, 132.0, 156.0];
 const IRIS_RING: usize = 6;
-/// From the ball to the middle of the lids' edges, and the least to any skin that shows.
-const LID: f32 = 1.1;
-const CLEARANCE: f32 = 0.3;
+/// From the ball to the middle of the lids' edges and at least to the skin beyond, and the least to any edge.
+const LID: f32 = 1.4;
+const CLEARANCE: f32 = 0.6;
 /// Between shut lids.
 const APART: f32 = 0.04;
 
@@ -82,14 +82,24 @@ impl Lids {
         let centre = self.centre(vertices);
         for (vertex, &ring) in vertices.iter_mut().zip(&self.rim.ring) {
             let Some(way) = (*vertex - centre).try_normalize(1e-3) else { continue };
+            let least = RADIUS + if ring == 0 { CLEARANCE } else { LID };
             match ring {
                 ..-1 => *vertex = centre + way * (RADIUS - 1.0),
                 -1 => *vertex = centre + way * RADIUS,
-                _ if (*vertex - centre).norm() < RADIUS + CLEARANCE => *vertex = centre + way * (RADIUS + CLEARANCE),
+                _ if (*vertex - centre).norm() < least => *vertex = centre + way * least,
                 _ => {}
             }
         }
         centre
+    }
+
+    /// Turns the skin that a muscle would press into the eyeball, so that it slides over it.
+    pub fn deflect(&self, vertices: &[Vec3], moves: &mut [Vec3]) {
+        let centre = self.centre(vertices);
+        for (moved, vertex) in moves[..self.rim.ring.len()].iter_mut().zip(vertices) {
+            let (way, far) = ((vertex - centre).normalize(), (vertex - centre).norm() - RADIUS);
+            *moved -= way * moved.dot(&way).min(0.0) * ease(9.0, 3.0, far);
+        }
     }
 
     /// The skin's motion as the upper lid alone shuts the eye, and as the lower alone does.
@@ -110,7 +120,7 @@ impl Lids {
                 moves[point] = moves[point].lerp(&moves[self.rim.root[point]], stiff);
                 let (rest, arm) = (vertices[point] - centre, vertices[point] + moves[point] - centre);
                 if ring > 0 {
-                    moves[point] += arm * (rest.norm().min(RADIUS + 1.5 * LID) / arm.norm().max(1e-3) - 1.0).max(0.0);
+                    moves[point] += arm * (rest.norm().min(RADIUS + 1.2 * LID) / arm.norm().max(1e-3) - 1.0).max(0.0);
                 }
             }
             moves

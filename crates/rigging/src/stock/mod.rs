@@ -13,6 +13,8 @@ mod rim;
 mod shapes;
 mod source;
 mod teeth;
+#[cfg(test)]
+mod tests;
 mod unwrap;
 
 use std::ops::Range;

@@ -43,20 +43,21 @@ const ALONE: Ends = &[""];
 /// The start of some sliders' names, their ends, their standard deviation, and the rest of each name. `?` is both
 /// sides at once. Those that look like an expression are weak or left out.
 #[rustfmt::skip]
-const SLIDERS: [(&str, Ends, f32, &str); 34] = [
-    ("head/head-", MORE, 0.35, "age fat scale-depth scale-horiz"),
+const SLIDERS: [(&str, Ends, f32, &str); 35] = [
+    ("head/head-", MORE, 0.3, "age fat scale-depth"),
+    ("head/head-", MORE, 0.13, "scale-horiz"),
     ("head/head-", MORE, 0.22, "scale-vert back-scale-depth"),
     ("head/head-", OUT, 0.15, "angle"),
-    ("head/head-", ALONE, 0.22, "diamond invertedtriangular oval rectangular round square triangular"),
+    ("head/head-", ALONE, 0.18, "diamond invertedtriangular oval rectangular round square triangular"),
     ("forehead/forehead-", MORE, 0.15, "nubian scale-vert"),
     ("forehead/forehead-", MORE, 0.4, "temple"),
     ("forehead/forehead-", FORWARD, 0.25, "trans"),
     ("eyebrows/eyebrows-", UP, 0.25, "angle trans"),
     ("eyebrows/eyebrows-", FORWARD, 0.2, "trans"),
     ("eyes/?-eye-", MORE, 0.4, "bag bag-height scale"),
-    ("eyes/?-eye-", MORE, 0.22, "height1 height2 height3"),
-    ("eyes/?-eye-", OUT, 0.35, "bag push1 push2 trans"),
-    ("eyes/?-eye-", OUT, 0.2, "epicanthus"),
+    ("eyes/?-eye-", MORE, 0.17, "height1 height2 height3"),
+    ("eyes/?-eye-", OUT, 0.35, "bag push1 push2"),
+    ("eyes/?-eye-", OUT, 0.2, "epicanthus trans"),
     ("eyes/?-eye-", UP, 0.35, "corner1 corner2 eyefold eyefold-angle trans"),
     ("eyes/?-eye-", CONVEX, 0.4, "eyefold"),
     ("cheek/?-cheek-", MORE, 0.3, "bones inner volume"),
@@ -66,7 +67,7 @@ const SLIDERS: [(&str, Ends, f32, &str); 34] = [
     ("nose/nose-", UP, 0.35, "base nostrils-angle point trans"),
     ("nose/nose-", FORWARD, 0.3, "trans"),
     ("nose/nose-", CONVEX, 0.3, "curve"),
-    ("mouth/mouth-", MORE, 0.4, "cupidsbow cupidsbow-width philtrum-volume scale-depth scale-horiz scale-vert"),
+    ("mouth/mouth-", MORE, 0.33, "cupidsbow cupidsbow-width philtrum-volume scale-depth scale-horiz scale-vert"),
     ("mouth/mouth-", MORE, 0.35, "lowerlip-height lowerlip-volume lowerlip-width upperlip-height upperlip-volume"),
     ("mouth/mouth-", UP, 0.15, "angles lowerlip-ext lowerlip-middle upperlip-ext upperlip-middle"),
     ("mouth/mouth-", UP, 0.35, "trans"),

@@ -25,6 +25,7 @@ pub fn rig(layout: &Layout, motions: &[Motion], vertices: Vec<Vec3>, atlas: &Atl
     let (mut primaries, mut derived) = (Vec::new(), Vec::new());
     for (muscle, known) in name_muscles(&names, &own).iter().enumerate() {
         let (name, mut moves) = (names[muscle], scaled(&motions[muscle].1, size));
+        layout.lids.iter().for_each(|lids| lids.deflect(&vertices, &mut moves));
         let eye = [Side::Right, Side::Left].iter().position(|side| *side == known.side);
         if let Some((side, physique)) = eye.zip(own.physique(known)) {
             let ((centre, slides), [out, up]) = (&eyes[side], physique.eye_turn);
