@@ -109,7 +109,7 @@ impl Study {
         let anchors: Vec<Anchor> = points.iter().map(|&point| tracking.anchors[point]).collect();
         let objective = Objective::new(
             &specs,
-            Subject { rig, anatomy, anchors: &anchors, landmarks: 0, frame_rate: tracking.clock.rate.fps() },
+            Subject { frame_rate: tracking.clock.rate.fps(), ..Subject::new(rig, anatomy, &anchors) },
         )
         .unwrap();
         let only_these = |frame: &Measured| Measured {

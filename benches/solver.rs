@@ -118,7 +118,7 @@ fn film_sized() {
         (Config::load(None, &[], &Registry::built_in()).unwrap(), Anatomy::new(&rig, &Atlas::built_in()));
     let objective = Objective::new(
         &config.losses,
-        Subject { rig: &rig, anatomy: &anatomy, anchors: &anchors, landmarks: 0, frame_rate: 60.0 },
+        Subject::new(&rig, &anatomy, &anchors),
     )
     .unwrap();
     let (mut miss, started) = (0.0, Instant::now());

@@ -9,7 +9,7 @@ use crate::flesh_arguments::{self, Flesh, Fleshing};
 use crate::rig_arguments::Rig;
 use crate::shoot_arguments::{Check, Compare, Farm, Init, Select, Solve, Takes, Versions};
 
-/// Solves stereo helmet-camera footage into muscle curves on any facial rig.
+/// Solves video of a face into muscle curves on any facial rig.
 #[derive(Parser)]
 #[command(name = "mimetic", version)]
 pub struct Arguments {
@@ -19,7 +19,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Rig a generated head, render and solve a small capture of it, and play that on a character
+    /// Render a made-up person in a video and in a helmet, solve both, and play that on a character
     Demo {
         /// The folder for the capture and its result
         #[arg(short, long, value_name = "DIR")]
@@ -205,7 +205,7 @@ pub struct Export {
     /// Leave out keys, straying no further than this from any curve
     #[arg(long, value_name = "TOLERANCE", value_parser = fraction)]
     pub reduce: Option<f64>,
-    /// Add the head's slip within the helmet, which is no neck motion
+    /// Add a free head's motion, or its slip within a helmet
     #[arg(long)]
     pub head_pose: bool,
     /// Add a curve for each corrective, as wrinkle maps need
@@ -214,7 +214,13 @@ pub struct Export {
     /// Add a curve for each muscle fibre's strain: (length - rest) / rest
     #[arg(long, group = "placed")]
     pub strain: bool,
-    /// The rig's 68 Multi-PIE landmarks, which place the fibres and the flesh [default: found from its form]
+    /// Write the solved rig's 68 Multi-PIE landmarks in a camera's pixels, as .csv, in place of curves
+    #[arg(long, group = "placed", conflicts_with_all = ["names", "space", "strain", "correctives", "head_pose"])]
+    pub tracks: bool,
+    /// That camera [default: the first]
+    #[arg(long, value_name = "NAME", requires = "tracks")]
+    pub camera: Option<String>,
+    /// The rig's 68 Multi-PIE landmarks, which place the fibres, the flesh and the tracks [default: found from its form]
     #[arg(long, value_name = "FILE", requires = "placed")]
     pub landmarks: Option<PathBuf>,
     /// Write .fbx or .usda with no mesh; the .fbx has its curves on a root joint, for Unreal

@@ -30,6 +30,7 @@ pub use mimetic_solve::{Frame, Loss, LossType, Registry, Residuals, Setup, Varia
 pub fn run(registry: &Registry, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     match arguments::Arguments::try_parse_from(arguments.into_iter().map(Into::into)) {
         Ok(arguments) => {
+            mimetic_pipeline::on_fetching_models(|line| console::note(line));
             let voice = arguments.command.voice();
             commands::run(arguments.command, registry)
                 .map_or_else(|failure| failure.report(voice), |()| ExitCode::SUCCESS)

@@ -12,7 +12,7 @@ use mimetic_pipeline::millimetres;
 pub enum Rig {
     /// Show how a rig's shapes are read, and draw its muscles and shapes
     Inspect(Inspect),
-    /// Make an actor's rig from one neutral stereo frame and a generic rig
+    /// Make an actor's rig from footage: on the built-in head, or on a generic rig from one neutral stereo frame
     Fit(Fit),
     /// Adapt a rig's shapes to takes that were solved on it
     Refine(Refine),
@@ -114,14 +114,14 @@ pub struct Inspect {
 
 #[derive(Args)]
 pub struct Fit {
-    /// A folder that holds a take.toml
+    /// A folder that holds a take.toml, or a video
     pub take: PathBuf,
-    /// A rig of an average head, which --landmarks and --units are about
-    #[arg(long, value_name = "RIG")]
-    pub generic: PathBuf,
+    /// A rig of an average head, which --landmarks and --units are about [default: the built-in head]
+    #[arg(long, value_name = "RIG", requires = "identities")]
+    pub generic: Option<PathBuf>,
     /// Modes of identity on that mesh, or a folder of heads to learn them from
-    #[arg(long, value_name = "FILE_OR_DIR")]
-    pub identities: PathBuf,
+    #[arg(long, value_name = "FILE_OR_DIR", requires = "generic")]
+    pub identities: Option<PathBuf>,
     /// A frame where the face is at rest [default: the take's neutral frame]
     #[arg(long)]
     pub frame: Option<usize>,

@@ -45,7 +45,7 @@ pub struct Work {
     /// Videos, folders that hold a take.toml, or folders of those
     #[arg(required = true, value_name = "VIDEO_TAKE_OR_SESSION")]
     pub inputs: Vec<PathBuf>,
-    /// The actor's rig: glTF, FBX, a folder of OBJ or PLY shapes, or the rig's TOML [default: the session's]
+    /// The actor's rig: glTF, FBX, a folder of OBJ or PLY shapes, or the rig's TOML [default: the session's, or one made from the footage]
     #[arg(long)]
     pub rig: Option<PathBuf>,
     /// The rig's unit, in place of what its file says: mm, cm, dm, m, in or ft

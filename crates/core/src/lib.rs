@@ -25,6 +25,7 @@ mod surface;
 pub mod text;
 mod time;
 mod trajectory;
+mod verdict;
 
 pub use camera::{Camera, Lens, Optics};
 pub use curves::{
@@ -42,6 +43,7 @@ pub use state::{FrameState, HeadFrame};
 pub use surface::{Nearest, Surface};
 pub use time::{Clock, Rate, Timecode};
 pub use trajectory::{Trajectory, hermite};
+pub use verdict::{Flag, Verdict};
 
 /// The middle value, if there are any.
 pub fn median<T: Copy + Into<f64>>(values: impl IntoIterator<Item = T>) -> Option<T> {

@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use crate::Vec3;
+use crate::{Anchor, Vec3};
 
 /// A named morph target: the vertices that it moves, in rising order, and by how much.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -28,6 +28,15 @@ impl Shape {
     pub fn within(&self, vertices: &Range<u32>) -> &[(u32, Vec3)] {
         let first_from = |start: u32| self.offsets.partition_point(|(vertex, _)| *vertex < start);
         &self.offsets[first_from(vertices.start)..first_from(vertices.end)]
+    }
+
+    pub fn offset(&self, vertex: u32) -> Vec3 {
+        let found = self.offsets.binary_search_by_key(&vertex, |(vertex, _)| *vertex);
+        found.map_or(Vec3::zeros(), |index| self.offsets[index].1)
+    }
+
+    pub fn offset_at(&self, anchor: &Anchor) -> Vec3 {
+        anchor.vertices.iter().zip(anchor.weights).map(|(&vertex, weight)| self.offset(vertex) * weight).sum()
     }
 
     pub fn to_dense(&self, vertices: usize) -> Vec<Vec3> {

@@ -30,6 +30,7 @@ pub struct PixelMatch {
     pub pixel: [f32; 2],
     /// From 0, unseen, to 1.
     pub confidence: f32,
+    pub camera: u8,
 }
 
 /// The skin's surface near an anchor, from stereo between the two current pictures.
@@ -48,6 +49,7 @@ pub struct Observation {
     /// The upper triangle, by rows, of the matrix that weighs a miss by how well each direction was
     /// measured. It is the identity for a perfect point, and zero along an edge or an only ray.
     pub certainty: [f32; 6],
+    /// Of the two cameras that saw it best.
     pub views: [PixelMatch; 2],
     pub surface: SurfacePoint,
 }

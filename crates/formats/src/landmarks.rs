@@ -99,6 +99,7 @@ impl Sightings {
                 seen[at] = PixelMatch {
                     pixel: [table.number(row, *x)? as f32, table.number(row, *y)? as f32],
                     confidence: confidence as f32,
+                    ..PixelMatch::default()
                 };
             }
         }

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use mimetic_core::{IoContext, Result, text};
-use mimetic_track::{Memory, Status};
+use mimetic_engine::Memory;
+use mimetic_track::Status;
 use serde::{Deserialize, Serialize};
 
 use crate::atomic::fill;
@@ -17,7 +18,7 @@ pub struct Checkpoint {
     pub frames: Range<usize>,
     /// As runs, so that saving costs no more late in a take than early.
     statuses: Vec<(Status, usize)>,
-    /// The tracker's, after the last of those frames.
+    /// The source's, after the last of those frames.
     pub memory: Option<Memory>,
     /// How much of the points' file those frames fill.
     pub bytes: u64,

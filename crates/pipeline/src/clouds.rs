@@ -2,11 +2,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use mimetic_capture::Footage;
+use mimetic_engine::{bump, doubt, is_out_of_line};
 use mimetic_core::{Camera, Error, Result};
 use mimetic_formats::ply;
 use mimetic_vision::{DepthMap, realigned};
 
-use crate::diagnosis::{bump, doubt, is_out_of_line};
 use crate::session::{Inputs, take_folder};
 use crate::take::Take;
 use crate::write_file;
@@ -37,10 +37,10 @@ impl Clouds {
             match realigned(&pair, pictures.each_ref()) {
                 Some(cameras) if !is_out_of_line(&cameras, &pictures) => {
                     let turn = cameras[1].pose.rotation.angle_to(&pair[1].pose.rotation).to_degrees();
-                    footage.warnings.extend(bump(&take, turn));
+                    footage.warnings.extend(bump(&take.calibration_name(), turn));
                     pair = cameras;
                 }
-                _ => footage.warnings.extend(doubt(&take, &pair, &pictures)),
+                _ => footage.warnings.extend(doubt(&take.calibration_name(), &pair, &pictures)),
             }
         }
         Ok(Self { footage, cameras: pair, out: out.to_owned() })

@@ -75,15 +75,18 @@ fn calibration(take: &Take) -> Result<String> {
     Ok(digest(format!("{} {:?} {names:?}", digest_files(files)?, take.setup.calibration_millimetres)))
 }
 
+/// Of all that a rig which is made from this take depends on.
+pub fn filming_stamp(take: &Take) -> Result<String> {
+    Ok(digest(format!("{} {} {:?}", footage_stamp(take)?, calibration(take)?, take.neutral_frame)))
+}
+
 /// A digest of each input of a solve, under the word that users know it by.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamps(BTreeMap<String, String>);
 
 impl Stamps {
     /// What many takes share. It needs no rig to be loaded.
-    pub fn of_settings(rig: &Path, millimetres: Option<f64>, atlas: Option<&Path>, config: &Config) -> Result<Self> {
-        let files = source_files(rig)?;
-        let names: Vec<_> = files.iter().filter(|_| files.len() > 2).map(|file| file.file_name()).collect();
+    pub fn of_settings(atlas: Option<&Path>, config: &Config) -> Result<Self> {
         let atlas = atlas.map_or_else(|| Ok(digest(mimetic_rig::BUILT_IN_ATLAS)), |file| digest_files([file]))?;
         let (mut losses, mut priors) = (Vec::new(), Vec::new());
         for mut table in config.losses.iter().map(LossSpec::to_toml) {
@@ -92,13 +95,25 @@ impl Stamps {
         }
         let settings = serde_json::json!([losses, config.iterations, config.most_misfit]).to_string();
         let stamps = [
-            (RIG, digest(format!("{} {names:?} {millimetres:?}", digest_files(&files)?))),
+            (RIG, "yet to be made".to_owned()),
             ("atlas", atlas),
             ("tracking", digest(format!("{REVISION} {}", config.tracking.to_toml()))),
             ("settings", digest(settings)),
             ("prior", digest_files(priors)?),
         ];
         Ok(Self(stamps.into_iter().map(|(name, stamp)| (name.to_owned(), stamp)).collect()))
+    }
+
+    pub fn with_rig(mut self, rig: &Path, millimetres: Option<f64>) -> Result<Self> {
+        let files = source_files(rig)?;
+        let names: Vec<_> = files.iter().filter(|_| files.len() > 2).map(|file| file.file_name()).collect();
+        self.0.insert(RIG.to_owned(), digest(format!("{} {names:?} {millimetres:?}", digest_files(&files)?)));
+        Ok(self)
+    }
+
+    /// With another's in place of its own.
+    pub fn update(&mut self, other: &Self) {
+        self.0.extend(other.0.clone());
     }
 
     pub fn with_take(mut self, take: &Take) -> Result<Self> {

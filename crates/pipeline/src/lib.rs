@@ -8,16 +8,13 @@
 mod atomic;
 mod batch;
 mod calibrate;
+mod casting;
 mod checkpoint;
 mod claim;
 mod clouds;
 mod compare;
-mod confidence;
 mod config;
-mod constraints;
-mod coverage;
 mod cut;
-mod diagnosis;
 mod export;
 mod farm;
 mod fingerprint;
@@ -25,13 +22,11 @@ mod flesh;
 mod imported;
 mod index;
 mod init;
-mod landmarks;
 mod layers;
 mod measure;
 mod mesh_file;
-mod points;
+mod models;
 mod prior;
-mod reference;
 mod result;
 mod review;
 mod rig_file;
@@ -43,7 +38,6 @@ mod setup;
 mod solver;
 mod standing;
 mod take;
-mod tracking;
 mod versions;
 
 pub use atomic::write_file;
@@ -64,13 +58,14 @@ pub use init::{Initialised, Starter, initialise};
 pub use mesh_file::MeshFile;
 pub use mimetic_rigging::Kept;
 pub use mimetic_train::{Course, Lesson};
+pub use models::{built_in_head, on_fetching_models};
 pub use prior::{Trained, train_prior};
 pub use result::{REPORT, Solved};
 pub use review::review;
 pub use rig_file::{Actor, RigFile, load_atlas};
 pub use rigs::{
     Fit, Fitted, Output, RECIPES, Recipe, align, build, check_picture, compress, draw_muscles, draw_shapes,
-    learn_identities, refine, sample_identities, segment, transfer, write_landmarks, write_neutral,
+    fit_built_in, learn_identities, refine, sample_identities, segment, transfer, write_landmarks, write_neutral,
 };
 pub use same_head::{Trial, learn_same_head, muscle_table};
 pub use selects::{Findings, MOST_HANDLES, Selection};

@@ -1,41 +1,49 @@
-//! The first half of a solve: from a take's footage or points to points on the rig's skin.
+//! The first half of a solve: a take's footage or points become points on the rig's skin, in a file.
 
 use std::ops::Range;
 
-use mimetic_capture::Footage;
-use mimetic_core::{Clock, Error, IoContext, Result};
+use mimetic_core::{Error, IoContext, Result};
+use mimetic_engine::{Filmed, Misfit, Part, PointReader, PointWriter, Scout, Source, Tracking};
 
 use crate::Progress;
 use crate::atomic::{DraftFolder, link};
 use crate::checkpoint::Checkpoint;
 use crate::imported::{Follower, Imported};
-use crate::reference::{Chosen, Misfit, choose_reference};
-use crate::result::{POINTS, Tracking};
+use crate::models::networks;
+use crate::result::POINTS;
 use crate::solver::{Plan, Solver};
 use crate::take::Take;
-use crate::tracking::track;
+
+/// Frames in which a face is looked for, to check a take that has no rig yet.
+const GLANCES: usize = 8;
 
 impl Solver<'_> {
     pub(crate) fn judge(&self, take: &Take, source: &str, misfit: Misfit) -> Result<Option<String>> {
-        misfit.judge(take, &self.actor.file, source, self.config.most_misfit)
+        misfit.judge(&take.file, &self.actor.file, source, self.config.most_misfit)
     }
 
-    fn reference<'b>(&'b self, take: &Take, footage: &'b Footage) -> Result<Chosen<'b>> {
-        let mut chosen = choose_reference(take, footage, &self.skin, self.config.tracking, |source, misfit| {
-            self.judge(take, source, misfit)
-        })?;
-        chosen.warnings.splice(0..0, footage.warnings.iter().cloned());
-        Ok(chosen)
+    /// Finds the face, and hands `work` the take's source of points.
+    fn with_source<T>(&self, take: &Take, work: impl FnOnce(&dyn Source) -> Result<T>) -> Result<T> {
+        let judge = |source: &str, misfit: Misfit| self.judge(take, source, misfit);
+        match Imported::open(take)? {
+            Some(imported) => {
+                let follower = Follower::new(take, &imported, &self.skin, self.actor)?;
+                judge(&follower.source, follower.misfit)?;
+                work(&follower)
+            }
+            None => work(&Filmed::new(&take.brief()?, &self.skin, self.config.tracking, &|| networks(), &judge)?),
+        }
     }
 
     /// Finds the face as a solve would. Gives how far it is from the rig, and any warnings.
     pub fn check_face(&self, take: &Take) -> Result<(f32, Vec<String>)> {
-        let (source, misfit, mut warnings) = match Imported::open(take)? {
-            Some(imported) => Follower::new(take, &imported, &self.skin, self.actor)
-                .map(|found| (found.source, found.misfit, found.warnings))?,
-            None => self.reference(take, &take.footage()?).map(|found| (found.source, found.misfit, found.warnings))?,
-        };
-        warnings.extend(self.judge(take, &source, misfit)?);
+        if self.actor.is_stand_in {
+            let brief = take.brief()?;
+            Scout { brief: &brief, networks: networks()? }.glance(&self.skin, GLANCES)?;
+            return Ok((0.0, brief.footage.warnings));
+        }
+        let Tracking { reference, misfit, mut warnings, .. } = self.with_source(take, |source| Ok(source.tracking()))?;
+        warnings.extend(self.judge(take, &reference, misfit)?);
         Ok((misfit.millimetres, warnings))
     }
 
@@ -47,8 +55,10 @@ impl Solver<'_> {
         draft: &DraftFolder,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<(Tracking, Option<usize>)> {
-        let fingerprint = self.fingerprint.of(stamps);
-        let begin = |clock: Clock, length: usize| {
+        let (scratch, points) = (draft.claim.scratch(POINTS), draft.path().join(POINTS));
+        let (mut tracking, resumed_at) = self.with_source(take, |source| {
+            let tracking = Tracking { fingerprint: self.fingerprint.of(stamps), ..source.tracking() };
+            let (clock, length) = tracking.whole();
             // A slip of the pen should not wait for tracking to end.
             self.check_constraints(take, (clock, length))?;
             let frames = wanted.map_or(0..length, |wanted| wanted.start..wanted.end.min(length));
@@ -56,62 +66,31 @@ impl Solver<'_> {
                 let cause = format!("frame {} is wanted, but the last is {}", frames.start, length - 1);
                 return Err(Error::in_file(&take.file, cause).remedy("copy the footage from the recorder again"));
             }
-            let (first, checkpoint) = (frames.start, Checkpoint::resume(&draft.claim, &fingerprint, frames));
-            Ok((clock.skip(first), (checkpoint.done() > 0).then(|| first + checkpoint.done()), checkpoint))
-        };
-        let measured = if let Some(imported) = Imported::open(take)? {
-            let (clock, resumed_at, mut checkpoint) = begin(imported.clock, imported.frames)?;
-            let follower = Follower::new(take, &imported, &self.skin, self.actor)?;
-            self.judge(take, &follower.source, follower.misfit)?;
-            follower.track(&mut checkpoint, &draft.claim, progress)?;
-            let Follower { head, anchors, provenance, source, misfit, warnings, .. } = follower;
-            let (take_frames, frames, imported) = (Some(imported.frames), checkpoint.statuses(), Some(provenance));
-            let (starts, cameras) = Default::default();
-            (
-                Tracking {
-                    fingerprint,
-                    clock,
-                    take_frames,
-                    misfit,
-                    starts,
-                    cameras,
-                    imported,
-                    head,
-                    reference: source,
-                    warnings,
-                    frames,
-                    anchors,
-                },
-                resumed_at,
-            )
-        } else {
-            let footage = take.footage()?;
-            let (clock, resumed_at, mut checkpoint) = begin(footage.clock, footage.frames)?;
-            let Chosen { reference, source, misfit, warnings } = self.reference(take, &footage)?;
-            track(&footage, &reference, self.config.tracking, &mut checkpoint, &draft.claim, progress)?;
-            let (head, cameras, anchors) = (reference.head(), reference.cameras().to_vec(), self.skin.anchors.clone());
-            let (take_frames, frames, starts) =
-                (Some(footage.frames), checkpoint.statuses(), [0, 1].map(|view| footage.starts[view]));
-            (
-                Tracking {
-                    fingerprint,
-                    clock,
-                    take_frames,
-                    misfit,
-                    starts,
-                    cameras,
-                    imported: None,
-                    head,
-                    reference: source,
-                    warnings,
-                    frames,
-                    anchors,
-                },
-                resumed_at,
-            )
-        };
-        let points = draft.path().join(POINTS);
-        link(&draft.claim.scratch(POINTS), &points).writing(&points)?;
-        Ok(measured)
+            // The networks may have come or gone since the run that left a checkpoint.
+            let work = format!("{} {}", tracking.fingerprint, tracking.anchors.len());
+            let mut checkpoint = Checkpoint::resume(&draft.claim, &work, frames.clone());
+            let part = Part { frames: frames.start + checkpoint.done()..frames.end, memory: checkpoint.memory.take() };
+            let (resumed_at, save_every) = (part.memory.as_ref().map(|_| part.frames.start), source.frames_between_saves());
+            let mut writer = PointWriter::after(checkpoint.bytes, &scratch, &tracking.cameras)?;
+            if !part.frames.is_empty() {
+                source.track(part, &mut |frame, memory| {
+                    writer.push(&frame)?;
+                    checkpoint.push(frame.status);
+                    let done = checkpoint.done();
+                    if done.is_multiple_of(save_every) || done == frames.len() {
+                        (checkpoint.bytes, checkpoint.memory) = (writer.save()?, Some(memory));
+                        checkpoint.save(&draft.claim)?;
+                    }
+                    progress(Progress { stage: "tracking", done, frames: frames.len() });
+                    Ok(())
+                })?;
+            }
+            Ok((Tracking { clock: clock.skip(frames.start), frames: checkpoint.statuses(), ..tracking.clone() }, resumed_at))
+        })?;
+        link(&scratch, &points).writing(&points)?;
+        let (cameras, rig) = (tracking.cameras.clone(), self.skin.rig);
+        let reader = PointReader::open(&points, &cameras, rig.muscles().len(), tracking.anchors.len())?;
+        tracking.judge_footage(rig, &|frames| reader.read(frames))?;
+        Ok((tracking, resumed_at))
     }
 }

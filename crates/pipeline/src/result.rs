@@ -4,23 +4,21 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use mimetic_capture::Footage;
-use mimetic_core::{Anchor, Camera, Clock, Error, FileSpace, HeadFrame, IoContext, Pose, Result, text};
+use mimetic_core::{Camera, Error, FileSpace, IoContext, Pose, Result, text};
+use mimetic_engine::{PointReader, Tracking};
 use mimetic_formats::{curves, gltf};
 use mimetic_review::{Quality, VIDEO};
 use mimetic_rig::{Anatomy, Reading, Rig};
 use mimetic_solve::Measured;
-use mimetic_track::Status;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::fingerprint::{Stamps, digest_files};
-use crate::imported::{BINDINGS, BINDINGS_PICTURE, MARKERS, MarkerFigures, Provenance};
-use crate::points::PointReader;
-use crate::reference::Misfit;
+use crate::imported::{BINDINGS, BINDINGS_PICTURE, MARKERS, MarkerFigures};
 use crate::session::{shown, take_folder};
 use crate::take::{TAKE_FILE, Take, is_loose};
 
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 pub const MANIFEST: &str = "result.json";
 pub const CONFIDENCE: &str = "confidence.csv";
@@ -75,44 +73,6 @@ pub struct Manifest {
 
 fn first_version() -> usize {
     1
-}
-
-/// What `points.bin` holds, and what it was made from.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Tracking {
-    pub fingerprint: String,
-    /// Of the part that was tracked.
-    pub clock: Clock,
-    /// The whole take's length.
-    #[serde(default)]
-    pub take_frames: Option<usize>,
-    #[serde(default)]
-    pub misfit: Misfit,
-    /// Where frame 0 is in each recording.
-    #[serde(default)]
-    pub starts: [usize; 2],
-    /// Two, or none for points that were `imported`.
-    pub cameras: Vec<Camera>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub imported: Option<Provenance>,
-    pub head: HeadFrame,
-    /// The frame that the others were matched against, in words.
-    pub reference: String,
-    pub warnings: Vec<String>,
-    /// One for each frame.
-    pub frames: Vec<Status>,
-    pub anchors: Vec<Anchor>,
-}
-
-impl Tracking {
-    /// The take's frames that were tracked.
-    pub fn range(&self) -> Range<usize> {
-        self.clock.first..self.clock.first + self.frames.len()
-    }
-
-    pub fn whole(&self) -> (Clock, usize) {
-        (self.clock.whole(), self.take_frames.unwrap_or(self.frames.len()))
-    }
 }
 
 /// Names the curves in a folder, as they now are.
@@ -194,7 +154,8 @@ impl Solved {
                 .remedy("leave out --plate; for sound, give --sound-from"));
         }
         let folder = self.find_take(given)?;
-        let (footage, (clock, frames)) = (Take::read(&folder)?.footage()?, self.tracking().whole());
+        let (mut footage, (clock, frames)) = (Take::read(&folder)?.footage()?, self.tracking().whole());
+        footage.mirror(&self.tracking().mirrored);
         let is_filmed =
             |(view, camera): (usize, &Camera)| footage.cameras.get(view).is_some_and(|own| own.size == camera.size);
         if !self.tracking().cameras.iter().enumerate().all(is_filmed) {
@@ -212,12 +173,12 @@ impl Solved {
         Ok(footage)
     }
 
-    /// The camera that sees the face more squarely.
+    /// The camera that sees the face most squarely.
     pub(crate) fn frontal_view(&self, anatomy: &Anatomy) -> usize {
         let Tracking { head, cameras, .. } = self.tracking();
         let seen_from = |view: usize| head.base.inverse_transform_point(&cameras[view].position().into()).coords;
         let frontal = |view: usize| anatomy.local(&seen_from(view).cast()).normalize().z;
-        usize::from(frontal(1) > frontal(0))
+        (0..cameras.len()).rev().max_by(|&a, &b| frontal(a).total_cmp(&frontal(b))).unwrap_or(0)
     }
 
     /// The muscles' names, in the order of [`Self::activations`].

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mimetic_capture::Footage;
-use mimetic_core::{Curves, Error, Observation, Picture, Playback, Result, Vec3, text};
+use mimetic_core::{Curves, Error, Image, Observation, Picture, Playback, Pose, Result, Vec3, Vec3d, text};
 use mimetic_media::Encoder;
 use mimetic_review::{Canvas, Overlay, Portrait, VIDEO, titled, with_video, write_label};
 use mimetic_rig::Anatomy;
@@ -14,6 +14,8 @@ use crate::result::REPORT;
 use crate::{Exporter, Fault, Performance, Solved, write_file};
 
 const PANEL: [usize; 2] = [640, 768];
+/// The panel follows a free head's mean place over this long either way.
+const FOLLOW_SECONDS: f64 = 0.2;
 const FRAMES_AT_ONCE: usize = 16;
 
 /// Writes the video and points the report at it. Gives its path, and what the user should know.
@@ -71,7 +73,15 @@ fn film(
     let (anatomy, seat) = (Anatomy::new(&rig, &exporter.atlas), &tracking.head.base);
     let (range, fps, points) = (tracking.range(), tracking.clock.rate.fps(), solved.points()?);
     let view = footage.map(|footage| (footage, solved.frontal_view(&anatomy)));
-    let overlay = view.map(|(_, view)| Overlay::new(&rig, &anatomy, &tracking.cameras[view], seat, PANEL));
+    let overlay_at = |seat: &Pose| view.map(|(_, view)| Overlay::new(&rig, &anatomy, &tracking.cameras[view], seat, PANEL));
+    let overlay = overlay_at(seat);
+    // A free head would leave the panel, so the panel goes with it, smoothly.
+    let follow = |frame: usize| {
+        let (reach, centre) = ((FOLLOW_SECONDS * fps) as usize, nalgebra::Point3::from(tracking.head.pivot));
+        let near = &poses[frame.saturating_sub(reach)..poses.len().min(frame + reach + 1)];
+        let moved = near.iter().map(|pose| pose * centre - seat * centre).sum::<Vec3d>() / near.len() as f64;
+        overlay_at(&(Pose::from(moved) * seat))
+    };
     let portrait = Portrait::new(&rig, &anatomy, PANEL);
     let dots = |frame: usize| -> Result<Vec<Vec3>> {
         let place = |seen: &Observation| match (seen.confidence() > 0.0, seen.surface.confidence > 0.0) {
@@ -81,16 +91,17 @@ fn film(
         let on_rig = |point: Vec3| poses[frame].inverse_transform_point(&point.cast().into()).coords.cast();
         Ok(points.read(frame..frame + 1)?[0].observations.iter().filter_map(place).map(on_rig).collect())
     };
-    let draw = |frame: usize, picture: Option<&Picture>| -> Result<Canvas> {
+    let draw = |frame: usize, picture: &[Picture]| -> Result<Canvas> {
         let shown: Vec<f64> = edited.curves.iter().map(|curve| curve.values[frame]).collect();
-        let measured = match &overlay {
+        let followed = tracking.is_head_free.then(|| follow(frame)).flatten();
+        let measured = match followed.as_ref().or(overlay.as_ref()) {
             Some(overlay) => overlay.draw(picture, &rig.posed(&activations[frame]), &poses[frame]),
             None => portrait.dotted(&rig.posed(&activations[frame]), &dots(frame)?),
         };
         let mut panels = vec![measured, portrait.draw(&rig.posed(&shown))];
         panels.extend(character.map(|(portrait, playback)| portrait.draw(&playback.posed(frame))));
         let camera = view.map_or("points".to_owned(), |(_, view)| {
-            format!("camera {}{}", view + 1, if picture.is_some() { "" } else { ": dropped" })
+            format!("camera {}{}", view + 1, if picture.is_empty() { ": dropped" } else { "" })
         });
         let labels = [camera.as_str(), if exporter.has_edits() { "rig, edited" } else { "rig" }, "character"];
         panels.iter_mut().zip(labels).for_each(|(panel, label)| write_label(panel, label));
@@ -104,18 +115,22 @@ fn film(
     };
 
     let (sample, sound) =
-        (draw(0, None)?, footage.and_then(|footage| footage.sound(range.start as f64 / fps..range.end as f64 / fps)));
+        (draw(0, &[])?, footage.and_then(|footage| footage.sound(range.start as f64 / fps..range.end as f64 / fps)));
     let mut encoder = Encoder::for_viewing(path, [sample.width, sample.height], &tracking.clock, sound.as_ref())?;
-    let mut pictures = match view {
-        Some((footage, view)) => footage.pictures(view, range.clone())?,
-        None => Box::new(range.clone().map(|_| Ok(None))),
+    let planes = |picture: Image<[u8; 3]>| [0, 1, 2].map(|part| Picture::Eight(picture.map(|pixel| pixel[part])));
+    let mut pictures: Box<dyn Iterator<Item = Result<Vec<Picture>>>> = match view {
+        Some((footage, view)) if tracking.guidance.is_some() => {
+            Box::new(footage.colours(view, range.clone())?.map(|picture| Ok(picture?.into_iter().flat_map(planes).collect())))
+        }
+        Some((footage, view)) => Box::new(footage.pictures(view, range.clone())?.map(|picture| Ok(Vec::from_iter(picture?)))),
+        None => Box::new(range.clone().map(|_| Ok(Vec::new()))),
     };
     for first in (0..range.len()).step_by(FRAMES_AT_ONCE) {
-        let batch: Vec<Option<Picture>> = pictures.by_ref().take(FRAMES_AT_ONCE).collect::<Result<_>>()?;
+        let batch: Vec<Vec<Picture>> = pictures.by_ref().take(FRAMES_AT_ONCE).collect::<Result<_>>()?;
         let drawn: Vec<Canvas> = batch
             .par_iter()
             .enumerate()
-            .map(|(at, picture)| draw(first + at, picture.as_ref()))
+            .map(|(at, picture)| draw(first + at, picture))
             .collect::<Result<_>>()?;
         drawn.iter().try_for_each(|canvas| encoder.write(canvas))?;
         progress(first + drawn.len(), range.len());

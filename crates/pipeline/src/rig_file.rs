@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use mimetic_core::{Error, FileSpace, Result};
-use mimetic_formats::gltf::Document;
-use mimetic_rig::{Anatomy, Atlas, Puppet, Rig, starter};
+use mimetic_core::{Error, FileSpace, Result, Scene};
+use mimetic_formats::gltf::{self, Document};
+use mimetic_rig::{Anatomy, Atlas, Declared, Puppet, Rig, starter};
 use mimetic_rigging::Head;
 
 use crate::mesh_file::{find_head, sidecar};
+use crate::models::built_in_head;
 use crate::{MeshFile, write_file};
 
 /// The built-in atlas, unless a file is given.
@@ -72,12 +73,32 @@ pub struct Actor {
     pub space: FileSpace,
     pub atlas: Atlas,
     pub anatomy: Anatomy,
+    /// Whether it is the built-in head, standing in for a rig that is yet to be made.
+    pub is_stand_in: bool,
+    /// The parts and colours of a rig that was made from footage.
+    likeness: Option<(Scene, Option<Document>)>,
 }
 
 impl Actor {
     pub fn load(file: &Path, atlas: Option<&Path>, millimetres: Option<f64>) -> Result<Self> {
         let atlas = load_atlas(atlas)?;
-        let RigFile { path, puppet, anatomy, .. } = RigFile::open(file, &atlas, millimetres)?;
-        Ok(Self { file: path, space: puppet.scene.space, rig: puppet.rig, atlas, anatomy })
+        let RigFile { path, puppet, anatomy, original, .. } = RigFile::open(file, &atlas, millimetres)?;
+        let Puppet { rig, scene, .. } = puppet;
+        let (space, likeness) = (scene.space, (!rig.reading.marks.is_empty()).then_some((scene, original)));
+        Ok(Self { file: path, space, rig, atlas, anatomy, is_stand_in: false, likeness })
+    }
+
+    pub fn stand_in(atlas: Option<&Path>) -> Result<Self> {
+        let atlas = load_atlas(atlas)?;
+        let rig = built_in_head(&atlas)?.rig;
+        let (file, space, anatomy) = ("the built-in head".into(), FileSpace::default(), Anatomy::new(&rig, &atlas));
+        Ok(Self { file, space, rig, atlas, anatomy, is_stand_in: true, likeness: None })
+    }
+
+    /// The copy that a result keeps. That of a rig made from footage serves as the rig does.
+    pub(crate) fn to_glb(&self) -> Result<Vec<u8>> {
+        let Some((scene, original)) = &self.likeness else { return gltf::to_glb(&self.rig.mesh) };
+        let scene = Scene { mesh: self.rig.mesh.clone(), space: FileSpace::default(), ..scene.clone() };
+        Document::of_rig(&scene, &Declared::text_for(&self.rig, &self.atlas), original.as_ref(), false)?.0.into_glb()
     }
 }

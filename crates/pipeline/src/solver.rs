@@ -1,24 +1,21 @@
 use std::ops::Range;
 use std::path::Path;
 
-use mimetic_core::{Clock, Error, IoContext, Result};
-use mimetic_formats::{curves, gltf};
-use mimetic_review::{Frame, Quality, Report, VIDEO, Verdict, with_video};
-use mimetic_solve::{Model, Objective, SolvedFrame, Subject, constrain, solve_take};
+use mimetic_core::{Clock, Error, IoContext, Result, Verdict};
+use mimetic_engine::{Assessment, Landmarks, PointReader, Solving, place_constraints, warning};
+use mimetic_formats::curves;
+use mimetic_review::{Frame, Quality, Report, VIDEO, with_video};
+use mimetic_solve::{Objective, SolvedFrame, Subject};
 use mimetic_track::Skin;
 
 use crate::atomic::DraftFolder;
-use crate::confidence::{Confidence, warning};
-use crate::coverage::Coverage;
 use crate::cut::hull;
 use crate::fingerprint::{FOOTAGE, Fingerprint, Stamps};
-use crate::imported::{BINDINGS, MarkerFigures, held_still, set_moving};
-use crate::landmarks::{self, Landmarks};
-use crate::points::PointReader;
+use crate::imported::{BINDINGS, MarkerFigures, write_bindings};
 use crate::result::{self, Manifest};
 use crate::session::{Job, resolved};
 use crate::take::Take;
-use crate::{Actor, Config, Solved, Standing, Summary, constraints, versions};
+use crate::{Actor, Config, Solved, Standing, Summary, versions};
 
 /// Memory grows with the square of this.
 const MOST_MUSCLES: usize = 600;
@@ -68,7 +65,7 @@ impl<'a> Solver<'a> {
         }
         let skin =
             Skin::new(&actor.rig, &actor.anatomy, &config.tracking).map_err(|error| error.at(actor.file.display()))?;
-        let rig_file = gltf::to_glb(&actor.rig.mesh).map_err(|error| error.at(actor.file.display()))?;
+        let rig_file = actor.to_glb().map_err(|error| error.at(actor.file.display()))?;
         let solver =
             Self { fingerprint: Fingerprint::new(&rig_file, &skin, config.tracking), actor, config, skin, rig_file };
         Objective::new(&config.losses, solver.subject(60.0))?;
@@ -77,7 +74,7 @@ impl<'a> Solver<'a> {
 
     fn subject(&self, frame_rate: f64) -> Subject<'_> {
         let Skin { rig, anatomy, anchors, .. } = &self.skin;
-        Subject { rig, anatomy, anchors, landmarks: 0, frame_rate }
+        Subject { frame_rate, ..Subject::new(rig, anatomy, anchors) }
     }
 
     pub fn actor(&self) -> &Actor {
@@ -94,7 +91,7 @@ impl<'a> Solver<'a> {
     }
 
     pub fn check_constraints(&self, take: &Take, (clock, frames): (Clock, usize)) -> Result<()> {
-        constraints::place(&take.constraints, self.subject(clock.rate.fps()), &clock, frames).map(drop)
+        place_constraints(&take.constraints, self.subject(clock.rate.fps()), &clock, frames).map(drop)
     }
 
     pub fn solve(
@@ -110,7 +107,7 @@ impl<'a> Solver<'a> {
         if let Some(stored) = stored.as_ref().filter(|_| !standing.needs_solving()) {
             return Ok(Summary::of(stored, standing));
         }
-        let sightings = landmarks::read(take)?;
+        let tables = take.landmarks()?;
         self.check_losses(take)?;
         check_replaceable(&job.result)?;
         if let Some(file) =
@@ -139,66 +136,31 @@ impl<'a> Solver<'a> {
             rig.muscles().len(),
             tracking.anchors.len(),
         )?;
-        let landmarks = Landmarks::bind(take, sightings, rig, &tracking, &|range| points.read(range))?;
-        let anchors = [&tracking.anchors[..], &landmarks.anchors].concat();
-        let model = Model::new(rig, &anchors, tracking.head, &tracking.cameras);
-        let subject = Subject {
-            anchors: &anchors,
-            landmarks: landmarks.anchors.len(),
-            ..self.subject(tracking.clock.rate.fps())
-        };
-        let read = |range: Range<usize>| {
-            let mut measured = points.read(range.clone())?;
-            measured
-                .iter_mut()
-                .zip(range)
-                .for_each(|(measured, frame)| measured.observations.extend(landmarks.observe(frame)));
-            let still =
-                |measured| if tracking.imported.is_some() { held_still(&tracking.head, measured) } else { measured };
-            Ok(measured.into_iter().map(still).collect())
-        };
-        let (mut objective, iterations) = (Objective::new(&self.config.losses, subject)?, self.config.iterations);
-        let coarseness = tracking.imported.as_ref().map(|imported| imported.coarseness);
-        if let Some(imported) = &tracking.imported {
-            objective = imported.adapt(objective, tracking.anchors.len());
-        }
-        let regions = objective.regions.clone();
-        let mut solved = Vec::with_capacity(frames);
-        solve_take(&model, &objective, 0..frames, iterations, &read, &mut |frame, result| {
-            solved.push(result);
-            progress(Progress { stage: "solving", done: frame + 1, frames });
-        })?;
-        // Judged before the constraints, which depart from the points on purpose.
+        let read = |frames: Range<usize>| points.read(frames);
+        let landmarks = Landmarks::bind(tables, rig, &tracking, &read)?;
+        let solving = Solving::new((rig, self.skin.anatomy), &self.config.losses, &tracking, &landmarks, &read)?;
+        let mut solved = solving.solve(self.config.iterations, &|done| progress(Progress { stage: "solving", done, frames }))?;
         let marked = tracking.imported.as_ref().filter(|imported| !imported.markers.is_empty());
         let markers = marked.map(|imported| {
-            imported.write_bindings(&tracking.anchors, self.actor, &draft)?;
-            MarkerFigures::measure(imported, tracking.clock.first, &model, &objective, &solved, &read, &draft)
+            write_bindings(imported, &tracking.anchors, self.actor, &draft)?;
+            MarkerFigures::measure(imported, tracking.clock.first, &solving.model, &solving.objective, &solved, &|frames| solving.read(frames), &draft)
         });
         let markers = markers.transpose()?;
         doubts.extend(markers.iter().flat_map(MarkerFigures::warnings));
-        let confidence = Confidence::new(&regions, &rig.reading.clusters, &tracking.frames, &solved);
-        let flags = confidence.flags(&solved, subject.frame_rate, coarseness);
+        let Assessment { confidence, flags, coverage, losses } = solving.assess(&solved)?;
         let troubles =
             flags.iter().filter(|flag| flag.verdict > Verdict::Good).map(|flag| warning(flag, tracking.clock.first));
         let warnings = doubts.iter().cloned().chain(troubles).collect();
-        let coverage = Coverage::new(&model, self.skin.anatomy, &tracking.anchors, &solved, &read)?;
-        let names = objective.names.clone();
-        let cost = |loss: usize| solved.iter().map(|frame| frame.costs[loss]).sum();
-        let losses: Vec<(&str, f64)> =
-            names.iter().enumerate().map(|(loss, name)| (name.as_str(), cost(loss))).collect();
         draft.write(result::CONFIDENCE, |out| {
             curves::write(out, &tracking.clock, &confidence.columns(), (0..frames).map(|frame| confidence.row(frame)))
         })?;
-        let (whole, take_frames) = tracking.whole();
-        let constraints = constraints::place(&take.constraints, subject, &whole, take_frames)?;
-        let constraints = constraints::within(constraints, tracking.range());
-        constrain(&model, objective, &constraints, iterations, &read, &mut solved)?;
+        solving.constrain(&take.constraints, self.config.iterations, &mut solved)?;
 
         let shown: Vec<Frame> = solved
             .iter()
             .map(|frame| Frame { state: &frame.state, fit_error: frame.fit_error, region_errors: &frame.region_errors })
             .collect();
-        let quality = Quality::new(tracking.clock, &shown, flags, doubts);
+        let quality = Quality { is_head_free: tracking.is_head_free, ..Quality::new(tracking.clock, &shown, flags, doubts) };
         let report = Report {
             take: &job.name,
             reference: &tracking.reference,
@@ -206,16 +168,14 @@ impl<'a> Solver<'a> {
             markers: markers.as_ref().map(ToString::to_string),
             muscles: rig.muscles(),
             frames: &shown,
-            regions: &regions.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>(),
-            losses: &losses,
+            regions: &confidence.regions(),
+            losses: &losses.iter().map(|(name, cost)| (name.as_str(), *cost)).collect::<Vec<_>>(),
             points: &coverage.points,
             unseen: &coverage.unseen_muscles,
             settings: &self.config.to_toml(),
         };
         let (page, clock) = (report.to_html(), tracking.clock);
-        for (frame, SolvedFrame { state, .. }) in solved.iter_mut().enumerate().filter(|_| coarseness.is_some()) {
-            state.slip = set_moving(&tracking.head, &points.read(frame..frame + 1)?[0].start.slip, &state.slip);
-        }
+        tracking.set_moving(&read, &mut solved)?;
         self.write(&draft, &clock, &solved)?;
         let had_markers = stored.as_ref().is_some_and(|stored| stored.manifest.markers.is_some());
         let id = result::solve_id(&draft.path())?;
@@ -255,7 +215,7 @@ impl<'a> Solver<'a> {
         let wanted = plan.wanted.clone().unwrap_or(0..frames);
         stored.points().is_ok_and(|points| points.holds(tracking.frames.len()))
             && tracking.fingerprint == self.fingerprint.of(&plan.stamps)
-            && (tracking.imported.is_some() || tracking.anchors == self.skin.anchors)
+            && (tracking.imported.is_some() || tracking.anchors.starts_with(&self.skin.anchors))
             && hull(wanted.start..wanted.end.min(frames), Some(tracking.range())) == tracking.range()
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use mimetic_review::Verdict;
+use mimetic_core::Verdict;
 
 use crate::fingerprint::Stamps;
 use crate::{MarkerFigures, Solved};

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use mimetic_capture::{Filming, Footage, MOST_CAMERAS, Recording};
 use mimetic_core::document::Node;
 use mimetic_core::{Camera, Clock, Error, IoContext, Result, Timecode};
+use mimetic_engine::{Brief, Table};
+use mimetic_formats::landmarks::Sightings;
 use mimetic_media::{Half, is_video};
 
 use crate::imported::Imported;
@@ -85,6 +87,29 @@ impl Take {
 
     pub fn footage(&self) -> Result<Footage> {
         Footage::open(&self.filming()?)
+    }
+
+    /// Its footage, with all that tracking needs to know of it.
+    pub fn brief(&self) -> Result<Brief> {
+        let alone = |take: &Self| {
+            Ok::<_, Error>(Brief {
+                footage: take.footage()?,
+                file: take.file.clone(),
+                name: take.name(),
+                calibration: take.calibration_name(),
+                neutral_frame: take.neutral_frame,
+                neutral_take: None,
+                face: take.face.map(|face| face - 1),
+            })
+        };
+        let own = alone(self)?;
+        Ok(Brief { neutral_take: self.neutral_source()?.as_ref().map(alone).transpose()?.map(Box::new), ..own })
+    }
+
+    /// The landmarks of each camera that has a file of them.
+    pub fn landmarks(&self) -> Result<Vec<Table>> {
+        let files = self.cameras.iter().enumerate().filter_map(|(view, camera)| Some((view, camera.landmarks.clone()?)));
+        files.map(|(view, file)| Ok(Table { view, sightings: Sightings::read(&file)?, file })).collect()
     }
 
     /// The first two cameras of its footage, for work that needs a pair.

@@ -19,5 +19,5 @@ pub use index::{Entry, INDEX_MARK, index_page};
 pub use overlay::Overlay;
 pub use plates::{Plate, Tracing, colour, contact_sheet, weight_sheet};
 pub use portrait::Portrait;
-pub use quality::{Flag, Quality, Verdict};
+pub use quality::Quality;
 pub use report::{Frame, Report, VIDEO, with_video};

@@ -51,9 +51,9 @@ impl<'a> Overlay<'a> {
         Self { rig, camera, level, sources, grid: rig.mesh.vertices.iter().map(place).collect() }
     }
 
-    /// A frame that the camera dropped is black behind the lines.
-    pub fn draw(&self, picture: Option<&Picture>, vertices: &[Vec3], pose: &Pose) -> Canvas {
-        let ([width, height], footage) = (self.camera.size, picture.map(|picture| picture.level(self.level)));
+    /// `planes` are grey, or red, green and blue. A frame that the camera dropped has none, and is black behind the lines.
+    pub fn draw(&self, planes: &[Picture], vertices: &[Vec3], pose: &Pose) -> Canvas {
+        let ([width, height], footage) = (self.camera.size, Vec::from_iter(planes.iter().map(|plane| plane.level(self.level))));
         let raster = Raster::draw(
             &project(vertices, pose, &self.camera, 0),
             &self.grid,
@@ -80,9 +80,12 @@ impl<'a> Overlay<'a> {
         };
         Image::from_fn(width, height, |x, y| {
             let [u, v] = self.sources.at(x, y);
-            let grey =
-                footage.as_ref().filter(|footage| footage.contains(u, v)).map_or(0.04, |footage| footage.sample(u, v));
-            to_bytes(Vec3::repeat(grey).lerp(&LINE, 0.75 * ink(x, y).unwrap_or(0.0)))
+            let filmed = match &footage[..] {
+                [grey] if grey.contains(u, v) => Vec3::repeat(grey.sample(u, v)),
+                [red, green, blue] if red.contains(u, v) => [red, green, blue].map(|plane| plane.sample(u, v)).into(),
+                _ => Vec3::repeat(0.04),
+            };
+            to_bytes(filmed.lerp(&LINE, 0.75 * ink(x, y).unwrap_or(0.0)))
         })
     }
 }

@@ -1,37 +1,10 @@
 //! Whether a take is good, in a word and a few figures.
 
-use mimetic_core::Clock;
+use mimetic_core::{Clock, Flag, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// With more of its frames than this in serious trouble, a take is poor as a whole.
 const POOR_SHARE: f64 = 0.1;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Good,
-    Check,
-    Poor,
-}
-
-/// One kind of trouble, and where it is.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Flag {
-    /// A few words.
-    pub label: String,
-    pub meaning: String,
-    /// What it says of those frames; `Good` is only worth knowing.
-    pub verdict: Verdict,
-    /// Each one's first and last frame.
-    pub ranges: Vec<[usize; 2]>,
-}
-
-impl Flag {
-    pub fn holds(&self, frame: usize) -> bool {
-        let next = self.ranges.partition_point(|[_, last]| *last < frame);
-        self.ranges.get(next).is_some_and(|[first, _]| *first <= frame)
-    }
-}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Quality {
@@ -43,8 +16,10 @@ pub struct Quality {
     /// The mean over the frames, and the worst frame's, in millimetres.
     pub fit_error: [f64; 2],
     pub worst_frame: usize,
-    /// The furthest that the helmet was from its seat: degrees, then millimetres.
+    /// The furthest that the helmet was from its seat, or a free head from its reference: degrees, then millimetres.
     pub slip: [f64; 2],
+    #[serde(default)]
+    pub is_head_free: bool,
     pub flags: Vec<Flag>,
     /// What concerns the whole take.
     pub warnings: Vec<String>,
@@ -73,6 +48,7 @@ impl Quality {
             fit_error: [errors().map(|(_, error)| error).sum::<f64>() / errors().count().max(1) as f64, worst],
             worst_frame,
             slip: [0, 1].map(|kind| frames.iter().map(|frame| frame.slipped()[kind]).fold(0.0, f64::max)),
+            is_head_free: false,
             flags,
             warnings,
         }

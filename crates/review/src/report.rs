@@ -102,7 +102,7 @@ impl Report<'_> {
             self.quality.flags.iter().flat_map(|flag| flag.ranges.iter().map(move |range| (flag, *range))).collect();
         ranges.sort_by_key(|(flag, range)| (std::cmp::Reverse(flag.verdict), *range));
         let timecode = |frame: usize| self.quality.clock.timecode(frame).to_string();
-        let range = |(flag, [first, last]): (&crate::Flag, [usize; 2])| {
+        let range = |(flag, [first, last]): (&mimetic_core::Flag, [usize; 2])| {
             context! { label => flag.label, meaning => flag.meaning, verdict => flag.verdict, first, last, timecode => timecode(first) }
         };
         ranges.into_iter().map(range).collect()

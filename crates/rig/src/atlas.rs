@@ -59,7 +59,7 @@ impl Atlas {
         if muscles.is_empty() {
             return Err(root.error("the atlas has no [[muscle]]").remedy("start from `mimetic preset atlas`"));
         }
-        let keys = ["name", "side", "facs", "region", "shapes", "antagonists", "muscles", "joint", "place", "pull"];
+        let keys = ["name", "side", "facs", "region", "shapes", "antagonists", "muscles", "joint", "place", "pull", "rarity"];
         for table in muscles {
             table.allow(&[&keys[..], &MUSCLE_KEYS].concat())?;
         }
@@ -91,6 +91,7 @@ impl Atlas {
                 region: region.map(|index| region_names[index].clone()),
                 muscles: table.optional("muscles", Node::texts)?.unwrap_or_default(),
                 joint: text("joint")?,
+                rarity: table.optional("rarity", |node| node.number_within(0.0, 100.0))?.unwrap_or(0.0),
                 ..Muscle::default()
             };
             let antagonists = table.optional("antagonists", known_muscles)?.unwrap_or_default();

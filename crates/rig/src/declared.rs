@@ -9,7 +9,7 @@ use nalgebra::Matrix3;
 use wildmatch::WildMatch;
 
 use crate::anatomy::moved;
-use crate::{Atlas, Cluster, Rig, Role};
+use crate::{Atlas, Cluster, Mark, Rig, Role};
 
 /// The regions that every rig has, and the columns that stand beside regions in a table.
 const RESERVED: [&str; 9] =
@@ -29,6 +29,7 @@ pub struct Declared {
     pub(crate) joints: Vec<Node>,
     regions: Vec<Node>,
     landmarks: Option<Node>,
+    marks: Option<Node>,
 }
 
 impl Declared {
@@ -48,6 +49,7 @@ impl Declared {
             "joint",
             "region",
             "landmarks",
+            "marks",
         ])?;
         let tables = |key: &str, keys: &[&str]| -> Result<Vec<Node>> {
             root.tables(key)?.iter().try_for_each(|table| table.allow(keys))?;
@@ -67,6 +69,7 @@ impl Declared {
             joints: tables("joint", &["name", "muscle", "rotate", "translate"])?,
             regions: tables("region", &["name", "centre", "normal"])?,
             landmarks: root.get("landmarks").cloned(),
+            marks: root.get("marks").cloned(),
         })
     }
 
@@ -78,7 +81,7 @@ impl Declared {
         if self.regions.is_empty() {
             self.regions = own.regions;
         }
-        Self { landmarks: self.landmarks.or(own.landmarks), ..self }
+        Self { landmarks: self.landmarks.or(own.landmarks), marks: self.marks.or(own.marks), ..self }
     }
 
     /// The stated landmarks, on a mesh of this many vertices.
@@ -105,6 +108,8 @@ impl Declared {
             .into_iter()
             .for_each(|(muscle, at)| rig.reading.muscles[muscle].clusters.push(clusters[at].name.clone()));
         (rig.reading.clusters, rig.reading.landmarks) = (clusters, self.landmarks(rig.mesh.vertices.len())?);
+        let marks = self.marks.iter().flat_map(Node::items);
+        rig.reading.marks = marks.map(|row| Mark::parse(row, rig.mesh.vertices.len())).collect::<Result<_>>()?;
         Ok(())
     }
 
@@ -113,6 +118,8 @@ impl Declared {
         let reading = &rig.reading;
         let mut text =
             if reading.landmarks.is_empty() { String::new() } else { format!("landmarks = {:?}\n", reading.landmarks) };
+        let marks: Vec<String> = reading.marks.iter().copied().map(Mark::to_toml).collect();
+        text.extend((!marks.is_empty()).then(|| format!("marks = [{}]\n", marks.join(", "))));
         text.extend(reading.clusters.iter().map(Cluster::to_toml));
         let names = |rig: &Rig| rig.muscles().iter().map(|muscle| muscle.name.clone()).collect::<Vec<_>>();
         if Rig::new(rig.mesh.clone(), atlas)

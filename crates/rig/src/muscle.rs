@@ -33,6 +33,9 @@ pub struct Muscle {
     /// The muscles behind a channel that is not simply one.
     pub muscles: Vec<String>,
     pub joint: Option<String>,
+    /// 0 for an everyday muscle.
+    #[serde(default)]
+    pub rarity: f64,
     pub antagonists: Vec<usize>,
     pub mirror: Option<usize>,
     /// What it moves in the rig's file, unless that is just the shape `source`, from 0 to 1.

@@ -1,7 +1,7 @@
 use mimetic_core::{Error, MorphMesh, Result, Shape, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Atlas, Cluster, Declared, Muscle, Puppet};
+use crate::{Atlas, Cluster, Declared, Mark, Muscle, Puppet};
 
 /// A muscle's part in a shape's weight, which is greatest when the muscle is `at` this activation.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -32,6 +32,9 @@ pub struct Reading {
     /// The vertices of the 68 Multi-PIE landmarks, if the rig states them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub landmarks: Vec<u32>,
+    /// Of a rig that was made from footage. They hold its zero, which every take then shares.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<Mark>,
 }
 
 /// A neutral head whose muscles are shape functions.

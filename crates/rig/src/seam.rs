@@ -1,4 +1,4 @@
-use mimetic_core::{Shape, Topology, Vec3};
+use mimetic_core::{Anchor, MorphMesh, Shape, Topology, Vec3};
 
 use crate::{Mix, Rig, Side};
 
@@ -23,6 +23,15 @@ pub struct Gap {
 }
 
 impl Gap {
+    /// How far one point of the skin is above another.
+    pub fn between(mesh: &MorphMesh, [upper, lower]: [Anchor; 2], up: Vec3) -> Self {
+        let change = |shape: &Shape| up.dot(&(shape.offset_at(&upper) - shape.offset_at(&lower)));
+        Self {
+            rest: up.dot(&(upper.blend(&mesh.vertices) - lower.blend(&mesh.vertices))),
+            by_shape: mesh.shapes.iter().map(change).enumerate().filter(|(_, change)| change.abs() > 1e-3).collect(),
+        }
+    }
+
     pub fn at(&self, mix: &Mix) -> f64 {
         self.by_shape.iter().map(|&(shape, change)| f64::from(mix.weights[shape] * change)).sum::<f64>()
             + f64::from(self.rest)
@@ -34,11 +43,6 @@ impl Gap {
             mix.slopes[shape].iter().map(move |&(muscle, slope)| (muscle, f64::from(slope * change)))
         })
     }
-}
-
-fn offset(shape: &Shape, vertex: usize) -> Vec3 {
-    let found = shape.offsets.binary_search_by_key(&(vertex as u32), |(vertex, _)| *vertex);
-    found.map_or(Vec3::zeros(), |index| shape.offsets[index].1)
 }
 
 /// The seams that the rig's jaw opens and its blinks shut. `axes` are left, up and forward.
@@ -106,7 +110,7 @@ fn find_gaps(
         // Lips also touch far inside the mouth, where it does not show.
         let depth = |pair: &(usize, usize, f32)| pair.2 - 0.2 * forward.dot(&rest[pair.0]);
         let &(moving, still, _) = within.min_by(|a, b| depth(a).total_cmp(&depth(b)))?;
-        let change = |shape: &Shape| opening.dot(&(offset(shape, moving) - offset(shape, still)));
+        let change = |shape: &Shape| opening.dot(&(shape.offset(moving as u32) - shape.offset(still as u32)));
         let overlap = opening.dot(&(shut(moving) - shut(still))).min(0.0);
         Some(Gap {
             rest: opening.dot(&(rest[moving] - rest[still])) - overlap,

@@ -83,7 +83,7 @@ impl Form {
     /// Refuses a loss that names an unknown or a region that this form lacks.
     pub fn check(&self, loss: &LossSpec) -> Result<()> {
         let anchors: Vec<Anchor> = (0..self.rig.mesh.vertices.len() as u32).map(Anchor::on_vertex).collect();
-        Subject { rig: &self.rig, anatomy: &self.anatomy, anchors: &anchors, landmarks: 0, frame_rate: 60.0 }
+        Subject::new(&self.rig, &self.anatomy, &anchors)
             .choose(loss)
             .map(drop)
     }
@@ -102,7 +102,7 @@ impl Form {
         head: HeadFrame,
         cameras: &[Camera],
     ) -> Result<Fitter<'_>> {
-        let subject = Subject { rig: &self.rig, anatomy: &self.anatomy, anchors, landmarks, frame_rate: 60.0 };
+        let subject = Subject { landmarks, ..Subject::new(&self.rig, &self.anatomy, anchors) };
         let model =
             Model { limits: [f64::NEG_INFINITY, f64::INFINITY], ..Model::new(&self.rig, anchors, head, cameras) };
         Ok(Fitter { model, objective: Objective::new(losses, subject)? })

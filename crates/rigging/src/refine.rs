@@ -13,11 +13,10 @@ use crate::field::Field;
 use crate::graph::{Graph, best_by, corner};
 
 const ROUNDS: usize = 3;
-/// A point's error in millimetres, which stays much the same for this many seconds.
-const NOISE: f64 = 0.15;
+/// A point's error stays much the same for this many seconds.
 const NOISE_LASTS: f64 = 0.1;
-/// A shape is expected to be wrong by this share of its motion.
-const DOUBT: f32 = 0.12;
+/// A point's usual error, in millimetres.
+const NOISE: f64 = 0.15;
 const MOST_RANGE: f64 = 1.5;
 const NEW_CORRECTIVES: usize = 16;
 /// A new corrective that moves less than this many millimetres is dropped.
@@ -45,7 +44,13 @@ pub struct Refiner<'a> {
     pub anatomy: &'a Anatomy,
     pub atlas: &'a Atlas,
     pub anchors: &'a [Anchor],
+    /// Pairs of those on opposite edges of the lips and of the lids.
+    pub openings: &'a [[usize; 2]],
     pub losses: &'a [LossSpec],
+    /// How many times less exact than usual the points are.
+    pub coarseness: f64,
+    /// A shape is expected to be wrong by this share of its motion.
+    pub doubt: f32,
 }
 
 fn activations(takes: &[Rehearsal]) -> impl Iterator<Item = &[f64]> + Clone {
@@ -55,10 +60,9 @@ fn activations(takes: &[Rehearsal]) -> impl Iterator<Item = &[f64]> + Clone {
 impl Refiner<'_> {
     /// Solves each frame by itself, and gives the mean residual.
     fn solve(&self, rig: &Rig, takes: &mut [Rehearsal], most: f64) -> Result<f64> {
-        let objective = Objective::new(
-            self.losses,
-            Subject { rig, anatomy: self.anatomy, anchors: self.anchors, landmarks: 0, frame_rate: 60.0 },
-        )?;
+        let subject = Subject { has_marks: !self.openings.is_empty(), openings: self.openings, ..Subject::new(rig, self.anatomy, self.anchors) };
+        let mut objective = Objective::new(self.losses, subject)?;
+        objective.coarsen(self.coarseness);
         let mut residuals: Vec<f64> = Vec::new();
         for take in takes {
             let model = Model { limits: [0.0, most], ..Model::new(rig, self.anchors, take.head, &take.cameras) };
@@ -161,7 +165,7 @@ impl Refiner<'_> {
                     turn,
                     model.positions(state),
                     seen,
-                    (take.seconds_apart / NOISE_LASTS).min(1.0) / NOISE.powi(2),
+                    (take.seconds_apart / NOISE_LASTS).min(1.0) / (NOISE * self.coarseness).powi(2),
                 )
             }));
         }
@@ -172,7 +176,7 @@ impl Refiner<'_> {
             for (weights, turn, positions, seen, worth) in &frames {
                 let rows = Matrix3::from(seen[anchor].certainty_matrix()).transpose();
                 let (miss, rows) = (rows * (seen[anchor].position.cast() - positions[anchor]), rows * turn);
-                let worth = worth / (1.0 + miss.norm_squared());
+                let worth = worth / (1.0 + miss.norm_squared() / self.coarseness.powi(2));
                 let (own, wanted) = (rows.tr_mul(&rows) * worth, rows.tr_mul(&miss) * worth);
                 let active: Vec<(usize, f64)> = shapes
                     .iter()
@@ -230,7 +234,7 @@ impl Refiner<'_> {
         }
         start = self.extend(&start, takes, &reaches)?;
         let doubt = |(shape, role): (usize, &Role)| -> Vec<f32> {
-            let share = DOUBT * if matches!(role, Role::Primary(_)) { 1.0 } else { 0.5 };
+            let share = self.doubt * if matches!(role, Role::Primary(_)) { 1.0 } else { 0.5 };
             (0..welded.len())
                 .map(|anchor| {
                     share * start.drivers(shape).map(|muscle| reaches[muscle][anchor]).fold(f32::MAX, f32::min)

@@ -1,8 +1,8 @@
 //! The demo's capture, made entirely by code.
 //!
-//! [`head`] sculpts a head, [`performance`] says what it does at each moment, and a [`Studio`] renders
-//! that through a pair of helmet cameras and writes an ordinary take. [`character`] is another head to
-//! play it on. The demo simulates its own rig; the head's sculpted shapes are a quick one for tests.
+//! A [`Person`] is a made-up face on the built-in head, and [`performance`] says what it does at each moment. A
+//! [`Studio`] renders that through a pair of helmet cameras and writes an ordinary take, and a [`Room`] through fixed
+//! ones. [`character`] is another head to play it on. [`head`] sculpts a quick one for tests, which needs no models.
 
 mod character;
 mod complexion;
@@ -10,10 +10,14 @@ mod expressions;
 mod head;
 mod inside;
 mod performance;
+mod person;
+mod room;
 mod sculpt;
 mod studio;
 
 pub use character::character;
 pub use head::{Head, head};
 pub use performance::{SECONDS, performance};
+pub use person::Person;
+pub use room::Room;
 pub use studio::{Mount, Studio};

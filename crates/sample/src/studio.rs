@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::complexion::Complexion;
 use crate::head::Part;
-use crate::{Head, head, performance};
+use crate::{Head, Person, head, performance};
 
 const DISTANCE: f64 = 250.0;
 const FACE_CENTRE: Vec3d = Vec3d::new(0.0, -22.0, 80.0);
@@ -32,6 +32,8 @@ pub struct Studio {
     pub clock: Clock,
     parts: Vec<Part>,
     complexion: Complexion,
+    /// Who is filmed, if not the sculpted head.
+    person: Option<Person>,
     /// From the head's space to capture space, before the helmet slips.
     placed: Pose,
 }
@@ -61,8 +63,15 @@ impl Studio {
             clock: Clock::new("30".parse().expect("a rate"), "10:00:00:00".parse().expect("a timecode")),
             parts,
             complexion: Complexion::new(1),
+            person: None,
             placed: views[0],
         }
+    }
+
+    /// With this person in the helmet.
+    pub fn with_person(self, person: Person) -> Self {
+        let placed = self.placed * Pose::translation(0.0, 8.0, 60.0);
+        Self { rig: person.rig.clone(), person: Some(person), placed, ..self }
     }
 
     /// The same head, moved by another rig of its mesh.
@@ -96,6 +105,9 @@ impl Studio {
 
     /// Drawn at twice the size and halved, then given sensor noise from `seed`.
     pub fn render(&self, view: usize, activations: &[f64], pose: &Pose, seed: u64) -> Image<u8> {
+        if let Some(person) = &self.person {
+            return person.render(&self.cameras[view], activations, pose, 2 * seed + view as u64).map(|[red, ..]| red);
+        }
         let (mesh, vertices) = (&self.rig.mesh, self.rig.posed(activations));
         let normals = vertex_normals(&vertices, &mesh.triangles);
         let lights = [(Vec3::new(0.5, 0.45, 1.0).normalize(), 0.68), (Vec3::new(-0.6, -0.1, 1.0).normalize(), 0.36)];
@@ -163,7 +175,10 @@ impl Studio {
     pub fn errors(&self, activations: &[Vec<f64>], poses: &[Pose]) -> [f64; 2] {
         let mut face: Vec<usize> =
             self.rig.mesh.shapes.iter().flat_map(|shape| &shape.offsets).map(|(vertex, _)| *vertex as usize).collect();
-        face.retain(|&vertex| matches!(self.parts[vertex], Part::Skin { .. }));
+        face.retain(|&vertex| match &self.person {
+            Some(person) => person.is_outer[vertex],
+            None => matches!(self.parts[vertex], Part::Skin { .. }),
+        });
         face.sort_unstable();
         face.dedup();
         let (mut distances, mut misses) = (Vec::new(), Vec::new());

@@ -79,7 +79,13 @@ impl Fixture {
         }
         Objective::new(
             &specs,
-            Subject { rig: &self.rig, anatomy: &self.anatomy, anchors: &self.anchors, landmarks: 6, frame_rate },
+            Subject {
+                landmarks: 6,
+                has_marks: true,
+                openings: &[[0, 1], [5, 9]],
+                frame_rate,
+                ..Subject::new(&self.rig, &self.anatomy, &self.anchors)
+            },
         )
     }
 
@@ -98,10 +104,11 @@ impl Fixture {
         let observe = |point: &Vec3d| Observation {
             position: point.cast(),
             certainty: [0.9, 0.1, -0.2, 0.7, 0.3, 0.4],
-            views: self
-                .cameras
-                .each_ref()
-                .map(|camera| PixelMatch { pixel: camera.project(point).map(|at| at as f32), confidence: 0.8 }),
+            views: [0, 1].map(|camera| PixelMatch {
+                pixel: self.cameras[usize::from(camera)].project(point).map(|at| at as f32),
+                confidence: 0.8,
+                camera,
+            }),
             surface: SurfacePoint {
                 position: point.cast(),
                 normal: point.map(f64::sin).normalize().cast(),

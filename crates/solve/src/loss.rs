@@ -2,9 +2,10 @@ use std::sync::Arc;
 
 use mimetic_core::{Camera, FrameState, Observation, Vec3d};
 use mimetic_learn::Prior;
-use mimetic_rig::{Mix, Muscle, Rig, Seam};
+use mimetic_rig::{Mix, Muscle};
+use nalgebra::Rotation3;
 
-use crate::Residuals;
+use crate::{Residuals, Subject};
 
 /// One term of the objective. It writes residuals and their derivatives, and nothing else.
 pub trait Loss: Send + Sync {
@@ -24,6 +25,8 @@ pub struct Frame<'a> {
     pub(crate) number: usize,
     pub(crate) mix: &'a Mix,
     pub(crate) state: &'a FrameState,
+    /// From the rig's axes to capture space's.
+    pub(crate) turn: &'a Rotation3<f64>,
     pub(crate) positions: &'a [Vec3d],
     pub(crate) observations: &'a [Observation],
     pub(crate) cameras: &'a [Camera],
@@ -55,12 +58,10 @@ impl Frame<'_> {
 
 /// What a loss is built from: its table in the configuration, applied to a rig and a take.
 pub struct Setup<'a> {
-    pub(crate) rig: &'a Rig,
-    pub(crate) seams: &'a [Seam],
+    pub(crate) subject: Subject<'a>,
     pub(crate) prior: Option<&'a Arc<Prior>>,
     pub(crate) muscles: Vec<usize>,
     pub(crate) points: Vec<usize>,
-    pub(crate) frame_rate: f64,
     pub(crate) numbers: &'a [(&'static str, f64)],
 }
 
@@ -72,7 +73,7 @@ impl Setup<'_> {
 
     /// A muscle's column in `curves.csv`.
     pub fn muscle_name(&self, muscle: usize) -> &str {
-        &self.rig.muscles()[muscle].name
+        &self.subject.rig.muscles()[muscle].name
     }
 
     /// The skin points that `region` chose, or all of them.
@@ -82,7 +83,7 @@ impl Setup<'_> {
 
     /// Frames a second.
     pub fn frame_rate(&self) -> f64 {
-        self.frame_rate
+        self.subject.frame_rate
     }
 
     /// The value of a key declared with [`LossType::number`](crate::LossType::number).
@@ -96,7 +97,7 @@ impl Setup<'_> {
 
     /// Frames in a sixtieth of a second, the unit of time for every built-in loss.
     pub(crate) fn frames_per_tick(&self) -> f64 {
-        self.frame_rate / 60.0
+        self.subject.frame_rate / 60.0
     }
 
     /// Each pair of related muscles once, where either of them was chosen.
@@ -104,7 +105,7 @@ impl Setup<'_> {
         &self,
         related: impl Fn(&Muscle) -> Others,
     ) -> Vec<[usize; 2]> {
-        pairs(self.rig.muscles(), related)
+        pairs(self.subject.rig.muscles(), related)
             .filter(|pair| pair.iter().any(|muscle| self.muscles.contains(muscle)))
             .collect()
     }

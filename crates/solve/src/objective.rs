@@ -34,7 +34,13 @@ pub struct Subject<'a> {
     pub anchors: &'a [Anchor],
     /// How many of the last anchors are landmarks.
     pub landmarks: usize,
+    /// Whether some of the skin's points are the landmark network's.
+    pub has_marks: bool,
+    /// Pairs of those on the upper and the lower edge of the lips, or of an eye's lids.
+    pub openings: &'a [[usize; 2]],
     pub frame_rate: f64,
+    /// Whether the head moves before fixed cameras, and is in no helmet.
+    pub is_head_free: bool,
 }
 
 impl Objective {
@@ -42,7 +48,8 @@ impl Objective {
         let (mut terms, mut names) = (Vec::new(), Vec::new());
         for spec in specs {
             let term = subject.term(spec)?;
-            if term.weight > 0.0 && (term.points > 0 || !spec.kind.on_landmarks) {
+            let lacks_marks = spec.kind.is_for_marks && !subject.has_marks;
+            if term.weight > 0.0 && (term.points > 0 || !spec.kind.on_landmarks) && !lacks_marks {
                 terms.push(term);
                 names.push(spec.name.clone());
             }
@@ -91,7 +98,12 @@ impl Objective {
     }
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    /// Skin points alone, in a helmet, at 60 frames a second.
+    pub fn new(rig: &'a Rig, anatomy: &'a Anatomy, anchors: &'a [Anchor]) -> Self {
+        Self { rig, anatomy, anchors, landmarks: 0, has_marks: false, openings: &[], frame_rate: 60.0, is_head_free: false }
+    }
+
     fn skin_points(&self) -> std::ops::Range<usize> {
         0..self.anchors.len() - self.landmarks
     }
@@ -137,12 +149,10 @@ impl Subject<'_> {
     fn term(&self, spec: &LossSpec) -> Result<Term> {
         let [muscles, points] = self.choose(spec)?;
         let setup = Setup {
-            rig: self.rig,
-            seams: &self.anatomy.seams,
+            subject: *self,
             prior: spec.prior.as_ref(),
             muscles,
             points,
-            frame_rate: self.frame_rate,
             numbers: &spec.numbers,
         };
         let loss = (spec.kind.build)(&setup).map_err(|why| spec.table.error(format!("loss `{}`: {why}", spec.name)))?;

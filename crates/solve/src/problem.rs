@@ -1,5 +1,6 @@
 use mimetic_core::{Anchor, Camera, FrameState, HeadFrame, Observation, Vec3, Vec3d};
 use mimetic_rig::{Basis, Mix, Rig};
+use nalgebra::Rotation3;
 use rayon::prelude::*;
 
 use crate::chain::{PointPull, add_pulls};
@@ -19,6 +20,7 @@ pub struct Model<'a> {
 
 struct Posed {
     mix: Mix,
+    turn: Rotation3<f64>,
     on_rig: Vec<Vec3>,
     captured: Vec<Vec3d>,
 }
@@ -37,7 +39,7 @@ impl<'a> Model<'a> {
         let (mix, pose) = (self.rig.mix(&state.activations), self.head.pose(&state.slip));
         let (on_rig, rotation) = (self.basis.positions(&mix), pose.rotation.to_rotation_matrix());
         let captured = on_rig.iter().map(|point| rotation * point.cast() + pose.translation.vector).collect();
-        Posed { mix, on_rig, captured }
+        Posed { mix, turn: rotation, on_rig, captured }
     }
 }
 
@@ -78,6 +80,7 @@ impl Problem<'_> {
                 number,
                 mix: &posed.mix,
                 state,
+                turn: &posed.turn,
                 positions: &posed.captured,
                 observations,
                 cameras: &self.model.cameras,

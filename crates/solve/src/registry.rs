@@ -11,6 +11,8 @@ pub struct LossType {
     pub(crate) on_points: bool,
     /// Whether its points are the landmarks, and not the tracked skin.
     pub(crate) on_landmarks: bool,
+    /// Whether it acts only where the landmark network guided the tracker.
+    pub(crate) is_for_marks: bool,
     pub(crate) on_muscles: bool,
     pub(crate) takes_prior: bool,
     /// The default scale and its unit, if a robust kernel makes sense.
@@ -28,6 +30,7 @@ impl LossType {
             build,
             on_points: false,
             on_landmarks: false,
+            is_for_marks: false,
             on_muscles: false,
             takes_prior: false,
             robust: None,

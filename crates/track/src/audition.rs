@@ -2,7 +2,7 @@ use mimetic_core::{Camera, FrameState, HeadFrame, Picture};
 
 use crate::eyes::eyes_are_open;
 use crate::placing::place_exactly;
-use crate::reference::{misfit, pyramids, set_stage};
+use crate::reference::{pyramids, set_stage};
 use crate::shape::{Round, Shaped, fit_shape};
 use crate::stage::Stage;
 use crate::{Reference, Settings, Skin};
@@ -54,7 +54,7 @@ impl<'a> Audition<'a> {
         let at_rest = FrameState { slip: state.slip, ..neutral };
         let (moved, rest) = (stage.coarse.positions(&state), stage.coarse.positions(&at_rest));
         let expression = moved.iter().zip(&rest).map(|(a, b)| (a - b).norm()).sum::<f64>() / rest.len() as f64;
-        let eyes_open = eyes_are_open(stage, &stage.pose(&at_rest), &pyramids(&pictures, stage.level)[0]);
+        let eyes_open = eyes_are_open(stage, &stage.pose(&at_rest), 0, &pyramids(&pictures, stage.level)[0]);
         self.candidates.push(Candidate {
             frame,
             pictures,
@@ -71,7 +71,7 @@ impl<'a> Audition<'a> {
         let sized = pyramids(&best.pictures, stage.level);
         let settle = |stage: &mut Stage, mut state: FrameState| {
             let head = HeadFrame { base: stage.head().pose(&std::mem::take(&mut state.slip)), ..stage.head() };
-            stage.place(head, stage.cameras.clone());
+            stage.place(head, &stage.two_cameras());
             state
         };
         let state = fit_shape(&stage, &sized, best.state, &WITH_EYES).state;
@@ -86,8 +86,8 @@ impl<'a> Audition<'a> {
         }
         let state = fit_shape(&stage, &sized, state, &FINELY).state;
         let state = settle(&mut stage, state);
-        let mut reference = Reference::new(stage, state, &best.pictures);
-        reference.appearance.misfit = misfit(self.skin, &reference.heights());
+        let mut reference = Reference::new(stage, state, sized.map(Some).into());
+        reference.survey(false);
         Some((best.frame, reference))
     }
 }

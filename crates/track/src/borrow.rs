@@ -15,18 +15,22 @@ impl Reference<'_> {
     /// Takes on `other`'s appearance, and with it that take's zero. If the face no longer matches
     /// it, nothing changes and the answer is false.
     pub fn borrow_from(&mut self, mut other: Reference) -> bool {
+        if other.stage.pairs != self.stage.pairs {
+            return false;
+        }
         let pictures = self.appearance.pictures.clone();
+        let shown: Vec<_> = pictures.iter().map(Option::as_ref).collect();
         let follow = |reference: &Reference| {
             let mut tracker = Tracker::new(reference);
-            tracker.track(pictures.each_ref().map(Some));
-            tracker.track(pictures.each_ref().map(Some))
+            tracker.track(&shown);
+            tracker.track(&shown)
         };
         let own = follow(self);
         std::mem::swap(&mut self.appearance, &mut other.appearance);
         let borrowed = follow(self);
 
         let (posed, mut skin, mut marked) = (self.stage.pose(&borrowed.state), 0, 0);
-        for (view, picture) in pictures.iter().enumerate() {
+        for (view, picture) in shown.iter().enumerate().filter_map(|(view, picture)| Some((view, (*picture)?))) {
             let painted = repaint(&self.stage, view, picture, &posed, &self.appearance.texture(view), 1);
             let ([x, y], drawn) = (painted.origin, &painted.brightness);
             let ratio = drawn

@@ -71,11 +71,11 @@ pub(crate) fn observe_eyes(
 }
 
 /// Whether an iris shows near either pupil, or the rig has no eyeballs to tell by.
-pub(crate) fn eyes_are_open(stage: &Stage, posed: &Posed, picture: &Pyramid) -> bool {
-    let (view, pose) = (EyeView::new(stage, posed, 0, picture), stage.head().pose(&posed.state.slip));
+pub(crate) fn eyes_are_open(stage: &Stage, posed: &Posed, camera: usize, picture: &Pyramid) -> bool {
+    let (view, pose) = (EyeView::new(stage, posed, camera, picture), stage.head().pose(&posed.state.slip));
     let vertices = stage.skin.rig.posed(&posed.state.activations);
     let shows_iris = |eyeball: &Eyeball| {
-        let at = project(&[eyeball.pupil.blend(&vertices)], &pose, &stage.cameras[0], stage.level)[0];
+        let at = project(&[eyeball.pupil.blend(&vertices)], &pose, &stage.cameras[camera], stage.level)[0];
         view.iris(at.xy(), eyeball.radius, 3.0).is_some()
     };
     stage.skin.eyeballs.is_empty() || stage.skin.eyeballs.iter().any(shows_iris)

@@ -47,8 +47,21 @@ pub(crate) fn fit(
     tolerance: f64,
     iterations: usize,
 ) -> FrameState {
+    fit_with(Objective::default(), model, observations, start, prior, tolerance, iterations)
+}
+
+/// The same, with more losses.
+pub(crate) fn fit_with(
+    more: Objective,
+    model: &Model,
+    observations: &[Observation],
+    start: FrameState,
+    prior: Prior,
+    tolerance: f64,
+    iterations: usize,
+) -> FrameState {
     let (count, kernel) = (observations.len(), (Kernel::Cauchy, tolerance));
-    let objective = Objective::default()
+    let objective = more
         .with(TrackedPoint { points: (0..count).collect() }, 1.0, kernel, count)
         .with(PointToSurface { points: (0..count).collect() }, 1.0, kernel, count)
         .with(Antagonist::all(model.rig.muscles()), 1.0, (Kernel::None, 1.0), 1)

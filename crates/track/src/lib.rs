@@ -15,6 +15,7 @@ mod cloud;
 mod eyeball;
 mod eyes;
 mod fit;
+mod guided;
 mod locate;
 pub mod markers;
 mod matching;
@@ -34,18 +35,23 @@ mod stage;
 mod stereo;
 mod survey;
 mod texture;
+mod tracked;
 mod tracker;
 mod triangulate;
 
 pub use audition::Audition;
 pub use cloud::Cloud;
+pub use guided::{
+    Discord, Glimpse, Guide, GuidedTracker, Marks, Seated, Sitter, Sitting, Spotter, Trail, bind, knob, measure_relief,
+};
 pub use pyramid::Pyramid;
 pub use reference::Reference;
 pub use scan::ScanTracker;
 pub use settings::Settings;
 pub use skin::Skin;
 pub use survey::{Relief, Survey};
-pub use tracker::{Memory, Status, Tracked, Tracker};
+pub use tracked::{Pictures, Status, Tracked};
+pub use tracker::{Memory, Tracker};
 
 /// Rises whenever the same footage would give other points, so that stored ones are not reused.
-pub const REVISION: u32 = 4;
+pub const REVISION: u32 = 5;

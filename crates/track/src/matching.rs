@@ -41,18 +41,28 @@ impl<'a> Comparison<'a> {
 
     /// Looks for the first anchors, each from where `guesses` puts it in capture space.
     pub fn sightings(&self, scale: usize, guesses: &[Vec3d]) -> Vec<Option<Sighting>> {
+        let camera = &self.stage.cameras[self.view];
+        self.sightings_from(scale, guesses.len(), |anchor| Some(camera.project(&guesses[anchor]).into()))
+    }
+
+    /// Looks for the first `count` anchors, each from a full-size pixel, unless `guess` gives it none.
+    pub fn sightings_from(
+        &self,
+        scale: usize,
+        count: usize,
+        guess: impl Fn(usize) -> Option<Vector2<f64>>,
+    ) -> Vec<Option<Sighting>> {
         let (skin, level) = (self.stage.skin, self.stage.level + scale);
         let (drawing, picture) = (&self.drawings[scale - self.finest], &self.picture.detail[scale]);
         let size = f64::from(1 << level);
-        let mut sightings = vec![None; guesses.len()];
+        let mut sightings = vec![None; count];
         // Going down the picture keeps the rows in cache.
-        let mut order: Vec<usize> = (0..guesses.len()).filter(|&anchor| self.visible[anchor]).collect();
+        let mut order: Vec<usize> = (0..count).filter(|&anchor| self.visible[anchor]).collect();
         order.sort_unstable_by_key(|&anchor| self.drawn_at[anchor].y as i32);
         for anchor in order {
-            let drawn_at = self.drawn_at[anchor];
+            let (drawn_at, Some(guess)) = (self.drawn_at[anchor], guess(anchor)) else { continue };
             let centre = drawn_at.map(|at| to_level(at as f32, level));
-            let guess =
-                ((Vector2::from(self.stage.cameras[self.view].project(&guesses[anchor])) - drawn_at) / size).cast();
+            let guess = ((guess - drawn_at) / size).cast();
             let loose = skin.loose[skin.local_anchors[anchor].vertices[0] as usize];
             // Pores are faint, so the finest scale needs more of them.
             let found = match scale {

@@ -2,10 +2,11 @@
 
 use mimetic_core::{Camera, FrameState, Picture, Pose};
 
+use crate::Pyramid;
 use crate::reference::pyramids;
 use crate::register::{Doubt, register};
 use crate::stage::Stage;
-use crate::stereo::match_unaided;
+use crate::stereo::{match_pair, match_unaided};
 
 /// A rig's own errors can pass for a turn of this many degrees.
 const LEAST_BUMP: f64 = 0.05;
@@ -23,37 +24,58 @@ pub(crate) fn place_exactly(
     stage.level = level.saturating_sub(1);
     let large = pyramids(pictures, stage.level);
     let registered = |stage: &Stage, scale: usize, doubt: Doubt| {
-        let (mut head, mut cameras) = (stage.head(), stage.cameras.clone());
+        let (mut head, mut cameras) = (stage.head(), stage.two_cameras());
         register(&match_unaided(stage, &stage.pose(state), &large, scale), &mut head, &mut cameras, doubt);
         (head, cameras)
     };
     let settle = |stage: &mut Stage, scales: &[usize], doubt: Doubt| {
         for &scale in scales {
             let (head, cameras) = registered(stage, scale, doubt);
-            stage.place(head, cameras);
+            stage.place(head, &cameras);
         }
     };
     settle(stage, scales, Doubt::Usual);
-    let has_turned = |cameras: &[Camera; 2]| {
+    let has_turned = |cameras: &[Camera]| {
         cameras[1].pose.rotation.angle_to(&calibrated[1].pose.rotation).to_degrees() > LEAST_BUMP
     };
     let mut is_bumped = has_turned(&registered(stage, 1, Doubt::Second).1);
     if is_bumped {
-        let usual = (stage.head(), stage.cameras.clone());
+        let usual = (stage.head(), stage.two_cameras());
         // Where the second camera seems to be is only good enough to tell which of the two has turned.
         settle(stage, &[2, 1, 1], Doubt::Either);
-        let (mut cameras, [first, second]) = (stage.cameras.clone(), calibrated.each_ref().map(Camera::position));
+        let (mut cameras, [first, second]) = (stage.two_cameras(), calibrated.each_ref().map(Camera::position));
         let (rotation, seen) = (cameras[1].pose.rotation, cameras[1].position());
         let swung = first + rotation.inverse() * calibrated[1].pose.rotation * (second - first);
         let place = if (seen - swung).norm() < (seen - second).norm() { swung } else { second };
         cameras[1].pose = Pose::from_parts((rotation * -place).into(), rotation);
-        stage.place(stage.head(), cameras);
+        stage.place(stage.head(), &cameras);
         settle(stage, &[1, 0, 0], Doubt::Second);
         is_bumped = has_turned(&stage.cameras);
         if !is_bumped {
-            stage.place(usual.0, usual.1);
+            stage.place(usual.0, &usual.1);
         }
     }
     stage.level = level;
     is_bumped
+}
+
+/// Turns each of the `others` until it agrees with the `lead` camera about the skin. The head stays where it is.
+pub(crate) fn place_others(
+    stage: &mut Stage,
+    pictures: &[Option<Pyramid>],
+    state: &FrameState,
+    lead: usize,
+    others: impl IntoIterator<Item = usize>,
+) {
+    for other in others {
+        let Some(sized) = pictures[lead].as_ref().zip(pictures[other].as_ref()) else { continue };
+        for scale in [1, 0] {
+            let (mut head, mut cameras) = (stage.head(), stage.cameras.clone());
+            let (pair, mut two) = ([lead, other], [lead, other].map(|view| cameras[view].clone()));
+            let matches = match_pair(stage, &stage.pose(state), pair, sized.into(), scale);
+            register(&matches, &mut head, &mut two, Doubt::Usual);
+            cameras[other] = two[1].clone();
+            stage.place(stage.head(), &cameras);
+        }
+    }
 }

@@ -2,13 +2,13 @@ use mimetic_core::{Camera, FrameState, HeadFrame, Picture, SurfacePoint, Vec3d};
 
 use crate::eyes::eyes_are_open;
 use crate::locate::find_head_despite_a_bump;
-use crate::placing::place_exactly;
-use crate::stage::{Stage, both, pixel_mm};
-use crate::stereo::{match_unaided, surface};
+use crate::placing::{place_exactly, place_others};
+use crate::stage::{Stage, both, each, pixel_mm};
+use crate::stereo::{match_pair, surface};
 use crate::texture::{Paint, Texture, paint};
 use crate::{Pyramid, Settings, Skin};
 
-/// The face in one stereo frame, which every other frame is matched against.
+/// The face in one frame, which every other frame is matched against.
 pub struct Reference<'a> {
     pub(crate) stage: Stage<'a>,
     /// The face in that frame.
@@ -19,20 +19,34 @@ pub struct Reference<'a> {
 /// What the skin looks like. It holds for any take of the same face under the same make-up.
 #[derive(Debug, Clone)]
 pub(crate) struct Appearance {
-    pub pictures: [Pyramid; 2],
-    paint: [Vec<Paint>; 2],
-    /// How far outside the rig each anchor's depth was measured at rest. That is the rig's and the
-    /// calibration's error, not motion.
-    pub surface_bias: Vec<f32>,
-    pub misfit: f32,
+    /// Of each camera that had one.
+    pub pictures: Vec<Option<Pyramid>>,
+    paint: Vec<Vec<Paint>>,
+    /// For each pair of views, how far outside the rig each anchor's depth was measured at rest. That is the rig's
+    /// and the calibration's error, not motion.
+    pub surface_bias: Vec<Vec<f32>>,
+    misfit: f32,
+    noise: f32,
+    matched: f32,
     /// Judged where the pictures were taken, since another take's head is elsewhere.
     eyes_are_open: bool,
 }
 
 impl Appearance {
+    /// A view that has no picture of its own borrows the first.
     pub fn texture(&self, view: usize) -> Texture<'_> {
-        Texture { picture: &self.pictures[view], paint: &self.paint[view] }
+        let own = |view: usize| Some(Texture { picture: self.pictures.get(view)?.as_ref()?, paint: &self.paint[view] });
+        own(view).or_else(|| (0..self.pictures.len()).find_map(own)).expect("a reference has a picture")
     }
+}
+
+/// How many times to halve a camera's pictures, for the size of pixel that the settings ask for.
+pub(crate) fn level_for(camera: &Camera, head: &HeadFrame, settings: &Settings) -> usize {
+    (settings.pixel_mm / pixel_mm(camera, head)).log2().round().max(0.0) as usize
+}
+
+pub(crate) fn each_pyramid(pictures: &[Option<Picture>], level: usize) -> Vec<Option<Pyramid>> {
+    each(pictures.len(), |view| Some(Pyramid::new(pictures[view].clone()?, level)))
 }
 
 /// A stage with the head roughly in place, if the pictures show one.
@@ -44,8 +58,7 @@ pub(crate) fn set_stage<'a>(
 ) -> Option<Stage<'a>> {
     let (base, cameras) = find_head_despite_a_bump(skin, cameras, pictures.each_ref())?;
     let head = HeadFrame { base, pivot: skin.anatomy.centre.cast() };
-    let level = (settings.pixel_mm / pixel_mm(&cameras[0], &head)).log2().round().max(0.0) as usize;
-    Some(Stage::new(skin, &cameras, head, level))
+    Some(Stage::new(skin, &cameras, head, level_for(&cameras[0], &head, settings)))
 }
 
 pub(crate) fn pyramids(pictures: &[Picture; 2], level: usize) -> [Pyramid; 2] {
@@ -63,29 +76,68 @@ impl<'a> Reference<'a> {
         let mut stage = set_stage(skin, cameras, pictures, settings)?;
         let neutral = FrameState::neutral(skin.rig.muscles().len());
         place_exactly(&mut stage, cameras, pictures, &neutral, &[2, 1, 0]);
+        let pictures = pyramids(pictures, stage.level).map(Some).into();
         let mut reference = Self::new(stage, neutral, pictures);
-
-        reference.appearance.surface_bias = reference.heights();
-        reference.appearance.misfit = misfit(skin, &reference.appearance.surface_bias);
+        reference.survey(true);
         Some(reference)
     }
 
-    pub(crate) fn new(stage: Stage<'a>, state: FrameState, pictures: &[Picture; 2]) -> Self {
-        let (pictures, posed) = (pyramids(pictures, stage.level), stage.pose(&state));
-        let paint = both(|view| paint(&stage, &posed, view, &pictures[view]));
-        let (surface_bias, eyes_are_open) =
-            (vec![0.0; posed.points.len()], eyes_are_open(&stage, &posed, &pictures[0]));
-        Self { appearance: Appearance { pictures, paint, surface_bias, misfit: 0.0, eyes_are_open }, stage, state }
+    /// With a take's further cameras, after the two that it was found by.
+    pub fn widened(self, cameras: &[Camera], pictures: &[Option<Picture>], is_at_rest: bool) -> Self {
+        let (Stage { skin, level, .. }, found) = (&self.stage, &self.stage.cameras);
+        let mut stage = Stage::new(skin, &[found, &cameras[found.len()..]].concat(), self.head(), *level);
+        let pictures = each_pyramid(pictures, stage.level);
+        place_others(&mut stage, &pictures, &self.state, 0, found.len()..cameras.len());
+        let mut reference = Self::new(stage, self.state, pictures);
+        reference.survey(is_at_rest);
+        reference
     }
 
-    /// How far outside the rig the skin was measured at each anchor, or 0 where it was not.
-    pub(crate) fn heights(&self) -> Vec<f32> {
+    /// At least one view must have a picture.
+    pub(crate) fn new(stage: Stage<'a>, state: FrameState, pictures: Vec<Option<Pyramid>>) -> Self {
+        let posed = stage.pose(&state);
+        let paint = each(pictures.len(), |view| {
+            pictures[view].as_ref().map(|picture| paint(&stage, &posed, view, picture)).unwrap_or_default()
+        });
+        let eyes_are_open = (pictures.iter().enumerate())
+            .find_map(|(view, picture)| Some(eyes_are_open(&stage, &posed, view, picture.as_ref()?)))
+            .unwrap_or(true);
+        let surface_bias = vec![vec![0.0; posed.points.len()]; stage.pairs.len()];
+        let appearance = Appearance { pictures, paint, surface_bias, misfit: 0.0, noise: 0.0, matched: 0.0, eyes_are_open };
+        Self { appearance, stage, state }
+    }
+
+    /// Measures how far outside the rig the skin is. Unless the expression `is_known`, that may be its error.
+    pub(crate) fn survey(&mut self, is_known: bool) {
         let (stage, posed) = (&self.stage, self.stage.pose(&self.state));
-        let depth = surface(stage, &match_unaided(stage, &posed, &self.appearance.pictures, 0), 0);
         let height = |(found, point): (&SurfacePoint, &Vec3d)| {
             f32::from(found.confidence > 0.2) * found.normal.dot(&(found.position - point.cast()))
         };
-        depth.iter().zip(&posed.points).map(height).collect()
+        let heights = each(stage.pairs.len(), |at| {
+            let pair = stage.pairs[at];
+            let [first, second] = pair.map(|view| self.appearance.pictures[view].as_ref());
+            let matches = first.zip(second).map(|pictures| match_pair(stage, &posed, pair, pictures.into(), 0));
+            surface(stage, &matches.unwrap_or_default(), 0).iter().zip(&posed.points).map(height).collect::<Vec<_>>()
+        });
+        let matched = |heights: &Vec<f32>| heights.iter().filter(|height| **height != 0.0).count();
+        let best = heights.iter().map(matched).max().unwrap_or(0);
+        // A camera that is out of step, or has moved, is no sign of another face.
+        let misfits = heights.iter().filter(|own| 2 * matched(own) > best).map(|own| misfit_and_noise(stage.skin, own));
+        [self.appearance.misfit, self.appearance.noise] = misfits.min_by(|a, b| a[0].total_cmp(&b[0])).unwrap_or_default();
+        self.appearance.matched = best as f32 / posed.points.len() as f32;
+        if is_known {
+            self.appearance.surface_bias = heights;
+        }
+    }
+
+    /// How far stereo scatters about the skin, in millimetres.
+    pub fn noise(&self) -> f32 {
+        self.appearance.noise
+    }
+
+    /// The share of the skin that two views of this frame agree on.
+    pub fn matched(&self) -> f32 {
+        self.appearance.matched
     }
 
     /// A quarter of the skin in this frame is further than this many millimetres from the rig.
@@ -102,7 +154,7 @@ impl<'a> Reference<'a> {
     }
 
     /// The calibration, with its small turn corrected.
-    pub fn cameras(&self) -> &[Camera; 2] {
+    pub fn cameras(&self) -> &[Camera] {
         &self.stage.cameras
     }
 
@@ -115,6 +167,11 @@ impl<'a> Reference<'a> {
 /// The upper quartile of the heights, each first averaged with its neighbours: noise cancels, and another face's
 /// form does not.
 pub(crate) fn misfit(skin: &Skin, heights: &[f32]) -> f32 {
+    misfit_and_noise(skin, heights)[0]
+}
+
+/// With the upper quartile of what that averaging takes away.
+fn misfit_and_noise(skin: &Skin, heights: &[f32]) -> [f32; 2] {
     const REACH_MM: f32 = 8.0;
     let measured = skin.anchors.iter().zip(heights).filter(|(_, height)| **height != 0.0);
     let measured: Vec<_> = measured.map(|(anchor, height)| (anchor.blend(&skin.rig.mesh.vertices), *height)).collect();
@@ -122,9 +179,10 @@ pub(crate) fn misfit(skin: &Skin, heights: &[f32]) -> f32 {
         values.sort_by(f32::total_cmp);
         values.get((values.len() as f32 * share) as usize).copied().unwrap_or(0.0)
     };
-    let local = measured.iter().map(|(centre, _)| {
+    let local = measured.iter().map(|(centre, own)| {
         let near = measured.iter().filter(|(other, _)| (other - centre).norm_squared() < REACH_MM * REACH_MM);
-        quantile(near.map(|(_, height)| *height).collect(), 0.5).abs()
+        let around = quantile(near.map(|(_, height)| *height).collect(), 0.5);
+        (around.abs(), (own - around).abs())
     });
-    quantile(local.collect(), 0.75)
+    <[Vec<f32>; 2]>::from(local.unzip::<_, _, Vec<_>, Vec<_>>()).map(|values| quantile(values, 0.75))
 }

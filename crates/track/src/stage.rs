@@ -1,6 +1,7 @@
 use mimetic_core::{Anchor, Camera, FrameState, HeadFrame, Image, Vec3, Vec3d};
 use mimetic_render::{Raster, project};
 use mimetic_solve::Model;
+use rayon::prelude::*;
 
 use crate::Skin;
 use crate::skin::anchor_normal;
@@ -8,7 +9,9 @@ use crate::skin::anchor_normal;
 /// The skin before one take's cameras.
 pub(crate) struct Stage<'a> {
     pub skin: &'a Skin<'a>,
-    pub cameras: [Camera; 2],
+    pub cameras: Vec<Camera>,
+    /// The views that depth is measured between.
+    pub pairs: Vec<[usize; 2]>,
     /// How many times the pictures are halved for the finest scale.
     pub level: usize,
     /// Every anchor.
@@ -27,16 +30,22 @@ pub(crate) struct Posed {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(skin: &'a Skin<'a>, cameras: &[Camera; 2], head: HeadFrame, level: usize) -> Self {
+    pub fn new(skin: &'a Skin<'a>, cameras: &[Camera], head: HeadFrame, level: usize) -> Self {
         let model = |count: usize| Model::new(skin.rig, &skin.anchors[..count], head, cameras);
-        Self { skin, cameras: cameras.clone(), level, fine: model(skin.anchors.len()), coarse: model(skin.coarse) }
+        let pairs = pairs(skin, cameras, &head);
+        Self { skin, cameras: cameras.to_vec(), pairs, level, fine: model(skin.anchors.len()), coarse: model(skin.coarse) }
     }
 
-    pub fn place(&mut self, head: HeadFrame, cameras: [Camera; 2]) {
+    pub fn place(&mut self, head: HeadFrame, cameras: &[Camera]) {
         for model in [&mut self.fine, &mut self.coarse] {
             (model.head, model.cameras) = (head, cameras.to_vec());
         }
-        self.cameras = cameras;
+        self.cameras = cameras.to_vec();
+    }
+
+    /// For the steps that work on two cameras alone.
+    pub fn two_cameras(&self) -> [Camera; 2] {
+        self.pairs[0].map(|view| self.cameras[view].clone())
     }
 
     pub fn head(&self) -> HeadFrame {
@@ -96,6 +105,27 @@ impl<'a> Stage<'a> {
 /// The size of a full-size pixel at the face, in millimetres.
 pub(crate) fn pixel_mm(camera: &Camera, head: &HeadFrame) -> f64 {
     camera.to_local(&(head.base * nalgebra::Point3::from(head.pivot)).coords).z / camera.lens.focal[0]
+}
+
+/// The view that is squarest on to the face, with each of its two nearest neighbours.
+fn pairs(skin: &Skin, cameras: &[Camera], head: &HeadFrame) -> Vec<[usize; 2]> {
+    if cameras.len() == 2 {
+        return vec![[0, 1]];
+    }
+    let towards = |view: usize| head.base.inverse_transform_point(&cameras[view].position().into()).coords - head.pivot;
+    let mut views: Vec<usize> = (0..cameras.len()).collect();
+    let sort = |views: &mut [usize], from: Vec3d| {
+        views.sort_by(|&a, &b| towards(a).angle(&from).total_cmp(&towards(b).angle(&from)))
+    };
+    sort(&mut views, skin.anatomy.axes[2].cast());
+    let lead = views.remove(0);
+    sort(&mut views, towards(lead));
+    views.into_iter().take(2).map(|other| [lead, other]).collect()
+}
+
+/// Runs `work` for all of so many views at once.
+pub(crate) fn each<T: Send>(views: usize, work: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+    (0..views).into_par_iter().with_max_len(1).map(work).collect()
 }
 
 /// Runs `work` for both views at once.

@@ -97,21 +97,21 @@ impl<'a> Survey<'a> {
 
     /// Corrects the small turn by which no calibration is quite right.
     pub fn straighten(&mut self, state: &FrameState, scale: usize) {
-        let (mut head, mut cameras) = (self.stage.head(), self.stage.cameras.clone());
+        let (mut head, mut cameras) = (self.stage.head(), self.stage.two_cameras());
         register(
             &match_unaided(&self.stage, &self.stage.pose(state), &self.pictures, scale),
             &mut head,
             &mut cameras,
             Doubt::Usual,
         );
-        self.stage.place(head, cameras);
+        self.stage.place(head, &cameras);
     }
 
     pub fn head(&self) -> HeadFrame {
         self.stage.head()
     }
 
-    pub fn cameras(&self) -> &[Camera; 2] {
-        &self.stage.cameras
+    pub fn cameras(&self) -> [Camera; 2] {
+        self.stage.two_cameras()
     }
 }

@@ -41,6 +41,12 @@ pub(crate) fn paint(stage: &Stage, posed: &Posed, view: usize, picture: &Pyramid
     paint
 }
 
+/// Quickly, with no regard to what hides what.
+pub(crate) fn paint_through(stage: &Stage, posed: &Posed, view: usize) -> Vec<Paint> {
+    let paint = |point: &Vec3| Paint { pixel: [point.x, point.y], seen: true, stand_in: 0.0 };
+    stage.screen(posed, view, 0).iter().map(paint).collect()
+}
+
 /// A lid's fold, or the eyeball under it, looks much like the surface next to it.
 fn spread_stand_ins(paint: &mut [Paint], neighbours: &[Vec<u32>]) {
     let mut known: Vec<bool> = paint.iter().map(|paint| paint.seen).collect();

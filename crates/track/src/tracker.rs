@@ -1,13 +1,13 @@
-use mimetic_core::{FrameState, Observation, SurfacePoint, Vec3d};
+use mimetic_core::{FrameState, Observation, Vec3d};
 
 use crate::fit::{Prior, fit};
 use crate::locate::find_head;
 use crate::matching::Comparison;
 use crate::pyramid::SCALES;
-use crate::stage::{Posed, both};
-use crate::stereo::{match_views, surface};
-use crate::triangulate::triangulate;
-use crate::{Pyramid, Reference, slack};
+use crate::stage::{Posed, each};
+use crate::tracked::{Pictures, mean_confidence};
+use crate::triangulate::triangulate_counting;
+use crate::{Reference, Status, Tracked, slack};
 
 /// Below this mean confidence, the matches are chance.
 const LOST_BELOW: f32 = 0.1;
@@ -23,56 +23,6 @@ const SETTLED: f64 = 4.0;
 const MOST_REDRAWS: usize = 4;
 /// Lets muscles that nothing measures relax.
 const EFFORT: f64 = 0.0005;
-
-/// How a frame was measured.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Stereo,
-    /// One camera dropped the frame, or did not show the face.
-    OneCamera,
-    /// Both cameras dropped it.
-    Dropped,
-    /// The face could not be matched.
-    Lost,
-}
-
-pub struct Tracked {
-    pub status: Status,
-    /// The tracker's own fit, a good start for the solver.
-    pub state: FrameState,
-    /// One for each of the skin's anchors.
-    pub observations: Vec<Observation>,
-    /// The skin as it was last drawn, and the anchors that the second camera saw.
-    drawn: Option<(Posed, Vec<bool>)>,
-}
-
-fn mean_confidence(observations: &[Observation]) -> f32 {
-    observations.iter().map(Observation::confidence).sum::<f32>() / observations.len() as f32
-}
-
-impl Tracked {
-    pub(crate) fn of_points(status: Status, state: FrameState, observations: Vec<Observation>) -> Self {
-        Self { status, state, observations, drawn: None }
-    }
-
-    /// Adds the frame's own stereo depth. The next frame does not need it, so it can run beside that.
-    pub fn measure_depth(&mut self, reference: &Reference, pictures: Pictures) {
-        let (Some((posed, visible)), [Some(first), Some(second)]) = (self.drawn.take(), pictures) else { return };
-        let found = surface(&reference.stage, &match_views(&reference.stage, &posed, [first, second], 0, &visible), 0);
-        for ((observation, found), bias) in
-            self.observations.iter_mut().zip(found).zip(&reference.appearance.surface_bias)
-        {
-            observation.surface = SurfacePoint { position: found.position - found.normal * *bias, ..found };
-        }
-    }
-
-    pub(crate) fn confidence(&self) -> f32 {
-        mean_confidence(&self.observations)
-    }
-}
-
-type Pictures<'a> = [Option<&'a Pyramid>; 2];
 
 /// Follows the face from frame to frame.
 pub struct Tracker<'a> {
@@ -100,7 +50,9 @@ struct Pass {
     moved: f64,
     posed: Posed,
     /// The anchors that each camera could see.
-    visible: [Option<Vec<bool>>; 2],
+    visible: Vec<Option<Vec<bool>>>,
+    /// How many each matched.
+    counts: Vec<usize>,
 }
 
 impl Pass {
@@ -151,20 +103,8 @@ impl<'a> Tracker<'a> {
         }
         self.memory.usual_confidence += 0.1 * (pass.confidence() - self.memory.usual_confidence);
         self.memory.recent = [self.memory.recent[1].clone(), pass.state.clone()];
-        let matched =
-            [0, 1].map(|view| pass.observations.iter().filter(|seen| seen.views[view].confidence > 0.2).count());
-        let status = if matched[0].min(matched[1]) * 5 > matched[0].max(matched[1]) {
-            Status::Stereo
-        } else {
-            Status::OneCamera
-        };
-        let Pass { state, observations, posed, visible: [_, visible], .. } = pass;
-        Tracked {
-            status,
-            state,
-            observations,
-            drawn: visible.filter(|_| status == Status::Stereo).map(|visible| (posed, visible)),
-        }
+        let (status, Pass { state, observations, posed, visible, .. }) = (Status::of(&pass.counts), pass);
+        Tracked { status, state, observations, drawn: (status.cameras() > 1).then_some((posed, visible)) }
     }
 
     fn unmeasured(&mut self, status: Status) -> Tracked {
@@ -175,8 +115,12 @@ impl<'a> Tracker<'a> {
 
     /// Starts again from dense stereo.
     fn recover(&self, pictures: Pictures) -> Option<Pass> {
-        let (stage, [Some(first), Some(second)]) = (&self.reference.stage, pictures) else { return None };
-        let pose = find_head(stage.skin, &stage.cameras, [&first.picture, &second.picture])?;
+        let stage = &self.reference.stage;
+        let search = |&pair @ [first, second]: &[usize; 2]| {
+            let cameras = pair.map(|view| stage.cameras[view].clone());
+            find_head(stage.skin, &cameras, [&pictures[first]?.picture, &pictures[second]?.picture])
+        };
+        let pose = stage.pairs.iter().find_map(search)?;
         let start = FrameState { slip: stage.head().slip(&pose), ..self.reference.state.clone() };
         Some(self.follow(pictures, start))
     }
@@ -196,7 +140,7 @@ impl<'a> Tracker<'a> {
     fn pass(&self, pictures: Pictures, start: &FrameState, expected: &FrameState, scales: usize) -> Pass {
         let stage = &self.reference.stage;
         let posed = stage.pose(start);
-        let comparisons = both(|view| {
+        let comparisons = each(pictures.len(), |view| {
             Some(Comparison::new(
                 stage,
                 view,
@@ -206,7 +150,7 @@ impl<'a> Tracker<'a> {
                 0..scales,
             ))
         });
-        let (mut state, mut observations) = (start.clone(), Vec::new());
+        let (mut state, mut observations, mut counts) = (start.clone(), Vec::new(), vec![0; pictures.len()]);
         for scale in (0..scales).rev() {
             let model = if scale >= 1 { &stage.coarse } else { &stage.fine };
             let (mut guesses, pixel) = (model.positions(&state), stage.pixel_mm(scale));
@@ -214,9 +158,11 @@ impl<'a> Tracker<'a> {
                 slack::follow(&stage.skin.coarse_neighbours, &observations, &mut guesses, 2.5 * pixel);
             }
             let sightings =
-                both(|view| comparisons[view].as_ref().map(|comparison| comparison.sightings(scale, &guesses)));
+                each(pictures.len(), |view| comparisons[view].as_ref().map(|comparison| comparison.sightings(scale, &guesses)));
+            counts.fill(0);
             let observe = |(anchor, guess): (usize, &Vec3d)| {
-                triangulate(&stage.cameras, sightings.each_ref().map(|view| view.as_ref()?[anchor]), guess, 0.6 * pixel)
+                let seen = sightings.iter().map(|view| view.as_ref()?[anchor]);
+                triangulate_counting(&stage.cameras, seen, guess, 0.6 * pixel, &mut counts)
             };
             observations = guesses.iter().enumerate().map(observe).collect();
             let prior = if scale == 0 {
@@ -233,6 +179,7 @@ impl<'a> Tracker<'a> {
             .zip(&posed.points)
             .map(|(after, before)| (after - before).norm());
         let moved = shifts.fold(0.0, f64::max) / stage.pixel_mm(0);
-        Pass { state, observations, moved, visible: comparisons.map(|comparison| Some(comparison?.visible)), posed }
+        let visible = comparisons.into_iter().map(|comparison| Some(comparison?.visible)).collect();
+        Pass { state, observations, moved, visible, counts, posed }
     }
 }

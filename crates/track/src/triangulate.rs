@@ -1,5 +1,8 @@
 use mimetic_core::{Camera, Observation, PixelMatch, Vec3d};
-use nalgebra::{Matrix2, Matrix3, Vector2};
+use nalgebra::{Matrix2, Matrix2x3, Matrix3, Vector2};
+
+/// Sightings that miss each other by this sum of squared standard deviations agree a quarter as well.
+const DISCORD: f64 = 8.0;
 
 /// Where one camera saw a point, in full-size pixels.
 #[derive(Debug, Clone, Copy)]
@@ -9,56 +12,100 @@ pub(crate) struct Sighting {
     pub information: Matrix2<f64>,
 }
 
-/// The point that best explains the sightings, near `guess`, which decides what they leave open.
+/// A sighting, seen from the guess.
+#[derive(Clone, Copy)]
+struct Ray {
+    view: usize,
+    sighting: Sighting,
+    miss: Vector2<f64>,
+    slope: Matrix2x3<f64>,
+}
+
+struct Meeting {
+    information: Matrix3<f64>,
+    /// From the guess.
+    shift: Vec3d,
+    /// The rays' squared misses, in standard deviations.
+    left_over: f64,
+}
+
+fn meet<'a>(rays: impl Iterator<Item = &'a Ray> + Clone, unit: f64) -> Option<Meeting> {
+    let (mut information, mut pull) = (Matrix3::zeros(), Vec3d::zeros());
+    for Ray { miss, slope, sighting, .. } in rays.clone() {
+        information += slope.transpose() * sighting.information * slope;
+        pull += slope.transpose() * (sighting.information * miss);
+    }
+    let covariance = (information + Matrix3::identity() * (0.01 / unit)).try_inverse();
+    let shift = covariance.filter(|_| information.trace() > 0.0)? * pull;
+    let left = |Ray { miss, slope, sighting, .. }: &Ray| {
+        (miss - slope * shift).dot(&(sighting.information * (miss - slope * shift)))
+    };
+    Some(Meeting { information, shift, left_over: rays.map(left).sum() })
+}
+
+/// Leaves out the rays that the others contradict, while two remain.
+fn vote(rays: &mut Vec<Ray>, unit: f64) -> Option<Meeting> {
+    let mut meeting = meet(rays.iter(), unit)?;
+    while rays.len() > 2 && meeting.left_over > DISCORD * (rays.len() - 1) as f64 {
+        let without = |at: usize| Some((at, meet(rays.iter().filter(|ray| ray.view != rays[at].view), unit)?));
+        // Of cameras in a row any two agree, and then only the guess tells which are right.
+        let cost = |(_, rest): &(usize, Meeting)| rest.left_over + rest.shift.norm_squared() / (4.0 * unit);
+        let (odd, rest) = (0..rays.len()).filter_map(without).min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
+        rays.remove(odd);
+        meeting = rest;
+    }
+    Some(meeting)
+}
+
+/// The point that best explains the sightings of each camera, near `guess`, which decides what they leave open.
 ///
 /// No point counts as better known than `tolerance` millimetres, since no rig fits better than that.
 pub(crate) fn triangulate(
-    cameras: &[Camera; 2],
-    sightings: [Option<Sighting>; 2],
+    cameras: &[Camera],
+    sightings: impl IntoIterator<Item = Option<Sighting>>,
     guess: &Vec3d,
     tolerance: f64,
 ) -> Observation {
-    let rays = [0, 1].map(|view| {
-        let sighting = sightings[view]?;
+    triangulate_counting(cameras, sightings, guess, tolerance, &mut [])
+}
+
+/// The same, adding to the `counts` of the views that saw it well and were not outvoted.
+pub(crate) fn triangulate_counting(
+    cameras: &[Camera],
+    sightings: impl IntoIterator<Item = Option<Sighting>>,
+    guess: &Vec3d,
+    tolerance: f64,
+    counts: &mut [usize],
+) -> Observation {
+    let ray = |(view, sighting): (usize, Option<Sighting>)| {
+        let sighting = sighting?;
         let (pixel, slope) = cameras[view].project_with_slope(guess);
-        Some((sighting.pixel - Vector2::from(pixel), slope, sighting.information))
-    });
-    let (mut information, mut pull) = (Matrix3::zeros(), Vec3d::zeros());
-    for (miss, slope, weight) in rays.iter().flatten() {
-        information += slope.transpose() * weight * slope;
-        pull += slope.transpose() * (weight * miss);
-    }
-    let unit = tolerance * tolerance;
-    let Some(covariance) =
-        (information + Matrix3::identity() * (0.01 / unit)).try_inverse().filter(|_| information.trace() > 0.0)
-    else {
-        return Observation::default();
+        Some(Ray { view, sighting, miss: sighting.pixel - Vector2::from(pixel), slope })
     };
-    let shift = covariance * pull;
+    let (mut rays, unit) = (sightings.into_iter().enumerate().filter_map(ray).collect(), tolerance * tolerance);
+    let Some(Meeting { information, shift, left_over }) = vote(&mut rays, unit) else { return Observation::default() };
 
     // Sightings off each other's epipolar line cannot both be right.
-    let left_over = rays
-        .iter()
-        .flatten()
-        .map(|(miss, slope, weight)| (miss - slope * shift).dot(&(weight * (miss - slope * shift))));
-    let agreement = (1.0 + left_over.sum::<f64>() / 8.0).powi(-2);
+    let agreement = (1.0 + left_over / (DISCORD * (rays.len().max(2) - 1) as f64)).powi(-2);
     let capped = Matrix3::identity()
         - (information * unit + Matrix3::identity()).try_inverse().unwrap_or_else(Matrix3::identity);
     let Some(root) = (capped * agreement + Matrix3::identity() * 1e-9).cholesky().map(|factor| factor.unpack()) else {
         return Observation::default();
     };
-    let view = |index: usize| {
-        let (sighting, (_, slope, weight)) = sightings[index].zip(rays[index])?;
-        let weakest = weight.determinant() / weight.trace() * slope.norm_squared() * unit;
-        Some(PixelMatch {
-            pixel: sighting.pixel.cast().into(),
-            confidence: (agreement * weakest / (1.0 + weakest)).max(0.0) as f32,
-        })
-    };
+    let mut views = [PixelMatch::default(); 2];
+    for Ray { view, sighting: Sighting { pixel, information }, slope, .. } in rays {
+        let weakest = information.determinant() / information.trace() * slope.norm_squared() * unit;
+        let confidence = (agreement * weakest / (1.0 + weakest)).max(0.0) as f32;
+        counts.get_mut(view).into_iter().for_each(|count| *count += usize::from(confidence > 0.2));
+        let slot = if view < 2 { view } else { usize::from(views[1].confidence < views[0].confidence) };
+        if confidence > views[slot].confidence {
+            views[slot] = PixelMatch { pixel: pixel.cast().into(), confidence, camera: view as u8 };
+        }
+    }
     Observation {
         position: (guess + shift).cast(),
         certainty: [0, 1, 2, 4, 5, 8].map(|entry| root[entry] as f32),
-        views: [0, 1].map(|index| view(index).unwrap_or_default()),
+        views,
         ..Observation::default()
     }
 }
@@ -79,11 +126,29 @@ mod tests {
             let pixel = Vector2::from(cameras[view].project(&point)) + Vector2::y() * off;
             Some(Sighting { pixel, information: Matrix2::identity() * 400.0 })
         };
-        let solve = |sightings| triangulate(&cameras, sightings, &guess, 0.2);
+        let solve = |sightings: [_; 2]| triangulate(&cameras, sightings, &guess, 0.2);
         let stereo = solve([see(0, 0.0), see(1, 0.0)]);
         assert!((stereo.position.cast() - point).norm() < 0.02 && stereo.confidence() > 0.9);
         assert!((solve([see(0, 0.0), None]).confidence() - 2.0 / 3.0).abs() < 0.01);
         assert!(solve([see(0, 0.0), see(1, 2.0)]).confidence() < 0.01);
         assert_eq!(solve([None, None]).confidence(), 0.0);
+    }
+
+    #[test]
+    fn a_camera_that_is_out_of_step_is_outvoted() {
+        let lens = Lens::new([1000.0; 2], [500.0; 2], &[], false);
+        let cameras = [0.0, -150.0, 150.0]
+            .map(|x| Camera { lens: lens.clone(), size: [1000; 2], pose: Pose::translation(x, 0.0, 0.0) });
+        let point = Vec3d::new(10.0, 5.0, 500.0);
+        for (late, moved) in [(0, Vec3d::y()), (2, Vec3d::y()), (0, Vec3d::x()), (1, Vec3d::x())] {
+            let see = |view: usize| {
+                let pixel = cameras[view].project(&(point + moved * 2.0 * f64::from(view == late))).into();
+                Some(Sighting { pixel, information: Matrix2::identity() * 100.0 })
+            };
+            let (guess, mut counts) = (point.add_scalar(0.2), [0; 3]);
+            let seen = triangulate_counting(&cameras, (0..3).map(see), &guess, 0.3, &mut counts);
+            assert!((seen.position.cast() - point).norm() < 0.02 && seen.confidence() > 0.8, "{late}: {seen:?}");
+            assert_eq!(counts, [0, 1, 2].map(|view| usize::from(view != late)));
+        }
     }
 }

@@ -1,16 +1,18 @@
 use std::path::Path;
 
 use mimetic_core::{Error, IoContext, Result};
-use mimetic_pipeline::{REPORT, RigFile, Solved, load_atlas, write_neutral};
-use mimetic_sample::{Mount, SECONDS, Studio};
+use mimetic_pipeline::{Output, REPORT, Solved, built_in_head, load_atlas, write_neutral};
+use mimetic_sample::{Mount, Person, Room, SECONDS, Studio};
 use mimetic_solve::Registry;
 
 use crate::arguments::{Drive, Export, Review, TrainPrior};
 use crate::console::{progress_bar, show};
 use crate::failure::{Failure, Outcome};
-use crate::rig_arguments::{Build, Destination, Transfer};
+use crate::rig_arguments::{Destination, Transfer};
 use crate::shoot_arguments::{Solve, Work};
 
+/// The seed of the face.
+const PERSON: u32 = 3;
 const NOTE_NAME: &str = "ABOUT.txt";
 const NOTE: &str = "`mimetic demo` rendered this capture, and replaces it each time that it runs.\n";
 
@@ -19,22 +21,22 @@ pub fn run(folder: &Path, registry: &Registry) -> Outcome {
     let (take, rig, out) = (capture.join("demo"), capture.join("actor.glb"), folder.join("solved"));
     claim(&capture).map_err(Failure::Usage)?;
 
-    let (sculpt, studio) = (capture.join("neutral.glb"), Studio::new(Mount::default()));
     let (elf, character) = (capture.join("character-neutral.glb"), capture.join("character.glb"));
-    let into = |output: &Path| Destination { output: output.to_owned(), force: true, split_seams: false };
     let make_rigs = || {
-        write_neutral(&sculpt, &studio.neutral())?;
+        let atlas = load_atlas(None)?;
+        let person = Person::new(&built_in_head(&atlas)?, &atlas, PERSON)?;
+        show("Making up a person on the built-in head, and transferring the muscles to a character.");
+        Output { path: &rig, force: true, splits_seams: false }.write_rig(&person.rig, &atlas, &person.scene, None)?;
         write_neutral(&elf, &mimetic_sample::character())?;
-        show("Simulating the muscles of a generated head, and transferring them to a character.");
-        super::rig::build(&Build { neutral: sculpt.clone(), destination: into(&rig), ..Build::default() }, registry)?;
-        super::rig::transfer(
-            &Transfer { rig: rig.clone(), to: elf.clone(), destination: into(&character), ..Transfer::default() },
-            registry,
-        )?;
-        RigFile::open(&rig, &load_atlas(None)?, None)
+        let destination = Destination { output: character.clone(), force: true, split_seams: false };
+        super::rig::transfer(&Transfer { rig: rig.clone(), to: elf.clone(), destination, ..Transfer::default() }, registry)?;
+        Ok(person)
     };
-    let actor = make_rigs().map_err(Failure::Take)?;
-    let studio = studio.with_rig(actor.puppet.rig);
+    let person = make_rigs().map_err(Failure::Take)?;
+    any_video(Room::new(person.clone(), &[0.0]), &capture.join("video.mp4"), &out, registry)?;
+
+    show("\nThe second way in: a calibrated pair, and the actor's own rig.");
+    let studio = Studio::new(Mount::default()).with_person(person);
     let frames = (SECONDS * studio.clock.rate.fps()) as usize;
     let bar = progress_bar("rendering", 2 * frames);
     let film = |view: usize, frame: usize| {
@@ -82,8 +84,21 @@ pub fn run(folder: &Path, registry: &Registry) -> Outcome {
         drive: Drive { character: Some(character), ..Drive::default() },
         ..Export::default()
     })?;
-    show(format_args!("Report: {}", result.join(REPORT).display()));
+    show(format_args!("Reports: {} and {}", out.join("video").join(REPORT).display(), result.join(REPORT).display()));
     Ok(())
+}
+
+fn any_video(room: Room, video: &Path, out: &Path, registry: &Registry) -> Outcome {
+    show("\nThe first way in: any video, with no rig and no calibration.");
+    let frames = (SECONDS * room.clock.rate.fps()) as usize;
+    room.write_video(video, frames, |frame| room.film(0, frame)).map_err(Failure::Take)?;
+    show(format_args!("Rendered {frames} frames of that person into {}.", video.display()));
+    let work = Work { inputs: vec![video.to_owned()], ..Work::default() };
+    super::solve::run(&Solve { work, output: out.to_owned(), ..Solve::default() }, registry)?;
+    let result = out.join("video");
+    let error = Solved::open(&result).and_then(|solved| Ok(room.error(&solved.muscle_names(), &solved.activations()?)));
+    show(format_args!("From one camera, the active curves are {:.3} from the known ones.", error.map_err(Failure::Take)?));
+    super::review::run(&Review { results: vec![result], footage: None, drive: Drive::default() })
 }
 
 /// The demo overwrites only what an earlier demo made.

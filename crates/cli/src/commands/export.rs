@@ -41,6 +41,8 @@ fn options(arguments: &Export, base: ExportOptions) -> ExportOptions {
         head_pose: arguments.head_pose || base.head_pose,
         correctives: arguments.correctives || base.correctives,
         strain: arguments.strain || base.strain,
+        tracks: arguments.tracks,
+        camera: arguments.camera.clone(),
         landmarks: arguments.landmarks.clone(),
         flesh: arguments.fleshing.over(base.flesh),
         animation_only: arguments.animation_only || base.animation_only,

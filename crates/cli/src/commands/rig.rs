@@ -44,14 +44,32 @@ fn census(rig: &mimetic_rig::Rig) -> String {
     format!("{muscles} muscles, {} in-betweens and {correctives} correctives", all - muscles - correctives)
 }
 
+fn fit_built_in(Fit { take, frame, destination, marked, tuning, reading, .. }: &Fit, registry: &Registry) -> Outcome {
+    let prepare = || {
+        if marked.file().is_some() || reading.units.is_some() {
+            return Err(Error::new("--landmarks and --units are about a generic rig").remedy("give --generic, or leave them out"));
+        }
+        destination.output().check(&["glb"], &[])?;
+        Ok((Config::load(tuning.config.as_deref(), &tuning.sets, registry)?, load_atlas(reading.atlas.as_deref())?))
+    };
+    let ((config, atlas), bar) = (prepare().map_err(Failure::Usage)?, progress_bar("fitting", 1));
+    let notes = pipeline::fit_built_in(take, *frame, (&config, &atlas), destination.output(), &|done| super::solve::advance(&bar, done));
+    drop(bar);
+    report(&destination.output, "the built-in head, fitted to the footage.".to_owned(), &notes.map_err(Failure::Take)?);
+    Ok(())
+}
+
 fn fit(arguments: &Fit, registry: &Registry) -> Outcome {
+    let (Some(generic), Some(identities)) = (&arguments.generic, &arguments.identities) else {
+        return fit_built_in(arguments, registry);
+    };
     let (output, losses) =
         (arguments.destination.output(), arguments.tuning.recipe(registry).for_fit().map_err(Failure::Usage)?);
-    let (generic, atlas) = open(&arguments.generic, &arguments.reading).map_err(Failure::Usage)?;
+    let (generic, atlas) = open(generic, &arguments.reading).map_err(Failure::Usage)?;
     output
-        .check(&["glb"], &generic.files().chain([arguments.identities.as_path()]).collect::<Vec<_>>())
+        .check(&["glb"], &generic.files().chain([identities.as_path()]).collect::<Vec<_>>())
         .map_err(Failure::Usage)?;
-    let fit = pipeline::Fit::new(&generic, arguments.marked.file(), &arguments.identities, &losses, &atlas)
+    let fit = pipeline::Fit::new(&generic, arguments.marked.file(), identities, &losses, &atlas)
         .map_err(Failure::Usage)?;
     let bar = progress_bar("fitting", 1);
     let step = |steps: usize| (bar.set_length(steps as u64), bar.inc(1)).1;

@@ -22,6 +22,12 @@ struct Reporter {
     state: Mutex<(usize, Option<ProgressBar>)>,
 }
 
+pub fn advance(bar: &ProgressBar, Progress { stage, done, frames }: Progress) {
+    bar.set_message(stage);
+    bar.set_length(frames as u64);
+    bar.set_position(done as u64);
+}
+
 impl Reporter {
     fn hear(&self, task: &Task, event: Event) {
         let (take, voice, (ended, bar)) =
@@ -32,16 +38,24 @@ impl Reporter {
                 note(format_args!("{label}: waiting for another run that is solving it"));
                 voice.event("waiting", json!({ "take": take }));
             }
+            Event::Casting(Progress { stage, done, frames }) => {
+                let bar = bar.get_or_insert_with(|| {
+                    note(format_args!("{label}: it has no rig, so one is made from the footage"));
+                    progress_bar(&label, 1)
+                });
+                advance(bar, Progress { stage, done, frames });
+            }
+            Event::Cast(rig) => {
+                *bar = None;
+                note(format_args!("{label}: the rig is {}", rig.display()));
+                voice.event("rig", json!({ "take": take, "rig": rig.to_string_lossy() }));
+            }
             Event::Started => {
                 *bar = Some(progress_bar(&label, 1));
                 voice.event("started", json!({ "take": take, "changed": task.standing.changes() }));
             }
             Event::Progress(Progress { stage, done, frames }) => {
-                if let Some(bar) = bar {
-                    bar.set_message(stage);
-                    bar.set_length(frames as u64);
-                    bar.set_position(done as u64);
-                }
+                bar.iter().for_each(|bar| advance(bar, Progress { stage, done, frames }));
                 if done.is_multiple_of(REPORT_EVERY) || done == frames {
                     voice.event("progress", json!({ "take": take, "stage": stage, "done": done, "frames": frames }));
                 }

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use mimetic_core::{Clock, Error, Result};
+use mimetic_engine::check_neutral_frame;
 use rayon::prelude::*;
 
 use super::{Batch, Task};
-use crate::reference::check_neutral_frame;
 use crate::solver::{Plan, Solver, check_replaceable};
-use crate::{ExportOptions, Exporters, Performance, landmarks};
+use crate::{ExportOptions, Exporters, Performance};
 
 /// Up to this many takes, each one's face is looked at.
 const FEW: usize = 6;
@@ -31,8 +31,8 @@ impl Task {
             checked.actor.clone_from(&take.setup.actor);
             let (whole, warnings) = take.glance()?;
             (checked.whole, checked.warnings) = (Some(whole), warnings);
-            check_neutral_frame(take, whole.1)?;
-            landmarks::read(take)?;
+            check_neutral_frame(&take.file, take.neutral_frame, whole.1)?;
+            take.landmarks()?;
             solver.check_losses(take)?;
             solver.check_constraints(take, whole)?;
             if has_output && self.kept.is_none() { check_replaceable(&self.job.result) } else { Ok(()) }

@@ -1,6 +1,7 @@
 //! What a command is to do with each take of a session.
 
 mod check;
+mod group;
 mod run;
 
 use std::collections::{BTreeMap, HashMap};
@@ -8,20 +9,22 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 pub use check::Checked;
+use group::Group;
 use mimetic_core::{Error, Result};
 use mimetic_solve::Registry;
 use rayon::prelude::*;
 pub use run::{Ended, Event};
 use wildmatch::WildMatch;
 
+use crate::casting::{Casting, Identity};
 use crate::cut::hull;
-use crate::fingerprint::{FOOTAGE, Stamps, footage_stamp, same_recordings};
+use crate::fingerprint::{FOOTAGE, footage_stamp, same_recordings};
 use crate::selects::{Findings, Matched, Selection, Source};
 use crate::session::{Job, Session, find_takes, resolved};
 use crate::setup::{Overrides, SESSION_FILE, SessionFile, Setup};
-use crate::solver::{Plan, Solver};
+use crate::solver::Plan;
 use crate::take::{TAKE_FILE, Take};
-use crate::{Actor, Config, Solved, Standing, Summary};
+use crate::{Solved, Standing, Summary};
 
 #[derive(Debug, Clone, Default)]
 pub struct Request {
@@ -33,36 +36,6 @@ pub struct Request {
     pub only: Vec<String>,
     pub selection: Selection,
     pub force: bool,
-}
-
-/// A rig and a configuration, which takes share.
-struct Group {
-    rig: PathBuf,
-    millimetres: Option<f64>,
-    atlas: Option<PathBuf>,
-    config: Config,
-    stamps: Stamps,
-}
-
-impl Group {
-    fn new(rig: &Path, setup: &Setup, registry: &Registry) -> Result<Self> {
-        let (config, millimetres, atlas) = (Config::of(setup, registry)?, setup.millimetres, setup.atlas.clone());
-        let stamps = Stamps::of_settings(rig, millimetres, atlas.as_deref(), &config)?;
-        Ok(Self { rig: rig.to_owned(), millimetres, atlas, config, stamps })
-    }
-
-    /// The same for setups that name the same files, by whatever paths.
-    fn key(setup: &Setup) -> String {
-        let files = [&setup.rig, &setup.atlas, &setup.config, &setup.prior];
-        let files = files.map(|file| file.as_deref().map(resolved));
-        format!("{files:?} {:?} {:?}", setup.millimetres, setup.sets.iter().map(|set| &set.text).collect::<Vec<_>>())
-    }
-
-    /// Only one rig is in memory at a time.
-    fn with_solver<T>(&self, work: impl FnOnce(&Solver) -> T) -> Result<T> {
-        let actor = Actor::load(&self.rig, self.atlas.as_deref(), self.millimetres)?;
-        Ok(work(&Solver::new(&actor, &self.config)?))
-    }
 }
 
 pub struct Task {
@@ -122,7 +95,7 @@ impl Task {
 }
 
 fn no_rig() -> Error {
-    Error::new("no rig is given").remedy(format!("give --rig, or a line `rig = ...` in {SESSION_FILE} or {TAKE_FILE}"))
+    Error::new("no rig is given, and none can be made from points").remedy(format!("give --rig, or a line `rig = ...` in {SESSION_FILE} or {TAKE_FILE}"))
 }
 
 /// Solving `day1` and then `day2` into one folder must not put one T001 over the other.
@@ -148,6 +121,18 @@ struct Found {
 }
 
 impl Found {
+    fn read(job: &Job, request: &Request) -> Self {
+            let take = Take::read(&job.folder).map(|take| take.overridden(&request.overrides));
+            let setup = take.as_ref().map(|take| take.setup.clone()).or_else(|_| Setup::of(&job.folder, None));
+            let setup = setup.unwrap_or_default().overridden(&request.overrides);
+            Self { job: job.clone(), take, setup, wanted: None }
+    }
+
+    /// Whose rig is to be made for it, if it has footage and no rig.
+    fn identity(&self) -> Option<Identity> {
+        Identity::of(self.take.as_ref().ok().filter(|take| self.setup.rig.is_none() && take.points.is_none())?).ok()
+    }
+
     fn source(&self, has_output: bool) -> Result<Source> {
         let take = self.take.as_ref().map_err(Error::clone)?;
         let stored = has_output.then(|| Solved::open(&self.job.result).ok()).flatten();
@@ -230,15 +215,12 @@ impl Batch {
         // Selects are matched among all takes, or one could be found on the wrong day.
         for job in jobs.iter().filter(|job| is_meant(job) || request.selection.selects.is_some()) {
             sessions.extend(SessionFile::around(&job.folder)?.into_iter().map(|file| (file.folder.clone(), file)));
-            let take = Take::read(&job.folder).map(|take| take.overridden(&request.overrides));
-            let setup = take.as_ref().map(|take| take.setup.clone()).or_else(|_| Setup::of(&job.folder, None));
-            let setup = setup.unwrap_or_default().overridden(&request.overrides);
-            takes.push(Found { job: job.clone(), take, setup, wanted: None });
+            takes.push(Found::read(job, request));
         }
         let stray =
             |folder: &PathBuf| format!("{} holds video but no {TAKE_FILE}, so it is not solved", folder.display());
         findings.warnings.extend(strays.iter().map(stray).chain(sessions.values().flat_map(SessionFile::idle_days)));
-        if takes.iter().all(|found| found.setup.rig.is_none()) && takes.iter().any(|found| found.take.is_ok()) {
+        if takes.iter().all(|found| found.setup.rig.is_none() && found.identity().is_none()) && takes.iter().any(|found| found.take.is_ok()) {
             return Err(no_rig());
         }
         if !request.selection.is_everything() {
@@ -250,11 +232,20 @@ impl Batch {
         }
 
         let (mut groups, mut known, mut members) = (Vec::new(), HashMap::new(), Vec::new());
-        for Found { setup, .. } in &takes {
-            let key = Group::key(setup);
-            if let Some(rig) = setup.rig.as_ref().filter(|_| !known.contains_key(&key)) {
+        // A rig is made from all its actor's takes, whichever are to be solved, so every run makes the same one.
+        let (mut unrigged, folder) = (None, request.output.as_deref().unwrap_or(Path::new("")));
+        for found in &takes {
+            let identity = found.identity();
+            let key = Group::key(&found.setup, identity.as_ref());
+            if (found.setup.rig.is_some() || identity.is_some()) && !known.contains_key(&key) {
+                let casting = identity.map(|identity| {
+                    let all = unrigged.get_or_insert_with(|| jobs.iter().map(|job| Found::read(job, request)).collect::<Vec<_>>());
+                    let own = all.iter().filter(|other| other.identity().as_ref() == Some(&identity));
+                    let takes = own.flat_map(|other| other.take.clone()).collect();
+                    Casting::new(identity, takes, folder)
+                });
                 known.insert(key.clone(), groups.len());
-                groups.push(Group::new(rig, setup, registry)?);
+                groups.push(Group::new(&found.setup, casting, registry)?);
             }
             members.push(known.get(&key).copied());
         }

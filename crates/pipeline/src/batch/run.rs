@@ -1,6 +1,7 @@
 //! Solves a batch on this machine, beside any other runs on the same results.
 
 use std::collections::VecDeque;
+use std::path::Path;
 use std::time::Instant;
 
 use mimetic_core::Result;
@@ -8,6 +9,8 @@ use mimetic_core::Result;
 use super::{Batch, Task};
 use crate::atomic::DraftFolder;
 use crate::claim::scratch_of;
+use crate::fingerprint::Stamps;
+use crate::models::networks;
 use crate::result::MANIFEST;
 use crate::solver::Solver;
 use crate::{Progress, Solved, Summary, write_file};
@@ -20,6 +23,10 @@ pub struct Ended {
 pub enum Event<'a> {
     /// Another run has the take, and nothing else is left to do.
     Waiting,
+    /// Its actor has no rig, and one is being made.
+    Casting(Progress),
+    /// That is done, and this is its file.
+    Cast(&'a Path),
     Started,
     Progress(Progress),
     Ended(&'a Ended),
@@ -29,10 +36,11 @@ type Listener<'a> = &'a (dyn Fn(&Task, Event) + Sync);
 
 impl Task {
     /// None if another run has it, unless this is to `wait`.
-    fn solve(&self, solver: &Solver, wait: bool, listen: Listener) -> Option<Ended> {
+    fn solve(&self, solver: &Solver, shared: &Stamps, wait: bool, listen: Listener) -> Option<Ended> {
         let claimed = self.plan.clone().and_then(|plan| Ok(DraftFolder::new(&self.job.result, wait)?.zip(Some(plan))));
         let (claimed, started) = (claimed.transpose()?, Instant::now());
-        let outcome = claimed.and_then(|(draft, plan)| {
+        let outcome = claimed.and_then(|(draft, mut plan)| {
+            plan.stamps.update(shared);
             listen(self, Event::Started);
             solver.solve(&self.job, &plan, draft, &|progress| listen(self, Event::Progress(progress)))
         });
@@ -59,8 +67,9 @@ impl Batch {
     /// Gives how each task ended. An error means that a rig or a configuration is bad.
     pub fn solve(&self, listen: Listener) -> Result<Vec<Ended>> {
         let open = self.open_groups();
-        // The first is checked as it is loaded for use.
-        open.iter().skip(1).try_for_each(|&group| self.groups[group].with_solver(|_| ()))?;
+        // The first is checked as it is loaded for use. Takes that need the models fail by themselves without them.
+        let is_checked = |&(at, &group): &(usize, &usize)| if self.groups[group].has_rig() { at > 0 } else { networks().is_ok() };
+        open.iter().enumerate().filter(is_checked).try_for_each(|(_, &group)| self.groups[group].with_solver(|_| ()))?;
         let mut ends: Vec<Option<Ended>> = self.tasks.iter().map(|_| None).collect();
         let mut end = |at: usize, ended: Ended| {
             listen(&self.tasks[at], Event::Ended(&ended));
@@ -71,14 +80,26 @@ impl Batch {
             let members =
                 (0..self.tasks.len()).filter(|&at| is_open(&self.tasks[at]) && self.tasks[at].group == Some(group));
             let mut queue: VecDeque<(usize, bool)> = members.map(|at| (at, false)).collect();
-            self.groups[group].with_solver(|solver| {
+            let first = &self.tasks[queue[0].0];
+            let group = match self.groups[group].cast(&|progress| listen(first, Event::Casting(progress))) {
+                Ok((group, made)) => {
+                    made.iter().for_each(|rig| listen(first, Event::Cast(rig)));
+                    group
+                }
+                Err(error) => {
+                    let fault = |at: usize| self.tasks[at].fault().unwrap_or(&error).clone();
+                    queue.into_iter().for_each(|(at, _)| end(at, Ended { outcome: Err(fault(at)), seconds: 0.0 }));
+                    continue;
+                }
+            };
+            group.with_solver(|solver| {
                 while let Some((at, was_busy)) = queue.pop_front() {
                     let task = &self.tasks[at];
                     let waited = || {
                         listen(task, Event::Waiting);
-                        task.solve(solver, true, listen)
+                        task.solve(solver, &group.stamps, true, listen)
                     };
-                    match task.solve(solver, false, listen).or_else(|| was_busy.then(waited).flatten()) {
+                    match task.solve(solver, &group.stamps, false, listen).or_else(|| was_busy.then(waited).flatten()) {
                         Some(ended) => end(at, ended),
                         None => queue.push_back((at, true)),
                     }

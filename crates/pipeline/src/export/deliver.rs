@@ -10,8 +10,8 @@ use mimetic_retarget::Timing;
 use mimetic_rig::{Anatomy, Puppet};
 
 use super::drive::Driven;
-use super::flesh::{Stretch, playback_with, scene_with};
-use super::{ExportJob, Exporter, Fault, Format, Names, Origin, Performance, Space, markers, plate, strain};
+use super::flesh::{Stretch, neck_motion, playback_with, scene_with};
+use super::{ExportJob, Exporter, Fault, Format, Names, Origin, Performance, Space, markers, plate, strain, tracks};
 use crate::atomic::make_file;
 use crate::write_file;
 
@@ -55,7 +55,9 @@ impl Delivery<'_> {
         let (puppet, controls) = self.puppet().map_err(Fault::Take)?;
         let (controls, _) = self.playable(&puppet, &controls);
         let stretch = Stretch { take: &job.take, filmed: self.filmed, timing: self.timing };
-        self.wobble = Some(flesh.run(&puppet, controls, stretch, notes)?);
+        let own = self.performance.free_head().map(|solved| neck_motion(solved, &self.exporter.atlas));
+        let own = own.transpose().map_err(Fault::Take)?.flatten();
+        self.wobble = Some(flesh.run(&puppet, controls, stretch, own, notes)?);
         Ok(())
     }
 
@@ -63,6 +65,10 @@ impl Delivery<'_> {
     pub fn write(&self, path: &Path, format: Format, notes: &mut Vec<String>) -> Result<()> {
         let options = &self.exporter.options;
         match format {
+            _ if options.tracks => {
+                let motion = (&self.performance.activations, &self.capture_poses()?[..]);
+                tracks::write(path, self.solved("camera")?, motion, options.camera.as_deref(), options.landmarks.as_deref())
+            }
             Format::Trc => markers::write(self.solved("tracked points")?, path, options.space, self.timing),
             _ if self.holds_mesh(format) => self.write_mesh(path, format, notes),
             Format::Glb | Format::Pc2 => {
@@ -179,7 +185,10 @@ impl Delivery<'_> {
             )?);
         }
         curves.extend(self.performance.others.iter().cloned());
-        curves.extend(self.performance.head.iter().filter(|_| options.head_pose).cloned());
+        // Live Link has columns for the head's turn, which a helmet's slip is not.
+        let is_live_link = format == Format::Csv && options.names == Names::Arkit;
+        let has_head = options.head_pose || (is_live_link && self.performance.free_head().is_some());
+        curves.extend(self.performance.head.iter().filter(|_| has_head).cloned());
         let (curves, export) = (self.timed(curves), self.export());
         write_file(path, |out| match format {
             Format::Csv if options.names == Names::Arkit => live_link::write(out, &curves),

@@ -4,18 +4,18 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use mimetic_core::document::Node;
-use mimetic_core::{Clock, Curve, Curves, Error, FileSpace, Playback, Result, Scene, Trajectory, Vec3, text};
+use mimetic_core::{Clock, Curve, Curves, Error, FileSpace, Playback, Pose, Result, Scene, Trajectory, Vec3, text};
 use mimetic_flesh::{Drive, Flesh, Model, Tissue, Wobble};
 use mimetic_formats::head_motion;
 use mimetic_retarget::Timing;
-use mimetic_rig::{Puppet, Role};
+use mimetic_rig::{Anatomy, Atlas, Puppet, Role};
 use mimetic_solve::Registry;
 
 use super::Fault;
-use crate::Recipe;
 use crate::flesh::lay_flesh;
 use crate::mesh_file::find_head;
 use crate::setup::path_or_none;
+use crate::{Recipe, Solved};
 
 /// A day, so that motion stamped with the time of day can be used.
 pub const LONGEST_OFFSET: f64 = 86_400.0;
@@ -23,6 +23,8 @@ pub const LONGEST_OFFSET: f64 = 86_400.0;
 const DROPOUT: f64 = 0.25;
 /// In metres a second.
 const SPRINT: f64 = 12.0;
+/// The top of the spine is so many millimetres below and behind the face's centre.
+const NECK: [f32; 2] = [35.0, 85.0];
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct FleshOptions {
@@ -72,6 +74,17 @@ pub struct Stretch<'a> {
     pub take: &'a str,
     pub filmed: Clock,
     pub timing: Timing,
+}
+
+/// A solved head's motion, from its first frame on, if it has more than one.
+pub fn neck_motion(solved: &Solved, atlas: &Atlas) -> Result<Option<Trajectory>> {
+    let (tracking, [_, up, forward]) = (solved.tracking(), Anatomy::new(&solved.rig()?, atlas).axes);
+    let neck = tracking.head.pivot - (up * NECK[0] + forward * NECK[1]).cast();
+    let moved = |(frame, pose): (usize, Pose)| {
+        let pose = tracking.head.base.inverse() * pose;
+        (frame as f64 / tracking.clock.rate.fps(), Pose::from_parts(pose.transform_point(&neck.into()).into(), pose.rotation))
+    };
+    Ok(Trajectory::new(solved.poses()?.into_iter().enumerate().map(moved)))
 }
 
 impl FleshSetup {
@@ -168,16 +181,18 @@ impl FleshSetup {
         Ok(Some((motion, from)))
     }
 
-    /// `controls` are those that the puppet plays.
+    /// `controls` are those that the puppet plays. The take's `own` head motion serves unless another is given.
     pub fn run(
         &self,
         puppet: &Puppet,
         controls: Vec<Curve>,
         stretch: Stretch,
+        own: Option<Trajectory>,
         notes: &mut Vec<String>,
     ) -> Result<Wobble, Fault> {
         let Timing { clock, frames, .. } = stretch.timing;
         let motion = self.motion(stretch, puppet.scene.space, notes).map_err(Fault::Setup)?;
+        let motion = motion.or(own.map(|own| (own, stretch.timing.place(0) / stretch.filmed.rate.fps())));
         let (flesh, activations) = (self.flesh(puppet).map_err(Fault::Setup)?, puppet.activations(&controls, frames));
         let playback = puppet.playback(&Curves { clock, frames, curves: controls }, None).map_err(Fault::Take)?;
         let primary = |(role, shape)| {

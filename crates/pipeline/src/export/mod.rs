@@ -14,6 +14,7 @@ mod sound;
 mod stale;
 mod strain;
 mod targets;
+mod tracks;
 
 use std::ops::Index;
 use std::path::{Path, PathBuf};
@@ -144,6 +145,10 @@ impl Exporter {
     fn check(&self, format: Format) -> Result<()> {
         let (options, ending) = (&self.options, format.ending());
         let (cause, remedy) = match format {
+            _ if options.tracks && format != Format::Csv => ("has no place for tracks", "use .csv"),
+            _ if options.tracks && (self.character.is_some() || self.map.is_some()) => {
+                ("of tracks holds the actor's own face, which no character or map changes", "export it by itself")
+            }
             Format::Trc if self.character.is_some() || self.map.is_some() || options.edits.is_some() => (
                 "holds the points as they were tracked, which no character, map or edit changes",
                 "export it by itself",

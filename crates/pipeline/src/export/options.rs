@@ -44,6 +44,9 @@ pub struct ExportOptions {
     pub head_pose: bool,
     pub correctives: bool,
     pub strain: bool,
+    /// Whether to write the rig's landmarks in a camera's pictures, in place of curves, and that camera's name.
+    pub tracks: bool,
+    pub camera: Option<String>,
     /// The driven rig's, which place its fibres and its flesh.
     pub landmarks: Option<PathBuf>,
     pub flesh: FleshOptions,

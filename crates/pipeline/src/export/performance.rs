@@ -77,6 +77,11 @@ impl Performance {
         }
     }
 
+    /// Its solve, if that is of a head in no helmet.
+    pub(super) fn free_head(&self) -> Option<&Solved> {
+        self.solved.as_ref().filter(|solved| solved.tracking().is_head_free)
+    }
+
     /// The clock and the length of the take that this is all or part of.
     pub(super) fn whole(&self) -> (Clock, usize) {
         let Curves { clock, frames, .. } = self.activations;

@@ -5,9 +5,9 @@ use std::path::Path;
 use mimetic_core::document::Node;
 use mimetic_core::{Anchor, Result, Surface, Vec3, Vec3d, text};
 use mimetic_review::{Plate, Tracing, colour};
+use mimetic_engine::Provenance;
 use mimetic_track::markers::Binding;
 
-use super::Provenance;
 use crate::Actor;
 use crate::atomic::DraftFolder;
 
@@ -69,33 +69,31 @@ impl Held {
     }
 }
 
-impl Provenance {
-    pub fn write_bindings(&self, anchors: &[Anchor], actor: &Actor, draft: &DraftFolder) -> Result<()> {
-        let mesh = &actor.rig.mesh;
-        let mut source = format!(
-            "# Where each marker is on the rig's neutral, in the rig file's units and axes. {BINDINGS_PICTURE} shows them.\n\
-             # Each solve rewrites this file. To correct it, copy it beside the take, and add bindings = \"{BINDINGS}\" to take.toml.\n\
-             # Then change a marker's `at`, or give it a `vertex`, or `ignore = true`. One that you remove is bound afresh.\n\
-             format_version = {FORMAT_VERSION}\nscale = {:.6} # the actor's size over the rig's\n",
-            self.scale
+pub fn write_bindings(provenance: &Provenance, anchors: &[Anchor], actor: &Actor, draft: &DraftFolder) -> Result<()> {
+    let mesh = &actor.rig.mesh;
+    let mut source = format!(
+        "# Where each marker is on the rig's neutral, in the rig file's units and axes. {BINDINGS_PICTURE} shows them.\n\
+         # Each solve rewrites this file. To correct it, copy it beside the take, and add bindings = \"{BINDINGS}\" to take.toml.\n\
+         # Then change a marker's `at`, or give it a `vertex`, or `ignore = true`. One that you remove is bound afresh.\n\
+         format_version = {FORMAT_VERSION}\nscale = {:.6} # the actor's size over the rig's\n",
+        provenance.scale
+    );
+    let mut plate = Plate::default();
+    for (number, ((name, offset), anchor)) in provenance.markers.iter().zip(anchors).enumerate() {
+        let place = anchor.blend(&mesh.vertices);
+        let [at, step] = [place, *offset].map(|vector: Vec3| <[f32; 3]>::from(actor.space.to_file(vector)));
+        source += &format!(
+            "\n[[marker]] # {number}\nname = {}\nat = {at:?}\noffset = {step:?}\n",
+            text::toml_string(name)
         );
-        let mut plate = Plate::default();
-        for (number, ((name, offset), anchor)) in self.markers.iter().zip(anchors).enumerate() {
-            let place = anchor.blend(&mesh.vertices);
-            let [at, step] = [place, *offset].map(|vector: Vec3| <[f32; 3]>::from(actor.space.to_file(vector)));
-            source += &format!(
-                "\n[[marker]] # {number}\nname = {}\nat = {at:?}\noffset = {step:?}\n",
-                text::toml_string(name)
-            );
-            plate.marks.push(place);
-            plate.tracings.push(Tracing { colour: colour(1), lines: vec![vec![place, place + offset]] });
-            plate.legend.push((format!("{number} {name}"), colour(0)));
-        }
-        self.ignored
-            .iter()
-            .for_each(|name| source += &format!("\n[[marker]]\nname = {}\nignore = true\n", text::toml_string(name)));
-        plate.legend.truncate(200);
-        draft.write(BINDINGS, |out| out.write_all(source.as_bytes()))?;
-        draft.write(BINDINGS_PICTURE, |out| mimetic_media::write_colour_png(out, &plate.draw(mesh, &actor.anatomy)))
+        plate.marks.push(place);
+        plate.tracings.push(Tracing { colour: colour(1), lines: vec![vec![place, place + offset]] });
+        plate.legend.push((format!("{number} {name}"), colour(0)));
     }
+    provenance.ignored
+        .iter()
+        .for_each(|name| source += &format!("\n[[marker]]\nname = {}\nignore = true\n", text::toml_string(name)));
+    plate.legend.truncate(200);
+    draft.write(BINDINGS, |out| out.write_all(source.as_bytes()))?;
+    draft.write(BINDINGS_PICTURE, |out| mimetic_media::write_colour_png(out, &plate.draw(mesh, &actor.anatomy)))
 }

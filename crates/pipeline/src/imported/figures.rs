@@ -6,13 +6,12 @@ use std::ops::Range;
 
 use mimetic_core::{FrameState, Observation, Result};
 use mimetic_formats::table;
+use mimetic_engine::{Provenance, runs, span};
 use mimetic_solve::{Measured, Model, Objective, Problem, SolvedFrame};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Provenance;
 use crate::atomic::DraftFolder;
-use crate::confidence::{runs, span};
 
 pub const MARKERS: &str = "markers.csv";
 /// Markers times frames that are left out and solved again, at most, and the most frames.

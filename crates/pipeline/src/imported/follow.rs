@@ -1,23 +1,16 @@
 //! Binds imported points to the rig, and carries every frame of them over to it.
 
-use mimetic_core::{Anchor, Error, FrameState, HeadFrame, MorphMesh, Result, Vec3, median, rigid_fit};
+use mimetic_core::{Anchor, Error, HeadFrame, MorphMesh, Result, Vec3, median, rigid_fit};
+use mimetic_engine::{Memory, Misfit, Part, Provenance, Sink, Tracking, check_neutral_frame};
 use mimetic_formats::markers::seen;
-use mimetic_solve::losses::Rest;
-use mimetic_solve::{Kernel, Objective};
 use mimetic_track::markers::{Binder, Binding, Bindings, Seen, stand_ins};
 use mimetic_track::{Cloud, ScanTracker, Skin, Tracked};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::bindings::Held;
 use super::{BINDINGS_PICTURE, Imported, Source};
-use crate::checkpoint::Checkpoint;
-use crate::claim::Claim;
-use crate::points::{PointReader, PointWriter};
-use crate::reference::{Misfit, check_neutral_frame};
-use crate::result::POINTS;
+use crate::Actor;
 use crate::take::Take;
-use crate::{Actor, Progress};
 
 /// Bindings are refined on so many frames, spread over the take.
 const SAMPLED: usize = 120;
@@ -26,33 +19,7 @@ const AT_ONCE: usize = 8;
 const SAVE_EVERY: usize = 25 * AT_ONCE;
 /// The default losses suit points that the rig follows to about this many millimetres.
 const USUAL_RESIDUAL: f64 = 0.25;
-/// And that are at least so many.
-const AMPLE_POINTS: f64 = 400.0;
 const COARSEST: f64 = 5.0;
-
-/// What a result keeps of how its points were imported.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Provenance {
-    /// How many times less exactly than tracked skin the rig can follow them.
-    pub coarseness: f64,
-    /// The actor's size over the rig's.
-    pub scale: f64,
-    /// For each anchor, its marker's name and offset. Meshes and clouds have none.
-    pub markers: Vec<(String, Vec3)>,
-    pub ignored: Vec<String>,
-    /// The muscles that are kept at rest.
-    pub idle: Vec<usize>,
-    /// The markers' RMS motion from the first frame after rigid alignment, at the rig's size.
-    pub motion: f64,
-}
-
-impl Provenance {
-    /// A few noisy `points` would otherwise set every muscle chasing their noise.
-    pub fn adapt(&self, mut objective: Objective, points: usize) -> Objective {
-        objective.forgive(self.coarseness, (self.coarseness.powi(2) * AMPLE_POINTS / points as f64).max(1.0));
-        objective.with(Rest { muscles: self.idle.clone() }, 1e3, (Kernel::None, 1.0), 1)
-    }
-}
 
 enum Way<'a> {
     /// With the marker or vertex that each binding is for, unless that is ignored, and how many a frame has.
@@ -64,14 +31,13 @@ pub struct Follower<'a> {
     imported: &'a Imported,
     unit: f64,
     way: Way<'a>,
-    muscles: usize,
-    pub head: HeadFrame,
-    pub anchors: Vec<Anchor>,
-    pub provenance: Provenance,
+    head: HeadFrame,
+    anchors: Vec<Anchor>,
+    provenance: Provenance,
     /// The neutral, in words.
     pub source: String,
     pub misfit: Misfit,
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
 }
 
 fn scaled(mut mesh: MorphMesh, unit: f64) -> MorphMesh {
@@ -82,7 +48,7 @@ fn scaled(mut mesh: MorphMesh, unit: f64) -> MorphMesh {
 impl Imported {
     /// The frame that is at rest, or taken to be, in millimetres, and the millimetres in the file's unit.
     fn at_rest(&self, take: &Take) -> Result<(usize, MorphMesh, f64)> {
-        check_neutral_frame(take, self.frames)?;
+        check_neutral_frame(&take.file, take.neutral_frame, self.frames)?;
         let frame = take.neutral_frame.unwrap_or_else(|| self.first_full_frame());
         let missing = || {
             Error::in_file(&self.path, format!("neutral frame {frame} has no file"))
@@ -175,7 +141,6 @@ impl<'a> Follower<'a> {
                 imported,
                 unit,
                 way: Way::Raw(tracker),
-                muscles,
                 head,
                 anchors: skin.anchors.clone(),
                 provenance,
@@ -252,7 +217,6 @@ impl<'a> Follower<'a> {
             imported,
             unit,
             way: Way::Bound(bindings, chosen, count),
-            muscles,
             head,
             anchors,
             provenance,
@@ -261,15 +225,26 @@ impl<'a> Follower<'a> {
             warnings,
         })
     }
+}
 
-    /// Tracks the checkpoint's frames from where it stands, into the claim's scratch folder.
-    pub fn track(&self, checkpoint: &mut Checkpoint, claim: &Claim, progress: &dyn Fn(Progress)) -> Result<()> {
-        let (frames, path, done) = (checkpoint.frames.clone(), claim.scratch(POINTS), checkpoint.done());
-        let mut points = PointWriter::after(checkpoint.bytes, &path, &[])?;
-        let stored =
-            PointReader::open(&path, &[], self.muscles, self.anchors.len())?.read(done.saturating_sub(1)..done)?;
-        let mut last: Option<FrameState> = stored.into_iter().next().map(|measured| measured.start);
-        for first in (frames.start + done..frames.end).step_by(AT_ONCE) {
+impl mimetic_engine::Source for Follower<'_> {
+    fn tracking(&self) -> Tracking {
+        Tracking {
+            misfit: self.misfit,
+            imported: Some(self.provenance.clone()),
+            reference: self.source.clone(),
+            warnings: self.warnings.clone(),
+            ..Tracking::new((self.imported.clock, self.imported.frames), self.head, self.anchors.clone())
+        }
+    }
+
+    fn frames_between_saves(&self) -> usize {
+        SAVE_EVERY
+    }
+
+    fn track(&self, Part { frames, memory }: Part, sink: Sink) -> Result<()> {
+        let mut last = if let Some(Memory::Points(state)) = memory { Some(state) } else { None };
+        for first in frames.clone().step_by(AT_ONCE) {
             let read = |frame: usize| match &self.way {
                 Way::Bound(_, chosen, count) => Ok((self.imported.seen(frame, chosen, *count, self.unit)?, None)),
                 Way::Raw(_) => Ok((None, self.imported.raw(frame)?.map(|mesh| Cloud::of(&scaled(mesh, self.unit))))),
@@ -277,20 +252,14 @@ impl<'a> Follower<'a> {
             let batch: Vec<Result<_>> = (first..frames.end.min(first + AT_ONCE)).into_par_iter().map(read).collect();
             for (frame, read) in (first..).zip(batch) {
                 let (seen, cloud) = read?;
-                let mut tracked: Tracked = match &self.way {
+                let tracked: Tracked = match &self.way {
                     Way::Bound(bindings, ..) => bindings.track(&self.head, seen.as_ref(), last.as_ref()),
                     Way::Raw(tracker) => tracker.track(frame, cloud.as_ref(), last.as_ref()),
                 };
-                points.push(&tracked)?;
-                checkpoint.push(tracked.status);
-                // As it is stored, so that a resumed run carries on from the same.
-                tracked.state.values_mut().for_each(|value| *value = f64::from(*value as f32));
-                last = Some(tracked.state);
-                progress(Progress { stage: "tracking", done: checkpoint.done(), frames: frames.len() });
-            }
-            if checkpoint.done().is_multiple_of(SAVE_EVERY) || checkpoint.done() == frames.len() {
-                checkpoint.bytes = points.save()?;
-                checkpoint.save(claim)?;
+                let mut state = tracked.state.clone();
+                // As it is stored.
+                state.values_mut().for_each(|value| *value = f64::from(*value as f32));
+                sink(tracked, Memory::Points(last.insert(state).clone()))?;
             }
         }
         Ok(())

@@ -3,17 +3,15 @@
 mod bindings;
 mod figures;
 mod follow;
-mod still;
 
 use std::path::{Path, PathBuf};
 
-pub use bindings::{BINDINGS, BINDINGS_PICTURE};
+pub use bindings::{BINDINGS, BINDINGS_PICTURE, write_bindings};
 pub use figures::{MARKERS, MarkerFigures};
-pub use follow::{Follower, Provenance};
+pub use follow::Follower;
 use mimetic_core::{Clock, Error, MorphMesh, Result, Vec3, median, rigid_fit};
 use mimetic_formats::markers::{Markers, seen};
 use mimetic_formats::sequence::Sequence;
-pub use still::{held_still, set_moving};
 
 use crate::take::Take;
 

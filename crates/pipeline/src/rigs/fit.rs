@@ -6,6 +6,7 @@ use mimetic_capture::Footage;
 use mimetic_core::{
     Anchor, Camera, Error, FrameState, HeadFrame, Observation, Picture, PixelMatch, Pose, Result, SurfacePoint, Vec3,
 };
+use mimetic_engine::Table;
 use mimetic_rig::Atlas;
 use mimetic_rigging::{Form, LANDMARKS, Likeness, rigid};
 use mimetic_solve::LossSpec;
@@ -16,7 +17,7 @@ use super::Output;
 use super::identities::open_identities;
 use crate::session::take_folder;
 use crate::take::Take;
-use crate::{RigFile, landmarks};
+use crate::RigFile;
 
 const POINTS: usize = 7000;
 /// How coarse each step is: on the dense depth, with the identity alone.
@@ -102,11 +103,11 @@ impl<'a> Fit<'a> {
         }
         let pictures = footage.pair(frame)?.ok_or_else(|| unusable(format!("a camera dropped frame {frame}")))?;
         let mut marks: Vec<(usize, [PixelMatch; 2])> = (0..LANDMARKS).map(|mark| (mark, Default::default())).collect();
-        for ((view, seen), camera) in landmarks::read(take)?.iter().enumerate().zip(&take.cameras) {
+        for Table { view, file, sightings: seen } in take.landmarks()?.into_iter().filter(|table| table.view < 2) {
             for (at, name) in seen.names.iter().enumerate() {
                 let mark = name.parse::<usize>().ok().filter(|mark| *mark < LANDMARKS).ok_or_else(|| {
                     Error::in_file(
-                        camera.landmarks.as_deref().unwrap_or(&take.file),
+                        &file,
                         format!("`{name}` is none of the 68 Multi-PIE landmarks"),
                     )
                     .remedy("a fit must know which point each is: number them 0 to 67")
@@ -114,7 +115,7 @@ impl<'a> Fit<'a> {
                 let found = seen.at(footage.starts[view] + frame, at);
                 // Trackers put the jaw's landmarks on its outline, which moves with the view, and the brows' on hair.
                 marks[mark].1[view] =
-                    PixelMatch { confidence: found.confidence * if mark < 27 { 0.02 } else { 1.0 }, ..found };
+                    PixelMatch { confidence: found.confidence * if mark < 27 { 0.02 } else { 1.0 }, camera: view as u8, ..found };
             }
         }
         marks.retain(|(_, views)| views.iter().any(|view| view.confidence > 0.0));
@@ -155,7 +156,7 @@ impl<'a> Fit<'a> {
         let surface = surface.map(|(anchor, surface)| (anchor, Observation { surface, ..Observation::default() }));
         let (anchors, seen): (Vec<Anchor>, Vec<Observation>) = surface.chain(marks.iter().copied()).unzip();
         let mut fitter =
-            form.fitter(&form.concerning(self.losses), &anchors, marks.len(), survey.head(), survey.cameras())?;
+            form.fitter(&form.concerning(self.losses), &anchors, marks.len(), survey.head(), &survey.cameras())?;
         fitter.step(&seen, state, coarse)?;
         Ok(heights(&depths, &fitter.model.positions(state)))
     }
@@ -236,7 +237,7 @@ impl<'a> Fit<'a> {
         let modes = state.activations.len();
         let skin = self.skin.moved_by(&free.rig);
         state.activations.resize(free.rig.muscles().len(), 0.0);
-        rounds(free, &mut Survey::new(&skin, survey.cameras(), survey.head(), &sitting.pictures), &mut state, &FREE)?;
+        rounds(free, &mut Survey::new(&skin, &survey.cameras(), survey.head(), &sitting.pictures), &mut state, &FREE)?;
 
         let support = heights.partition_point(|height| *height < 1.0) as f32 / skin.anchors.len() as f32;
         let deviation =

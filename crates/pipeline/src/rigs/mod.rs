@@ -4,6 +4,7 @@ mod fit;
 mod identities;
 mod output;
 mod pictures;
+mod portray;
 mod refine;
 mod shaping;
 
@@ -18,6 +19,8 @@ use mimetic_solve::{LossSpec, Registry};
 pub use output::{Output, write_neutral};
 pub(crate) use pictures::save_picture;
 pub use pictures::{check_picture, draw_muscles, draw_shapes, write_landmarks};
+pub use portray::fit_built_in;
+pub(crate) use portray::portray;
 pub use refine::refine;
 pub(crate) use shaping::mesh_files;
 pub use shaping::{align, build, compress, segment, transfer};

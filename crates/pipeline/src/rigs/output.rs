@@ -68,7 +68,7 @@ impl Output<'_> {
         Ok(notes.into_iter().flatten().collect())
     }
 
-    pub(super) fn write_rig(
+    pub fn write_rig(
         &self,
         rig: &Rig,
         atlas: &Atlas,

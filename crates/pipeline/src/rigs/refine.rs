@@ -6,7 +6,6 @@ use mimetic_core::{Error, FrameState, Result};
 use mimetic_rig::Atlas;
 use mimetic_rigging::{Refined, Refiner, Rehearsal};
 use mimetic_solve::LossSpec;
-use mimetic_track::Status;
 
 use super::Output;
 use crate::result::{find_results, no_results};
@@ -15,6 +14,8 @@ use crate::{RigFile, Solved};
 /// Frames are thinned evenly to this many.
 const MOST_FRAMES: usize = 1200;
 const LEAST_FRAMES: usize = 20;
+/// A shape is expected to be wrong by this share of its motion.
+const DOUBT: f32 = 0.12;
 
 /// Also gives how many frames it learned from.
 pub fn refine(
@@ -46,7 +47,7 @@ pub fn refine(
             }
             if solved.first().is_some_and(|first| first.tracking().anchors != take.tracking().anchors) {
                 return Err(Error::in_file(&folder, "it was tracked at other points than the takes before it")
-                    .remedy("solve them all with one `tracking.points`"));
+                    .remedy("solve them all with one `tracking.points`, and refine on helmet takes or on other footage, not on both"));
             }
             solved.push(take);
         }
@@ -62,7 +63,7 @@ pub fn refine(
         };
         let frames = (0..tracking.frames.len())
             .step_by(stride)
-            .filter(|&at| tracking.frames[at] == Status::Stereo)
+            .filter(|&at| tracking.frames[at].cameras() >= tracking.cameras.len().clamp(1, 2))
             .map(frame)
             .collect::<Result<_>>()?;
         Ok(Rehearsal {
@@ -77,12 +78,14 @@ pub fn refine(
     if frames < LEAST_FRAMES {
         return Err(Error::in_file(
             &results[0],
-            format!("only {frames} frames were seen by both cameras, and {LEAST_FRAMES} is the least"),
+            format!("only {frames} frames were seen well, and {LEAST_FRAMES} is the least"),
         )
         .remedy("add a range of motion"));
     }
-    let refined = Refiner { anatomy: &file.anatomy, atlas, anchors: &solved[0].tracking().anchors, losses }
-        .refine(rig, &mut takes)?;
+    let first = solved[0].tracking();
+    let coarseness = first.guidance.as_ref().map_or(1.0, |guidance| guidance.coarseness);
+    let refiner = Refiner { anatomy: &file.anatomy, atlas, anchors: &first.anchors, openings: first.openings(), losses, coarseness, doubt: DOUBT };
+    let refined = refiner.refine(rig, &mut takes)?;
     let notes = output.write_rig(&refined.rig, atlas, &file.puppet.scene, file.original.as_ref())?;
     Ok((refined, frames, notes))
 }

@@ -62,6 +62,6 @@ pub fn rig(layout: &Layout, motions: &[Motion], vertices: Vec<Vec3>, atlas: &Atl
     }
     let (shapes, roles) = primaries.into_iter().chain(derived).unzip();
     let landmarks = layout.cut.landmarks.iter().map(|&point| point as u32).collect();
-    let reading = Reading { muscles: name_muscles(&names, atlas), roles, landmarks, clusters: Vec::new() };
+    let reading = Reading { muscles: name_muscles(&names, atlas), roles, landmarks, ..Reading::default() };
     Rig::with_reading(MorphMesh { vertices, triangles: layout.triangles(), shapes }, reading)
 }

@@ -26,7 +26,7 @@ fn build(setup: &Setup) -> Result<Box<dyn Loss>, String> {
         return Err("`snap` and `give` cannot be negative".to_owned());
     }
     let gaps =
-        setup.seams.iter().flat_map(|seam| seam.gaps.iter().map(|gap| (gap.clone(), 1.0 / seam.gaps.len() as f64)));
+        setup.subject.anatomy.seams.iter().flat_map(|seam| seam.gaps.iter().map(|gap| (gap.clone(), 1.0 / seam.gaps.len() as f64)));
     Ok(Box::new(Contact { gaps: gaps.collect(), snap, give }))
 }
 

@@ -1,14 +1,16 @@
 use crate::{Frame, Loss, LossType, Residuals, Setup, Variable};
 
 struct HeadSteadiness {
-    /// Turns a frame's change in each slip value into millimetres per 1/60 s.
+    /// Turns each slip value into millimetres.
     gains: [f64; 6],
+    /// Over consecutive frames, it gives a speed or an acceleration by sixtieths of a second.
+    stencil: Vec<f64>,
 }
 
 pub fn loss_type() -> LossType {
     LossType::new(
         "head_steadiness",
-        "Squared speed of the head within the helmet. With a kernel, a knock survives.",
+        "Squared speed of the head within a helmet, or a free head's acceleration. With a kernel, a knock survives.",
         build,
     )
     .robust(0.2, "mm per 1/60 s")
@@ -20,20 +22,21 @@ fn build(setup: &Setup) -> Result<Box<dyn Loss>, String> {
     if radius < 0.0 {
         return Err("`radius` cannot be negative".to_owned());
     }
-    Ok(Box::new(HeadSteadiness {
-        gains: [radius, radius, radius, 1.0, 1.0, 1.0].map(|gain| gain * setup.frames_per_tick()),
-    }))
+    let stencil = if setup.subject.is_head_free { vec![1.0, -2.0, 1.0] } else { vec![-1.0, 1.0] };
+    let per_tick = setup.frames_per_tick().powi(stencil.len() as i32 - 1);
+    Ok(Box::new(HeadSteadiness { gains: [radius, radius, radius, 1.0, 1.0, 1.0].map(|gain| gain * per_tick), stencil }))
 }
 
 impl Loss for HeadSteadiness {
     fn span(&self) -> usize {
-        2
+        self.stencil.len()
     }
 
     fn residuals(&self, frames: &[Frame], out: &mut Residuals) {
         for (axis, gain) in self.gains.into_iter().enumerate() {
-            let derivatives = [(Variable::Slip { frame: 0, axis }, -gain), (Variable::Slip { frame: 1, axis }, gain)];
-            out.squared(gain * (frames[1].slip()[axis] - frames[0].slip()[axis]), &derivatives);
+            let change: f64 = frames.iter().zip(&self.stencil).map(|(frame, entry)| entry * frame.slip()[axis]).sum();
+            let slope = |(frame, entry): (usize, &f64)| (Variable::Slip { frame, axis }, gain * entry);
+            out.squared(gain * change, &self.stencil.iter().enumerate().map(slope).collect::<Vec<_>>());
         }
     }
 }

@@ -19,11 +19,11 @@ pub fn loss_type() -> LossType {
 }
 
 fn build(setup: &Setup) -> Result<Box<dyn Loss>, String> {
-    let mesh = &setup.rig.mesh;
+    let mesh = &setup.subject.rig.mesh;
     let Laplacian { rows, areas, on_border } = Laplacian::new(&mesh.vertices, &mesh.triangles);
     let mut bends: Vec<Vec<(usize, Vec3)>> = vec![Vec::new(); rows.len()];
     for (index, shape) in mesh.shapes.iter().enumerate() {
-        if !setup.rig.drivers(index).all(|muscle| setup.muscles.binary_search(&muscle).is_ok()) {
+        if !setup.subject.rig.drivers(index).all(|muscle| setup.muscles.binary_search(&muscle).is_ok()) {
             continue;
         }
         let mut bend = |vertex: u32, amount: Vec3| match bends[vertex as usize].last_mut() {

@@ -7,8 +7,10 @@ mod difference;
 mod head_steadiness;
 mod landmark;
 mod laplacian;
+mod opening;
 mod point_to_surface;
 mod prior;
+mod rarity;
 mod reprojection;
 mod rest;
 mod sparsity;
@@ -18,7 +20,9 @@ mod velocity;
 
 pub use antagonist::Antagonist;
 pub(crate) use contact::gap_slopes;
+pub use opening::Opening;
 pub use point_to_surface::PointToSurface;
+pub use rarity::Rarity;
 pub use rest::Rest;
 pub use tracked_point::TrackedPoint;
 
@@ -30,8 +34,10 @@ pub(crate) fn built_in() -> Vec<LossType> {
         point_to_surface::loss_type(),
         reprojection::loss_type(),
         landmark::loss_type(),
+        opening::loss_type(),
         sparsity::loss_type(),
         rest::loss_type(),
+        rarity::loss_type(),
         velocity::loss_type(),
         acceleration::loss_type(),
         antagonist::loss_type(),

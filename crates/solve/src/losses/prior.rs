@@ -22,7 +22,7 @@ pub fn loss_type() -> LossType {
 fn build(setup: &Setup) -> Result<Box<dyn Loss>, String> {
     let prior = setup.prior.ok_or("it needs a `file`, which `mimetic prior train` makes")?;
     let known: Vec<&str> = prior.muscles.iter().chain(&prior.unlearned).map(String::as_str).collect();
-    let own: Vec<&str> = setup.rig.muscles().iter().map(|muscle| muscle.name.as_str()).collect();
+    let own: Vec<&str> = setup.subject.rig.muscles().iter().map(|muscle| muscle.name.as_str()).collect();
     let only_in = |these: &[&str], those: &[&str], holder: &str| {
         let names: Vec<&str> = these.iter().copied().filter(|name| !those.contains(name)).collect();
         (!names.is_empty()).then(|| format!("only the {holder} has {}; ", names.join(", ")))

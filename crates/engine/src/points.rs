@@ -26,13 +26,14 @@ struct Packed {
     normal: [i8; 3],
     /// Each view's, then the surface's.
     confidences: [u8; 3],
-    unused: [u8; 2],
+    /// Each view's camera, exclusive-or its place here.
+    cameras: [u8; 2],
 }
 
 fn pack(seen: &Observation, cameras: &[Camera]) -> Packed {
     let position = if seen.confidence() > 0.0 { seen.position } else { seen.surface.position };
     let pixel = |view: usize| {
-        let expected = cameras[view].project(&position.cast());
+        let expected = cameras[usize::from(seen.views[view].camera)].project(&position.cast());
         [0, 1].map(|axis| ((seen.views[view].pixel[axis] - expected[axis] as f32) * STEPS_PER_PIXEL).round() as i16)
     };
     let signed = |value: f32| (value * 127.0).round() as i8;
@@ -44,7 +45,7 @@ fn pack(seen: &Observation, cameras: &[Camera]) -> Packed {
         normal: seen.surface.normal.map(signed).into(),
         confidences: [seen.views[0].confidence, seen.views[1].confidence, seen.surface.confidence]
             .map(|c| (c * 255.0).round() as u8),
-        unused: [0; 2],
+        cameras: [0, 1].map(|view| if seen.views[view].confidence > 0.0 { seen.views[view].camera ^ view as u8 } else { 0 }),
     }
 }
 
@@ -52,15 +53,16 @@ fn unpack(packed: &Packed, cameras: &[Camera]) -> Observation {
     let position = Vec3::from(packed.position);
     let confidences = packed.confidences.map(|byte| f32::from(byte) / 255.0);
     let view = |view: usize| {
-        let expected = cameras[view].project(&position.cast());
+        let camera = packed.cameras[view] ^ view as u8;
+        let expected = cameras.get(usize::from(camera))?.project(&position.cast());
         let pixel = [0, 1].map(|axis| expected[axis] as f32 + f32::from(packed.pixels[view][axis]) / STEPS_PER_PIXEL);
-        PixelMatch { pixel, confidence: confidences[view] }
+        Some(PixelMatch { pixel, confidence: confidences[view], camera })
     };
     let normal = Vec3::from(packed.normal.map(f32::from)).try_normalize(0.5).unwrap_or_default();
     Observation {
         position,
         certainty: packed.certainty.map(|entry| f32::from(entry) / 127.0),
-        views: [0, 1].map(|index| if confidences[index] > 0.0 { view(index) } else { PixelMatch::default() }),
+        views: [0, 1].map(|index| (confidences[index] > 0.0).then(|| view(index)).flatten().unwrap_or_default()),
         surface: SurfacePoint {
             position: position + normal * (f32::from(packed.height) / STEPS_PER_MM),
             normal,

@@ -1,35 +1,34 @@
 //! Another tracker's landmarks, as points of the skin that a solve can follow.
 
-use std::ops::Range;
+use std::path::PathBuf;
 
 use mimetic_core::{Anchor, Camera, Error, Observation, PixelMatch, Result, Vec3, Vec3d};
 use mimetic_formats::landmarks::Sightings;
 use mimetic_rig::Rig;
-use mimetic_solve::Measured;
 use nalgebra::Matrix3;
 use rayon::prelude::*;
 
-use crate::result::Tracking;
-use crate::take::Take;
+use crate::{ReadFrames, Tracking};
 
 /// A landmark is fixed to whichever point of the skin follows it best over this many frames.
 const SAMPLED_FRAMES: usize = 12;
 /// Landmarks that typically stray further than this many millimetres from their skin are another picture's.
 const MOST_STRAY: f64 = 4.0;
 
-/// Each camera's landmarks, where it has a file.
-pub fn read(take: &Take) -> Result<[Sightings; 2]> {
-    let file = |view: usize| take.cameras.get(view)?.landmarks.as_deref();
-    let [first, second] = [0, 1].map(|view| file(view).map_or_else(|| Ok(Sightings::default()), Sightings::read));
-    Ok([first?, second?])
+/// One camera's landmarks.
+pub struct Table {
+    pub view: usize,
+    pub file: PathBuf,
+    pub sightings: Sightings,
 }
 
 pub struct Landmarks {
+    /// The tracked points', and then the landmarks'.
     pub anchors: Vec<Anchor>,
-    /// For each, its camera and its place in that camera's file.
+    /// For each landmark, its table and its place there.
     sources: Vec<(usize, usize)>,
-    sightings: [Sightings; 2],
-    starts: [usize; 2],
+    tables: Vec<Table>,
+    starts: Vec<usize>,
     /// The face's centre, which sets how large a pixel is on the skin.
     centre: Vec3,
 }
@@ -48,20 +47,19 @@ fn hit(camera: &Camera, pixel: [f32; 2], vertices: &[Vec3d], triangles: &[[u32; 
 
 impl Landmarks {
     /// Trackers disagree on where a landmark is, and so do two views, so each finds its own skin.
-    pub fn bind(
-        take: &Take,
-        sightings: [Sightings; 2],
-        rig: &Rig,
-        tracking: &Tracking,
-        read: &dyn Fn(Range<usize>) -> Result<Vec<Measured>>,
-    ) -> Result<Self> {
+    pub fn bind(mut tables: Vec<Table>, rig: &Rig, tracking: &Tracking, read: ReadFrames) -> Result<Self> {
         let centre = (tracking.head.base * nalgebra::Point3::from(tracking.head.pivot)).coords;
-        let (mut anchors, mut sources) = (Vec::new(), Vec::new());
-        let starts = tracking.starts.map(|start| start + tracking.clock.first);
-        for (view, file) in
-            take.cameras.iter().enumerate().filter_map(|(view, camera)| Some((view, camera.landmarks.as_ref()?)))
-        {
-            let (seen, camera, start) = (&sightings[view], &tracking.cameras[view], starts[view]);
+        let (mut anchors, mut sources) = (tracking.anchors.clone(), Vec::new());
+        let starts: Vec<usize> = tracking.starts.iter().map(|start| start + tracking.clock.first).collect();
+        for (table, Table { view, file, sightings }) in tables.iter_mut().enumerate() {
+            let (camera, start) = (&tracking.cameras[*view], starts[*view]);
+            for seen in sightings.frames.values_mut().flatten() {
+                seen.camera = *view as u8;
+                if tracking.mirrored.get(*view) == Some(&true) {
+                    seen.pixel[0] = (camera.size[0] - 1) as f32 - seen.pixel[0];
+                }
+            }
+            let seen = &*sightings;
             let frames: Vec<usize> =
                 seen.frames.range(start..start + tracking.frames.len()).map(|(frame, _)| *frame).collect();
             let pose = |&frame: &usize| {
@@ -115,17 +113,18 @@ impl Landmarks {
                 return Err(Error::in_file(file, format!("only {} of its {} landmarks follow the face", good.len(), bound.len()))
                     .remedy("check that they are this camera's, in its full-size pixels, with frames counted from 0 in its own recording"));
             }
-            sources.extend(good.iter().map(|(at, _)| (view, *at)));
+            sources.extend(good.iter().map(|(at, _)| (table, *at)));
             anchors.extend(good.iter().map(|(_, anchor)| *anchor));
         }
-        Ok(Self { anchors, sources, sightings, starts, centre: centre.cast() })
+        Ok(Self { anchors, sources, tables, starts, centre: centre.cast() })
     }
 
-    /// One for each anchor.
+    /// One for each landmark.
     pub fn observe(&self, frame: usize) -> impl Iterator<Item = Observation> + '_ {
-        self.sources.iter().map(move |&(view, landmark)| {
+        self.sources.iter().map(move |&(table, landmark)| {
+            let Table { view, sightings, .. } = &self.tables[table];
             let mut seen = Observation { position: self.centre, ..Observation::default() };
-            seen.views[view] = self.sightings[view].at(self.starts[view] + frame, landmark);
+            seen.views[0] = sightings.at(self.starts[*view] + frame, landmark);
             seen
         })
     }

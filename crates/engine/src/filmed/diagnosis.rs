@@ -1,10 +1,9 @@
 //! Looks for what is wrong with a calibration under which the rig's face was not found.
 
-use mimetic_capture::Footage;
 use mimetic_core::{Camera, Error, FileSpace, Picture};
 use mimetic_track::{Relief, Skin};
 
-use crate::take::Take;
+use super::Brief;
 
 /// With this share of the rig's face on the measured surface, it is that face.
 const CONVINCING: f64 = 0.6;
@@ -17,9 +16,8 @@ const LEAST_AGREEMENT: f64 = 0.08;
 /// No calibration is right to within this many degrees, so a smaller correction goes unsaid.
 const BUMPED: f64 = 0.15;
 
-/// A warning, if a camera was put right by enough `degrees`.
-pub fn bump(take: &Take, degrees: f64) -> Option<String> {
-    let name = take.calibration_name();
+/// A warning, if a camera was put right by enough `degrees` since the calibration of this `name`.
+pub fn bump(name: &str, degrees: f64) -> Option<String> {
     (degrees > BUMPED).then(|| format!("A camera has turned by {degrees:.2} degrees since {name}, as if it was bumped. That was corrected from the footage."))
 }
 
@@ -28,12 +26,12 @@ pub fn is_out_of_line(cameras: &[Camera; 2], pictures: &[Picture; 2]) -> bool {
 }
 
 /// What can be told of a calibration with no face to go by.
-pub fn doubt(take: &Take, cameras: &[Camera; 2], pictures: &[Picture; 2]) -> Option<String> {
+pub fn doubt(calibration: &str, cameras: &[Camera; 2], pictures: &[Picture; 2]) -> Option<String> {
     let is_swapped =
         || cameras[0].size == cameras[1].size && !is_out_of_line(cameras, &[1, 0].map(|view| pictures[view].clone()));
     let cause = is_out_of_line(cameras, pictures)
         .then(|| if is_swapped() { "the cameras seem to be swapped" } else { "it may be another camera rig's" })?;
-    Some(format!("The views of frame 0 hardly line up under {}: {cause}.", take.calibration_name()))
+    Some(format!("The views of frame 0 hardly line up under {calibration}: {cause}."))
 }
 
 /// The factor on the calibration's lengths at which the face fits best, and how well.
@@ -54,8 +52,8 @@ fn best_scale(relief: &Relief, skin: &Skin, cameras: &[Camera; 2]) -> (f64, f64)
 }
 
 /// None if the calibration seems not to be at fault.
-pub fn diagnose(take: &Take, footage: &Footage, skin: &Skin, pictures: &[Picture; 2]) -> Option<Error> {
-    let (cameras, name) = (footage.stereo()?, take.calibration_name());
+pub fn diagnose(take: &Brief, skin: &Skin, pictures: &[Picture; 2]) -> Option<Error> {
+    let (cameras, name) = (take.footage.stereo()?, &take.calibration);
     let fault = |cause: String, remedy: String| Some(Error::in_file(&take.file, cause).remedy(remedy));
     let relief = Relief::new(cameras, pictures);
     if relief.fit(skin, 1.0) > CONVINCING {
@@ -78,7 +76,7 @@ pub fn diagnose(take: &Take, footage: &Footage, skin: &Skin, pictures: &[Picture
         .filter(|_| !pictures.iter().any(is_blank));
     }
     let (scale, fit) = best_scale(&relief, skin, cameras);
-    let unit = scale * footage.unit;
+    let unit = scale * take.footage.unit;
     let named = FileSpace::UNITS.iter().find(|(_, size)| (unit / size - 1.0).abs() < 0.03);
     fault(
         format!("by {name} the head is {:.3} times the rig's size, so their units differ", 1.0 / scale),

@@ -1,0 +1,117 @@
+//! Footage as a source of points.
+//!
+//! A rigged helmet take of clear skin is tracked by patches alone. The landmark network guides every other.
+
+mod brief;
+mod diagnosis;
+mod reference;
+mod scout;
+mod stream;
+
+pub use brief::{Brief, check_neutral_frame};
+pub use diagnosis::{bump, doubt, is_out_of_line};
+use mimetic_capture::Footage;
+use mimetic_core::Result;
+use mimetic_detect::Networks;
+use mimetic_track::{Reference, Settings, Skin, knob};
+use reference::{Chosen, Judge, choose_reference};
+pub use scout::{Scout, Staged, stretches};
+
+use crate::tracking::{LONGEST_BOOM, reach};
+use crate::{Guidance, Part, Sink, Source, Tracking};
+
+/// With less of the skin than this matched between two views, patches alone would soon lose it.
+const CLEAR_SKIN: f32 = 0.45;
+/// Frames that come slower than this many a second are photographs, and say nothing of each other.
+const SLOWEST_FILM: f64 = 8.0;
+
+fn is_film(footage: &Footage) -> bool {
+    footage.clock.rate.fps() >= SLOWEST_FILM
+}
+
+pub struct Filmed<'a> {
+    footage: &'a Footage,
+    settings: Settings,
+    skin: &'a Skin<'a>,
+    chosen: Chosen<'a>,
+    guided: Option<(Staged, &'a Networks)>,
+}
+
+impl<'a> Filmed<'a> {
+    /// `networks` is asked only if they are needed. `judge` fails on a face that is too far from the rig.
+    pub fn new(
+        brief: &'a Brief,
+        skin: &'a Skin<'a>,
+        settings: Settings,
+        networks: &dyn Fn() -> Result<&'a Networks>,
+        judge: Judge,
+    ) -> Result<Self> {
+        let footage = &brief.footage;
+        let alone = || footage.stereo().map(|cameras| choose_reference(brief, cameras, skin, settings, judge));
+        let may_skip = skin.rig.reading.marks.is_empty() && is_film(footage) && knob("GUIDE", 0.0) < 1.0;
+        let unguided = may_skip.then(alone).flatten();
+        let holds = |reference: &Reference| {
+            (reference.matched() >= CLEAR_SKIN && reach(reference.cameras(), &reference.head()) < LONGEST_BOOM) || knob("GUIDE", 0.0) < 0.0
+        };
+        let plainly = |chosen| Self { footage, settings, skin, chosen, guided: None };
+        if unguided.as_ref().is_some_and(|found| found.as_ref().is_ok_and(|chosen| holds(&chosen.reference))) {
+            return unguided.expect("it holds").map(plainly);
+        }
+        let networks = match networks() {
+            Ok(networks) => networks,
+            Err(missing) => {
+                let mut chosen = unguided.or_else(alone).ok_or(missing)??;
+                chosen.warnings.push("The landmark networks could not be had, so the face was tracked by patches alone. Run `mimetic models install`, and solve it again with --force.".to_owned());
+                return Ok(plainly(chosen));
+            }
+        };
+        match Self::guided(brief, skin, settings, networks, judge) {
+            Ok(Some(guided)) => Ok(guided),
+            // Dense stereo tells more exactly than marks what is wrong with a calibration.
+            Err(error) => Err(unguided.and_then(Result::err).unwrap_or(error)),
+            // The network knows only human faces.
+            Ok(None) => unguided.or_else(alone).unwrap_or_else(|| Err(brief.no_face("the take"))).map(plainly),
+        }
+    }
+
+    /// None if the network sees no face in the footage, or none on the rig.
+    pub fn guided(
+        brief: &'a Brief,
+        skin: &'a Skin<'a>,
+        settings: Settings,
+        networks: &'a Networks,
+        judge: Judge,
+    ) -> Result<Option<Self>> {
+        let Some(mut staged) = (Scout { brief, networks }).stage(skin)? else { return Ok(None) };
+        let chosen = staged.reference(Scout { brief, networks }, skin, settings, judge)?;
+        Ok(Some(Self { footage: &brief.footage, settings, skin, chosen, guided: Some((staged, networks)) }))
+    }
+}
+
+impl Source for Filmed<'_> {
+    fn tracking(&self) -> Tracking {
+        let (Chosen { reference, source, misfit, warnings }, footage) = (&self.chosen, self.footage);
+        let marks = self.guided.as_ref().map(|(staged, _)| &staged.seated.marks);
+        let anchors = [&self.skin.anchors[..], &marks.map(|marks| marks.anchors()).unwrap_or_default()].concat();
+        let after_skin = |pair: &[usize; 2]| pair.map(|mark| self.skin.anchors.len() + mark);
+        Tracking {
+            misfit: *misfit,
+            starts: footage.starts.clone(),
+            cameras: reference.cameras().to_vec(),
+            names: footage.names.clone(),
+            mirrored: footage.mirrored.clone(),
+            guidance: marks.map(|marks| Guidance { openings: marks.openings.iter().map(after_skin).collect(), coarseness: 1.0 }),
+            reference: source.clone(),
+            warnings: [&footage.warnings[..], warnings].concat(),
+            ..Tracking::new((footage.clock, footage.frames), reference.head(), anchors)
+        }
+    }
+
+    fn track(&self, part: Part, sink: Sink) -> Result<()> {
+        self.stream(part, sink)
+    }
+
+    fn frames_between_saves(&self) -> usize {
+        24
+    }
+}

@@ -1,0 +1,105 @@
+//! The second half of a solve: from points to activations and head pose.
+
+use std::ops::Range;
+
+use mimetic_core::document::Node;
+use mimetic_core::{Flag, Result};
+use mimetic_rig::{Anatomy, Rig};
+use mimetic_solve::{LossSpec, Measured, Model, Objective, SolvedFrame, Subject, constrain, solve_take};
+
+use crate::coverage::Coverage;
+use crate::still::{held_still, set_moving};
+use crate::{Confidence, Landmarks, ReadFrames, Tracking, constraints};
+
+/// A take's points and the losses on them.
+pub struct Solving<'a> {
+    pub model: Model<'a>,
+    pub objective: Objective,
+    subject: Subject<'a>,
+    tracking: &'a Tracking,
+    landmarks: &'a Landmarks,
+    points: ReadFrames<'a>,
+}
+
+pub struct Assessment {
+    pub confidence: Confidence,
+    pub flags: Vec<Flag>,
+    pub coverage: Coverage,
+    /// Each loss's name, and its cost over the take.
+    pub losses: Vec<(String, f64)>,
+}
+
+impl<'a> Solving<'a> {
+    pub fn new(
+        (rig, anatomy): (&'a Rig, &'a Anatomy),
+        losses: &[LossSpec],
+        tracking: &'a Tracking,
+        landmarks: &'a Landmarks,
+        points: ReadFrames<'a>,
+    ) -> Result<Self> {
+        let subject = Subject {
+            landmarks: landmarks.anchors.len() - tracking.anchors.len(),
+            has_marks: tracking.guidance.is_some(),
+            openings: tracking.openings(),
+            frame_rate: tracking.clock.rate.fps(),
+            is_head_free: tracking.is_head_free,
+            ..Subject::new(rig, anatomy, &landmarks.anchors)
+        };
+        let model = Model::new(rig, subject.anchors, tracking.head, &tracking.cameras);
+        Ok(Self { model, objective: tracking.adapt(Objective::new(losses, subject)?), subject, tracking, landmarks, points })
+    }
+
+    /// Frames as the losses see them.
+    pub fn read(&self, frames: Range<usize>) -> Result<Vec<Measured>> {
+        read(self.tracking, self.landmarks, self.points, frames)
+    }
+
+    /// `progress` hears how many frames are done.
+    pub fn solve(&self, iterations: usize, progress: &dyn Fn(usize)) -> Result<Vec<SolvedFrame>> {
+        let (frames, mut solved) = (0..self.tracking.frames.len(), Vec::new());
+        solve_take(&self.model, &self.objective, frames, iterations, &|frames| self.read(frames), &mut |_, frame| {
+            solved.push(frame);
+            progress(solved.len());
+        })?;
+        Ok(solved)
+    }
+
+    /// Comes before the constraints, which depart from the points on purpose.
+    pub fn assess(&self, solved: &[SolvedFrame]) -> Result<Assessment> {
+        let Subject { rig, anatomy, .. } = self.subject;
+        let confidence = Confidence::new(&self.objective.regions, &rig.reading.clusters, self.tracking, solved);
+        let cost = |(loss, name): (usize, &String)| (name.clone(), solved.iter().map(|frame| frame.costs[loss]).sum());
+        Ok(Assessment {
+            flags: confidence.flags(self.tracking, solved),
+            coverage: Coverage::new(&self.model, anatomy, &self.tracking.anchors, solved, &|frames| self.read(frames))?,
+            losses: self.objective.names.iter().enumerate().map(cost).collect(),
+            confidence,
+        })
+    }
+
+    /// Applies a take's `[[constraint]]` tables.
+    pub fn constrain(self, tables: &[Node], iterations: usize, solved: &mut [SolvedFrame]) -> Result<()> {
+        let Self { model, objective, subject, tracking, landmarks, points } = self;
+        let (clock, frames) = tracking.whole();
+        let constraints = constraints::within(constraints::place(tables, subject, &clock, frames)?, tracking.range());
+        constrain(&model, objective, &constraints, iterations, &|frames| read(tracking, landmarks, points, frames), solved)
+    }
+}
+
+fn read(tracking: &Tracking, landmarks: &Landmarks, points: ReadFrames, frames: Range<usize>) -> Result<Vec<Measured>> {
+    let prepare = |(mut measured, frame): (Measured, usize)| {
+        measured.observations.extend(landmarks.observe(frame));
+        if tracking.imported.is_some() { held_still(&tracking.head, measured) } else { measured }
+    };
+    Ok(points(frames.clone())?.into_iter().zip(frames).map(prepare).collect())
+}
+
+impl Tracking {
+    /// Gives imported points' head back the motion that was taken out for the losses.
+    pub fn set_moving(&self, points: ReadFrames, solved: &mut [SolvedFrame]) -> Result<()> {
+        for (frame, SolvedFrame { state, .. }) in solved.iter_mut().enumerate().filter(|_| self.imported.is_some()) {
+            state.slip = set_moving(&self.head, &points(frame..frame + 1)?[0].start.slip, &state.slip);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! What the network's marks in two views say of those cameras' calibration.
+
+use mimetic_core::{Camera, Vec3, Vec3d, median, rigid_fit};
+use mimetic_detect::Face;
+use mimetic_rig::Rig;
+use nalgebra::Matrix3;
+
+use super::guide::rays;
+use super::{Marks, Sitting};
+
+/// In millimetres on a life-size head: how far two views' rays may pass from each other, and how far the points
+/// where they meet may be from any face's form.
+const MOST_MISS: f32 = 5.0;
+const MOST_MISSHAPEN: f32 = 9.0;
+/// The sizes that a head may have, over the rig's.
+const SIZES: std::ops::Range<f32> = 0.7..1.35;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Discord {
+    /// Each of these views fits the other's calibration.
+    Swapped([usize; 2]),
+    OutOfLine([usize; 2]),
+    /// The head would be this many times the rig's size.
+    Sized(f32),
+}
+
+/// The face that two views make, against the rig's.
+struct Meeting {
+    size: f32,
+    /// Over what is allowed.
+    fault: f32,
+}
+
+fn meet(rest: &[Vec3], marks: &Marks, cameras: &[Camera; 2], faces: &[Option<Face>; 2]) -> Option<[f32; 2]> {
+    let [Some(first), Some(second)] = &rays(marks, cameras, faces)[..] else { return None };
+    let eyes = cameras.each_ref().map(Camera::position);
+    let cross = |rays: [&Vec3d; 2]| {
+        let sights = [0, 1].map(|view| cameras[view].pose.rotation.inverse_transform_vector(rays[view]).normalize());
+        let across = sights.map(|sight| Matrix3::identity() - sight * sight.transpose());
+        let point = (across[0] + across[1]).try_inverse().unwrap_or_default() * (across[0] * eyes[0] + across[1] * eyes[1]);
+        (point.cast::<f32>(), 2.0 * (across[0] * (point - eyes[0])).norm() as f32)
+    };
+    let (points, misses): (Vec<Vec3>, Vec<f32>) = first.iter().zip(second).map(|rays| cross(rays.into())).unzip();
+    let (placed, size) = rigid_fit(rest.iter().copied().zip(points.iter().copied()));
+    let [own, seen] = [rest, &points].map(|points| points.iter().sum::<Vec3>() / points.len() as f32);
+    let off = |(rest, point): (&Vec3, &Vec3)| (placed.rotation * (rest - own) - (point - seen) / size).norm();
+    let is_ahead = cameras.iter().all(|camera| camera.to_local(&seen.cast()).z > 0.0);
+    let fault = (median(misses)? / size / MOST_MISS).max(median(rest.iter().zip(&points).map(off))? / MOST_MISSHAPEN);
+    Some([size, if is_ahead { fault } else { f32::MAX }])
+}
+
+impl Sitting {
+    fn meeting(&self, rest: &[Vec3], marks: &Marks, cameras: [usize; 2], pictures: [usize; 2]) -> Option<Meeting> {
+        let cameras = cameras.map(|view| self.cameras[view].clone());
+        let glimpses = self.glimpses.iter().step_by(self.glimpses.len().div_ceil(12));
+        let met: Vec<[f32; 2]> =
+            glimpses.filter_map(|seen| meet(rest, marks, &cameras, &pictures.map(|view| seen.faces[view].clone()))).collect();
+        Some(Meeting { size: median(met.iter().map(|met| met[0]))?, fault: median(met.iter().map(|met| met[1]))? })
+    }
+
+    /// What is wrong with the calibration, if anything is. Each camera need agree only with its best partner.
+    pub fn discord(&self, rig: &Rig, marks: &Marks) -> Option<Discord> {
+        let rest: Vec<Vec3> = marks.all.iter().map(|mark| mark.anchor.blend(&rig.mesh.vertices)).collect();
+        let views = 0..self.cameras.len();
+        let pairs = views.clone().flat_map(|a| (a + 1..views.end).map(move |b| [a, b]));
+        let met: Vec<_> = pairs.filter_map(|pair| Some((pair, self.meeting(&rest, marks, pair, pair)?))).collect();
+        let is_swapped = |([a, b], own): &&([usize; 2], Meeting)| {
+            own.fault > 1.0
+                && self.meeting(&rest, marks, [*a, *b], [*b, *a]).is_some_and(|other| other.fault < 0.5f32.min(own.fault / 2.0).max(0.7))
+        };
+        if let Some((pair, _)) = met.iter().find(is_swapped) {
+            return Some(Discord::Swapped(*pair));
+        }
+        let best = |view: usize| met.iter().filter(|(pair, _)| pair.contains(&view)).min_by(|a, b| a.1.fault.total_cmp(&b.1.fault));
+        let (pair, worst) = views.filter_map(best).max_by(|a, b| a.1.fault.total_cmp(&b.1.fault))?;
+        if super::knob("DUMP", 0.0) > 0.0 { eprintln!("discord {:?}", met.iter().map(|(p, m)| (p, m.size, m.fault)).collect::<Vec<_>>()); }
+        match worst.fault > 1.0 {
+            true => Some(Discord::OutOfLine(*pair)),
+            false => (!SIZES.contains(&worst.size)).then_some(Discord::Sized(worst.size)),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Tracking that a landmark network guides, for any number of cameras and any footage.
+//!
+//! [`bind`] fixes the network's points to a rig as its [`Marks`], and a [`Spotter`] finds them in each picture. A
+//! [`Sitter`] learns from a [`Sitting`] of sampled frames where the face is at rest, and where each mark lies on this
+//! actor. A [`Guide`] then fits the rig to any frame's marks, and the [`GuidedTracker`] refines that by patches.
+
+mod bind;
+mod bundle;
+mod discord;
+mod features;
+mod guide;
+mod marks;
+mod reference;
+mod rest;
+mod sitting;
+mod spotter;
+mod tracker;
+mod trail;
+
+pub use bind::bind;
+pub use discord::Discord;
+pub use guide::Guide;
+pub use marks::Marks;
+pub use reference::measure_relief;
+pub use sitting::{Glimpse, Seated, Sitter, Sitting};
+pub use spotter::Spotter;
+pub use tracker::GuidedTracker;
+pub use trail::Trail;
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    static KNOBS: std::sync::LazyLock<std::collections::HashMap<String, f64>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
+    });
+    KNOBS.get(name).copied().unwrap_or(default)
+}

@@ -1,0 +1,71 @@
+//! A reference from a frame in which the marks have placed the head.
+
+use mimetic_core::{Anchor, Picture, Vec3};
+
+use super::Seated;
+use crate::placing::place_others;
+use crate::reference::{each_pyramid, level_for};
+use crate::register::{Doubt, register};
+use crate::stage::Stage;
+use crate::stereo::{match_pair, surface};
+use crate::{Pyramid, Reference, Settings, Skin};
+
+fn stage<'a>(skin: &'a Skin<'a>, seated: &Seated, settings: &Settings) -> Stage<'a> {
+    Stage::new(skin, &seated.cameras, seated.head, level_for(&seated.cameras[0], &seated.head, settings))
+}
+
+fn sized(pictures: &[Option<Pyramid>], [first, second]: [usize; 2]) -> Option<[&Pyramid; 2]> {
+    Some([pictures[first].as_ref()?, pictures[second].as_ref()?])
+}
+
+impl<'a> Reference<'a> {
+    /// From the `pictures` of the best glimpse. Stereo places the head more exactly, and the marks are moved to match.
+    pub fn guided(skin: &'a Skin<'a>, seated: &mut Seated, pictures: &[Option<Picture>], settings: &Settings) -> Self {
+        let (mut stage, state) = (stage(skin, seated, settings), seated.state.clone());
+        let pictures = each_pyramid(pictures, stage.level);
+        for scale in [2, 2, 1, 1, 0, 0] {
+            let (posed, mut cameras, mut slips) = (stage.pose(&state), stage.cameras.clone(), Vec::new());
+            for (pair, sized) in stage.pairs.iter().filter_map(|&pair| Some((pair, sized(&pictures, pair)?))) {
+                let (mut head, mut two) = (stage.head(), pair.map(|view| cameras[view].clone()));
+                register(&match_pair(&stage, &posed, pair, sized, scale), &mut head, &mut two, Doubt::Usual);
+                slips.push(stage.head().slip(&head.base));
+                cameras[pair[1]] = two[1].clone();
+            }
+            let mean = std::array::from_fn(|axis| slips.iter().map(|slip| slip[axis] / slips.len() as f64).sum());
+            stage.place(mimetic_core::HeadFrame { base: stage.head().pose(&mean), ..stage.head() }, &cameras);
+        }
+        let posed = skin.rig.posed(&state.activations);
+        let places: Vec<Vec3> = seated.marks.all.iter().map(|mark| mark.anchor.blend(&posed)).collect();
+        seated.marks.realign(&places, [(seated.head.base, &seated.cameras), (stage.head().base, &stage.cameras)]);
+        let mut reference = Self::new(stage, state, pictures);
+        reference.survey(true);
+        reference
+    }
+}
+
+/// How far each anchor must move to lie where two views of the best glimpse agree that the skin is, in the rig's
+/// space, and how sure that is. It moves along the line of sight, so it stays where it was in the pictures.
+pub fn measure_relief(
+    skin: &Skin,
+    seated: &Seated,
+    pictures: &[Option<Picture>],
+    settings: &Settings,
+    scale: usize,
+) -> Vec<(Anchor, Vec3, f32)> {
+    let mut stage = stage(skin, seated, settings);
+    let (pictures, pairs, mut moves) = (each_pyramid(pictures, stage.level), stage.pairs.clone(), Vec::new());
+    for (pair, sized) in pairs.iter().filter_map(|&pair| Some((pair, sized(&pictures, pair)?))) {
+        place_others(&mut stage, &pictures, &seated.state, pair[0], [pair[1]]);
+        let (posed, eye) = (stage.pose(&seated.state), stage.cameras[pair[0]].position().cast::<f32>());
+        let found = surface(&stage, &match_pair(&stage, &posed, pair, sized, scale), scale);
+        for ((anchor, point), found) in skin.anchors.iter().zip(&posed.points).zip(found) {
+            let sight = (point.cast() - eye).normalize();
+            let slant = found.normal.dot(&sight);
+            if found.confidence > 0.0 && slant < -0.2 && !skin.is_loose(anchor) {
+                let moved = sight * (found.normal.dot(&(found.position - point.cast())) / slant);
+                moves.push((*anchor, seated.head.base.rotation.cast::<f32>().inverse() * moved, found.confidence));
+            }
+        }
+    }
+    moves
+}

@@ -1,0 +1,126 @@
+//! Finds the frames in which each part of the face is at rest. They need not be the same frames.
+//!
+//! A part at rest is near the rig's neutral, and it is where the actor keeps coming back to.
+
+use mimetic_core::Vec3;
+use mimetic_rig::{Anatomy, Rig};
+
+use super::features::Feature;
+use super::{Marks, knob};
+
+/// A pose is one that the actor keeps to if this share of the frames are near it.
+const CROWD: f32 = 0.1;
+/// Frames this near the calmest one are at rest too, in millimetres: for a stated neutral, and for one that was found.
+const ALIKE: [f32; 2] = [0.25, 0.6];
+/// An everyday muscle that works harder than this in the calmest frame was never seen at rest.
+const MOST_IDLE: f64 = 0.4;
+/// Lips that are further apart than this many millimetres are not at rest.
+const MOST_AJAR: f32 = 2.0;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Zone {
+    Brows,
+    Lids,
+    Gaze,
+    Mouth,
+}
+
+impl Zone {
+    const ALL: [Self; 4] = [Self::Brows, Self::Lids, Self::Gaze, Self::Mouth];
+
+    fn of_muscles(rig: &Rig) -> Vec<Self> {
+        let zone = |region: Option<&str>| match region {
+            Some("brows") => Self::Brows,
+            Some("lids") => Self::Lids,
+            Some("eyes") => Self::Gaze,
+            _ => Self::Mouth,
+        };
+        rig.muscles().iter().map(|muscle| zone(muscle.region.as_deref())).collect()
+    }
+
+    /// `places` holds each mark on the rig.
+    pub fn of_marks(marks: &Marks, places: &[Vec3], anatomy: &Anatomy) -> Vec<Self> {
+        let placed = || marks.features.iter().zip(places.iter().map(|place| anatomy.local(place).y));
+        let eyes = mimetic_core::median(placed().filter(|(feature, _)| **feature == Feature::Lid).map(|(_, up)| up));
+        let zone = |(feature, up): (&Feature, f32)| match (feature, up - eyes.unwrap_or(30.0)) {
+            (Feature::Iris, _) => Self::Gaze,
+            (Feature::Brow, _) | (Feature::Skin | Feature::Outline, 12.0..) => Self::Brows,
+            (Feature::Lid, _) | (Feature::Skin, -12.0..) => Self::Lids,
+            _ => Self::Mouth,
+        };
+        placed().map(zone).collect()
+    }
+}
+
+/// One frame, as a fit to its marks has it.
+pub(crate) struct Expression<'a> {
+    pub activations: &'a [f64],
+    /// How far each mark is from its rest, in the rig's space.
+    pub moves: Vec<Vec3>,
+    /// The gap between the lips, in millimetres.
+    pub ajar: f32,
+    pub is_neutral: bool,
+}
+
+/// What is at rest in one frame.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Repose {
+    pub zones: Vec<Zone>,
+    pub idle: Vec<usize>,
+}
+
+/// The frame to go by, and the others that are like it. `apart` gives the distance between two frames, or from one to
+/// the neutral.
+fn calmest(frames: &[Expression], apart: impl Fn(usize, Option<usize>) -> f32) -> (usize, Vec<usize>) {
+    let crowd = (CROWD * frames.len() as f32) as usize;
+    let neighbours = |frame: usize| {
+        let mut others: Vec<(f32, usize)> = (0..frames.len()).map(|other| (apart(frame, Some(other)), other)).collect();
+        others.sort_by(|a, b| a.0.total_cmp(&b.0));
+        others.truncate(crowd + 1);
+        others
+    };
+    let stated = frames.iter().position(|frame| frame.is_neutral);
+    let best = stated.unwrap_or_else(|| {
+        let crowd_weight = knob("CROWD", 1.5) as f32;
+        let restless = (0..frames.len()).map(|at| (apart(at, None) + crowd_weight * neighbours(at)[crowd].0, at));
+        restless.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, frame)| frame)
+    });
+    let alike = neighbours(best).into_iter().filter(|(distance, _)| *distance < ALIKE[usize::from(stated.is_none())]);
+    let others = alike.map(|(_, frame)| frame).filter(|frame| *frame != best && !frames[*frame].is_neutral);
+    let neutrals = (0..frames.len()).filter(|frame| *frame == best || frames[*frame].is_neutral);
+    (best, neutrals.chain(others).collect())
+}
+
+/// One for each frame. `parts_lips` says which muscles open the mouth.
+pub(crate) fn find_repose(
+    frames: &[Expression],
+    marks: &Marks,
+    of_marks: &[Zone],
+    rig: &Rig,
+    parts_lips: &[bool],
+) -> Vec<Repose> {
+    let (muscles, of_muscles) = (rig.muscles(), Zone::of_muscles(rig));
+    let mut reposes = vec![Repose::default(); frames.len()];
+    for zone in Zone::ALL {
+        let telling: Vec<usize> = (0..of_marks.len())
+            .filter(|&mark| of_marks[mark] == zone && !matches!(marks.features[mark], Feature::Skin | Feature::Outline))
+            .collect();
+        let apart = |frame: usize, other: Option<usize>| {
+            let miss = |&mark: &usize| {
+                (frames[frame].moves[mark] - other.map_or(Vec3::zeros(), |at| frames[at].moves[mark])).norm_squared()
+            };
+            let ajar = if zone == Zone::Mouth && other.is_none() { frames[frame].ajar.max(0.0) } else { 0.0 };
+            (telling.iter().map(miss).sum::<f32>() / telling.len().max(1) as f32).sqrt() + 0.5 * ajar
+        };
+        let (best, alike) = calmest(frames, apart);
+        let Expression { activations, ajar, is_neutral, .. } = frames[best];
+        let is_working = |muscle: usize| (activations[muscle] > MOST_IDLE && muscles[muscle].rarity == 0.0) || (parts_lips[muscle] && ajar > MOST_AJAR);
+        let idle = (0..of_muscles.len()).filter(|&at| of_muscles[at] == zone && (is_neutral || !is_working(at)));
+        if knob("DUMP", 0.0) > 0.0 { eprintln!("{zone:?} best {best} d {:.2} alike {alike:?} working {:?}", apart(best, None), (0..of_muscles.len()).filter(|&at| of_muscles[at] == zone && activations[at]>0.15).map(|at| (at, (activations[at]*100.0) as i32)).collect::<Vec<_>>()); }
+        for frame in alike {
+            reposes[frame].zones.push(zone);
+            reposes[frame].idle.extend(idle.clone());
+        }
+    }
+    reposes
+}

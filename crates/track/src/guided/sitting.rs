@@ -1,0 +1,301 @@
+//! What frames sampled from some takes say of an actor: the head's form, its rest, and where the marks lie on it.
+
+use mimetic_core::{Anchor, Camera, FrameState, HeadFrame, MorphMesh, Pose, Shape, Vec3};
+use mimetic_detect::Face;
+use mimetic_rig::{Anatomy, Gap, Rig};
+use nalgebra::{DMatrix, DVector, Matrix3};
+use rayon::prelude::*;
+
+use super::bundle::evidence;
+use super::features::Feature;
+use super::guide::{Rays, rays, rough_pose};
+use super::rest::{Expression, Repose, Zone, find_repose};
+use super::{Guide, Marks, Spotter, knob};
+
+/// Rounds before any frame is taken to be at rest, and in all.
+const ROUNDS: [usize; 2] = [3, 6];
+/// The marks' errors are so alike, across a face and from frame to frame, that all of them are worth this share of
+/// one frame of independent ones.
+const WORTH: f64 = 1.0;
+/// How far the logarithm of a focal length may be from the guess, and the least and most over the picture's size.
+const FOCAL_SPREAD: f64 = 0.5;
+const FOCAL_LIMITS: [f64; 2] = [0.4, 6.0];
+/// An iris further than this many millimetres from its usual place is looking aside.
+const MOST_IRIS_OFFSET: f32 = 1.5;
+
+/// One frame's faces, of which there is at least one.
+#[derive(Debug, Clone)]
+pub struct Glimpse {
+    pub frame: usize,
+    pub faces: Vec<Option<Face>>,
+    /// As they were after it.
+    pub spotters: Vec<Spotter>,
+    /// Whether the take says that it is at rest.
+    pub is_neutral: bool,
+}
+
+/// Frames of one take. A [`Sitter`] finds where the head is in each.
+#[derive(Debug, Clone)]
+pub struct Sitting {
+    pub cameras: Vec<Camera>,
+    /// If not, there is one camera, and its focal length is to be found.
+    pub is_calibrated: bool,
+    pub glimpses: Vec<Glimpse>,
+}
+
+/// A sitting, understood.
+#[derive(Debug, Clone)]
+pub struct Seated {
+    /// With any focal length that was found.
+    pub cameras: Vec<Camera>,
+    pub marks: Marks,
+    /// Placed as in the best glimpse.
+    pub head: HeadFrame,
+    /// The glimpse to match other frames against, and the face in it.
+    pub best: usize,
+    pub state: FrameState,
+    /// How many millimetres the calmest frames' marks are from where the rig states them.
+    pub stray: f32,
+}
+
+/// A sitting while it is worked on.
+struct Seat<'a> {
+    sitting: &'a Sitting,
+    cameras: Vec<Camera>,
+    head: HeadFrame,
+    frames: Vec<Frame>,
+}
+
+struct Frame {
+    rays: Rays,
+    state: FrameState,
+    repose: Repose,
+}
+
+pub struct Sitter<'a> {
+    pub rig: &'a Rig,
+    pub anatomy: &'a Anatomy,
+    pub marks: &'a Marks,
+    /// One standard deviation of each way in which the head may differ from the rig's.
+    pub modes: &'a [Shape],
+    /// Whether the marks' offsets are known, and with them the zero.
+    pub keeps_zero: bool,
+}
+
+/// For each mark, sums from which its offset follows.
+type Sums = Vec<(Matrix3<f32>, Vec3)>;
+
+fn solved((across, miss): &(Matrix3<f32>, Vec3)) -> Vec3 {
+    // Along a line of sight that never changes, nothing is known.
+    (across + Matrix3::identity() * (0.01 * across.trace() + 1e-9)).try_inverse().unwrap_or_default() * miss
+}
+
+fn total<'a>(sums: impl Iterator<Item = &'a Sums>, marks: usize) -> Vec<Vec3> {
+    let mut all: Sums = vec![Default::default(); marks];
+    sums.for_each(|sums| all.iter_mut().zip(sums).for_each(|(all, own)| *all = (all.0 + own.0, all.1 + own.1)));
+    all.iter().map(solved).collect()
+}
+
+impl Sitter<'_> {
+    fn at_marks(&self, shape: &Shape) -> Vec<Vec3> {
+        self.marks.all.iter().map(|mark| shape.offset_at(&mark.anchor)).collect()
+    }
+
+    /// The rig with a vertex for each mark and no others, which is quick to reshape.
+    fn miniature(&self) -> Rig {
+        let mut small = self.rig.clone();
+        small.mesh = MorphMesh {
+            vertices: self.marks.all.iter().map(|mark| mark.anchor.blend(&self.rig.mesh.vertices)).collect(),
+            triangles: Vec::new(),
+            shapes: self.rig.mesh.shapes.iter().map(|shape| Shape::from_dense("", self.at_marks(shape))).collect(),
+        };
+        small
+    }
+
+    fn guide<'a>(&'a self, small: &'a Rig, marks: &'a Marks, seat: &Seat) -> Guide<'a> {
+        let anchors = (0..marks.all.len() as u32).map(Anchor::on_vertex).collect();
+        Guide::new((small, self.anatomy), marks, anchors, seat.head, &seat.cameras)
+    }
+
+    fn seat<'a>(&self, small: &Rig, sitting: &'a Sitting) -> Seat<'a> {
+        let (cameras, shown) = (sitting.cameras.clone(), sitting.glimpses[0].faces.iter().zip(&sitting.cameras));
+        let mut poses = shown.filter_map(|(face, by)| Some(rough_pose(self.marks, &small.mesh.vertices, by, face.as_ref()?)));
+        let head = HeadFrame { base: poses.next().expect("a glimpse has a face"), pivot: self.anatomy.centre.cast() };
+        let mut seat = Seat { sitting, cameras, head, frames: Vec::new() };
+        let guide = self.guide(small, self.marks, &seat);
+        let frame = |Glimpse { faces, .. }: &Glimpse| {
+            let (rays, start) = (rays(self.marks, &seat.cameras, faces), guide.placed(faces));
+            let state = guide.fit(&rays, start.expect("a glimpse has a face"), false, &[]);
+            Frame { rays, state, repose: Repose::default() }
+        };
+        seat.frames = sitting.glimpses.par_iter().map(frame).collect();
+        seat
+    }
+
+    fn refit(&self, small: &Rig, marks: &Marks, seat: &mut Seat) {
+        let guide = self.guide(small, marks, seat);
+        seat.frames.par_iter_mut().for_each(|Frame { rays, state, repose }| {
+            repose.idle.iter().for_each(|&muscle| state.activations[muscle] = 0.0);
+            *state = guide.fit(rays, state.clone(), true, &repose.idle);
+        });
+    }
+
+    fn expression<'a>(&self, small: &Rig, state: &'a FrameState, is_neutral: bool) -> Expression<'a> {
+        let (posed, up) = (small.posed(&state.activations), self.anatomy.axes[1]);
+        let moves: Vec<Vec3> = posed.iter().zip(&small.mesh.vertices).map(|(now, rest)| now - rest).collect();
+        let gaps = self.lips().map(|[upper, lower]| up.dot(&(moves[upper] - moves[lower])));
+        Expression { activations: &state.activations, ajar: mimetic_core::median(gaps).unwrap_or(0.0), moves, is_neutral }
+    }
+
+    fn lips(&self) -> impl Iterator<Item = [usize; 2]> + '_ {
+        self.marks.openings.iter().copied().filter(|pair| self.marks.features[pair[0]] == Feature::InnerLip)
+    }
+
+    fn find_repose(&self, small: &Rig, zones: &[Zone], seats: &mut [Seat]) {
+        let mut parts_lips = vec![false; small.muscles().len()];
+        for pair in self.lips() {
+            let gap = Gap::between(&small.mesh, pair.map(|mark| Anchor::on_vertex(mark as u32)), self.anatomy.axes[1]);
+            let parting = gap.by_shape.iter().filter(|(shape, change)| *change > 3.0 && small.drivers(*shape).count() == 1);
+            parting.flat_map(|(shape, _)| small.drivers(*shape)).for_each(|muscle| parts_lips[muscle] = true);
+        }
+        let frames = seats.iter().flat_map(|seat| seat.frames.iter().zip(&seat.sitting.glimpses));
+        let expressions: Vec<_> = frames.map(|(frame, seen)| self.expression(small, &frame.state, seen.is_neutral)).collect();
+        let reposes = find_repose(&expressions, self.marks, zones, small, &parts_lips);
+        for (frame, mut repose) in seats.iter_mut().flat_map(|seat| &mut seat.frames).zip(reposes) {
+            repose.idle.retain(|_| !self.keeps_zero);
+            frame.repose = repose;
+        }
+    }
+
+    /// Moves the identity and any unknown focal lengths by one step.
+    fn step(&self, small: &mut Rig, modes: &[Vec<Vec3>], identity: &mut [f64], seats: &mut [Seat]) {
+        let mut muscles = vec![Vec::new(); small.muscles().len()];
+        small.primaries().for_each(|(muscle, shape)| muscles[muscle] = shape.to_dense(small.mesh.vertices.len()));
+        let (count, frames) = (modes.len(), || seats.iter().flat_map(|seat| &seat.frames));
+        // Frames at rest have half the say, however few they are.
+        let (all, resting) = (frames().count(), frames().map(|frame| frame.repose.zones.len()).sum::<usize>());
+        let mut curvature = DMatrix::identity(count + seats.len(), count + seats.len());
+        let mut gradient = DVector::from_fn(count + seats.len(), |at, _| identity.get(at).copied().unwrap_or(0.0));
+        for (focal, seat) in (count..).zip(&*seats) {
+            let guide = self.guide(small, self.marks, seat);
+            let hear = |frame: &Frame| evidence(&guide, [modes, &muscles], &frame.rays, &frame.state, &frame.repose.idle);
+            let unknowns = count + usize::from(!seat.sitting.is_calibrated);
+            let place = |unknown: usize| if unknown < count { unknown } else { focal };
+            for (frame, heard) in seat.frames.iter().zip(seat.frames.par_iter().map(hear).collect::<Vec<_>>()) {
+                let share = 1.0 / all as f64 + frame.repose.zones.len() as f64 / resting.max(1) as f64;
+                let share = share * knob("WORTH", WORTH) / frame.rays.iter().flatten().count() as f64;
+                for row in 0..unknowns {
+                    gradient[place(row)] += share * heard.gradient[row];
+                    (0..unknowns).for_each(|by| curvature[(place(row), place(by))] += share * heard.curvature[(row, by)]);
+                }
+            }
+            curvature[(focal, focal)] += FOCAL_SPREAD.powi(-2) - 1.0;
+            gradient[focal] += (seat.cameras[0].lens.focal[0] / seat.sitting.cameras[0].lens.focal[0]).ln() / FOCAL_SPREAD.powi(2);
+        }
+        let Some(step) = curvature.cholesky().map(|factor| -factor.solve(&gradient)) else { return };
+        for ((weight, mode), step) in identity.iter_mut().zip(modes).zip(&step) {
+            *weight += step;
+            small.mesh.vertices.iter_mut().zip(mode).for_each(|(vertex, moved)| *vertex += moved * *step as f32);
+        }
+        for (seat, step) in seats.iter_mut().zip(&step.as_slice()[count..]).filter(|(seat, _)| !seat.sitting.is_calibrated) {
+            self.zoom(seat, step.clamp(-0.4, 0.4).exp());
+        }
+    }
+
+    /// Lengthens the lens, and moves the head away to match.
+    fn zoom(&self, seat: &mut Seat, factor: f64) {
+        let Camera { lens, size, .. } = &mut seat.cameras[0];
+        let [least, most] = FOCAL_LIMITS.map(|limit| limit * size[0].max(size[1]) as f64);
+        let factor = (lens.focal[0] * factor).clamp(least, most) / lens.focal[0];
+        lens.focal = lens.focal.map(|focal| focal * factor);
+        for (frame, glimpse) in seat.frames.iter_mut().zip(&seat.sitting.glimpses) {
+            let pose = seat.head.pose(&frame.state.slip);
+            let depth = pose.transform_point(&seat.head.pivot.into()).z;
+            frame.state.slip = seat.head.slip(&(Pose::translation(0.0, 0.0, depth * (factor - 1.0)) * pose));
+            frame.rays = rays(self.marks, &seat.cameras, &glimpse.faces);
+        }
+    }
+
+    /// For each view, how its marks miss the rig, mostly in the frames where they are at rest.
+    fn misses(&self, small: &Rig, zones: &[Zone], seat: &Seat) -> Vec<Sums> {
+        let guide = self.guide(small, self.marks, seat);
+        let mut sums = vec![vec![(Matrix3::zeros(), Vec3::zeros()); zones.len()]; seat.cameras.len()];
+        for Frame { rays, state, repose } in &seat.frames {
+            let (places, pose) = (guide.model.positions(state), seat.head.pose(&state.slip));
+            let posed = small.posed(&state.activations);
+            for (view, rays) in rays.iter().enumerate().filter_map(|(view, rays)| Some((view, rays.as_ref()?))) {
+                let eye: Vec3 = pose.inverse_transform_point(&seat.cameras[view].position().into()).coords.cast();
+                for (mark, seen) in guide.lifted(view, rays, &places, &pose).into_iter().enumerate() {
+                    let weight = if repose.zones.contains(&zones[mark]) { 1.0 } else { 0.02 / seat.frames.len() as f32 };
+                    let sight = (seen - eye).normalize();
+                    let across = (Matrix3::identity() - sight * sight.transpose()) * weight;
+                    sums[view][mark] = (sums[view][mark].0 + across, sums[view][mark].1 + across * (seen - posed[mark]));
+                }
+            }
+        }
+        sums
+    }
+
+    /// The glimpse that the most cameras see, calmest and turned as the head usually is.
+    fn best_glimpse(&self, small: &Rig, seat: &Seat) -> usize {
+        let usual = Vec3::from_fn(|axis, _| {
+            mimetic_core::median(seat.frames.iter().map(|frame| frame.state.slip[axis])).unwrap_or(0.0) as f32
+        });
+        let fault = |(Frame { state, rays, .. }, glimpse): (&Frame, &Glimpse)| {
+            let moves = self.expression(small, state, false).moves;
+            let weighted = moves.iter().zip(self.marks.firmness()).map(|(moved, firmness)| moved.norm() * firmness);
+            let turned = (Vec3::from_fn(|axis, _| state.slip[axis] as f32) - usual).norm().to_degrees();
+            let missing = rays.iter().filter(|rays| rays.is_none()).count() as f32;
+            weighted.sum::<f32>() / self.marks.firmness().sum::<f32>() + 0.05 * turned + 10.0 * missing
+                - 1e4 * f32::from(glimpse.is_neutral)
+        };
+        let faults = seat.frames.iter().zip(&seat.sitting.glimpses).map(fault).enumerate();
+        faults.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at)
+    }
+
+    /// The weight of each mode, and each sitting as it is understood. Each must have a glimpse.
+    pub fn settle(&self, sittings: &[&Sitting]) -> (Vec<f64>, Vec<Seated>) {
+        let mut small = self.miniature();
+        let modes: Vec<Vec<Vec3>> = self.modes.iter().map(|mode| self.at_marks(mode)).collect();
+        let zones = Zone::of_marks(self.marks, &small.mesh.vertices, self.anatomy);
+        let mut seats: Vec<Seat> = sittings.iter().map(|sitting| self.seat(&small, sitting)).collect();
+        let (mut identity, is_known) = (vec![0.0; modes.len()], modes.is_empty() && sittings[0].is_calibrated);
+        for round in 0..ROUNDS[1] {
+            if round == ROUNDS[0] {
+                self.find_repose(&small, &zones, &mut seats);
+            } else if is_known {
+                continue;
+            } else {
+                self.step(&mut small, &modes, &mut identity, &mut seats);
+            }
+            seats.iter_mut().for_each(|seat| self.refit(&small, self.marks, seat));
+        }
+        if knob("DUMP", 0.0) > 0.0 { eprintln!("focal {:?} depth {:.0} identity rms {:.2} marks {} openings {}", seats[0].cameras[0].lens.focal, (seats[0].head.pose(&seats[0].frames[0].state.slip) * nalgebra::Point3::from(seats[0].head.pivot)).z, (identity.iter().map(|w| w*w).sum::<f64>() / identity.len() as f64).sqrt(), zones.len(), self.marks.openings.len()); }
+
+        let misses: Vec<Vec<Sums>> = seats.iter().map(|seat| self.misses(&small, &zones, seat)).collect();
+        let (mut marks, found) = (self.marks.clone(), total(misses.iter().flatten(), zones.len()));
+        let strays = found.iter().zip(&marks.all).zip(marks.firmness());
+        let stray = strays.map(|((found, mark), firmness)| (found - mark.offset).norm() * firmness).sum::<f32>()
+            / marks.firmness().sum::<f32>();
+        for ((mark, found), feature) in marks.all.iter_mut().zip(found).zip(&self.marks.features).filter(|_| !self.keeps_zero) {
+            mark.offset = found.cap_magnitude(if *feature == Feature::Iris { MOST_IRIS_OFFSET } else { f32::MAX });
+        }
+        for [upper, lower] in self.lips() {
+            let shared = (marks.all[upper].offset + marks.all[lower].offset) / 2.0;
+            (marks.all[upper].offset, marks.all[lower].offset) = (shared, shared);
+        }
+        let finish = |(mut seat, misses): (Seat, Vec<Sums>)| {
+            let agreed = total(misses.iter(), zones.len());
+            let own = |sums: &Sums| sums.iter().zip(&agreed).map(|((across, miss), agreed)| solved(&(*across, miss - across * agreed))).collect();
+            let marks = Marks { by_view: misses.iter().map(own).collect(), ..marks.clone() };
+            seat.frames.iter_mut().zip(&seat.sitting.glimpses).filter(|(_, seen)| !seen.is_neutral).for_each(|(frame, _)| frame.repose.idle.clear());
+            self.refit(&small, &marks, &mut seat);
+            let best = self.best_glimpse(&small, &seat);
+            let mut state = seat.frames.swap_remove(best).state;
+            let head = HeadFrame { base: seat.head.pose(&std::mem::take(&mut state.slip)), ..seat.head };
+            Seated { cameras: seat.cameras, marks, head, best, state, stray }
+        };
+        let seated = seats.into_iter().zip(misses).map(finish).collect();
+        (identity, seated)
+    }
+}
