@@ -1,16 +1,18 @@
 # `make demo` and `make test` first install whichever system packages are missing.
 PACKAGES := build-essential ffmpeg python3-pip
 SHARED ?= ../shared
+# Checkouts that hold real footage; see docs/figures.md.
+REAL ?= ../real
 # Only the comparison with Momentum needs this.
 PYTHON312 ?= python3.12
 VENV := target/venv
 PYTHON := $(VENV)/bin/python -B
 MIMETIC := target/release/mimetic
-PYTEST := MIMETIC=$(abspath $(MIMETIC)) SHARED=$(abspath $(SHARED)) $(PYTHON) -m pytest -q -s -p no:cacheprovider
+PYTEST := MIMETIC=$(abspath $(MIMETIC)) SHARED=$(abspath $(SHARED)) REAL=$(abspath $(REAL)) $(PYTHON) -m pytest -q -s -p no:cacheprovider
 
 .PHONY: build demo test lint acceptance acceptance-long acceptance-full packages
 .PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions
-.PHONY: bench-flesh
+.PHONY: bench-flesh bench-real
 
 build: packages
 	cargo build --release --locked --workspace
@@ -47,6 +49,7 @@ acceptance-long: build $(VENV)/ready target/mediapipe/ready
 acceptance-full: acceptance acceptance-long bench
 
 bench: bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions bench-flesh
+bench: bench-real
 
 bench-baseline: build $(VENV)/ready
 	$(PYTHON) benches/against_baseline.py $(MIMETIC) $(SHARED)
@@ -75,6 +78,9 @@ bench-sessions: build $(VENV)/ready
 
 bench-flesh: build $(VENV)/ready
 	$(PYTHON) benches/flesh.py $(MIMETIC) $(SHARED)
+
+bench-real: build $(VENV)/ready target/mediapipe/ready
+	$(PYTHON) benches/real_faces.py $(MIMETIC) $(SHARED) $(REAL) target/mediapipe/bin/python
 
 target/mediapipe/ready:
 	python3 -m venv target/mediapipe

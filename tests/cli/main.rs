@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary, on takes rendered from the demo's head.
 
+mod any_footage;
 mod batch;
 mod calibration;
 mod constraints;

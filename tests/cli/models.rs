@@ -15,9 +15,7 @@ const WHEEL: &str = "mediapipe-0.10.21-cp311-cp311-manylinux_2_28_x86_64.whl";
 fn install(folder: &Path, flags: &[&str]) -> Run {
     let mut command = assert_cmd::cargo::cargo_bin_cmd!("mimetic");
     command.current_dir(folder).env("PATH", folder).env("MIMETIC_MODELS", "models");
-    let output = command.args(["models", "install"]).args(flags).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Run::of(command.args(["models", "install"]).args(flags))
 }
 
 fn with_pip(folder: &Path, download: &str) -> Run {

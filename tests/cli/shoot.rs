@@ -20,6 +20,11 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let (output, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
     /// The lines of `--json` that are of this kind. Every line must be JSON.
     pub fn events(&self, kind: &str) -> Vec<Value> {
         let events = self.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
@@ -118,9 +123,7 @@ impl Shoot {
 
     /// `arguments` are split at spaces.
     pub fn run(&self, arguments: &str) -> Run {
-        let output = self.command(arguments).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Run::of(&mut self.command(arguments))
     }
 
     pub fn solve(&self, arguments: &str) -> Run {

@@ -46,11 +46,22 @@ impl Networks {
     /// It looks at the whole picture upright, then turned and from further back, then in tiles. Unless
     /// `thorough`, it stops at the first of those that shows a face.
     pub fn find(&self, picture: &Image<[u8; 3]>, thorough: bool) -> Vec<Face> {
+        self.search(picture, searches(picture.width as f32, picture.height as f32), thorough)
+    }
+
+    /// The faces that show in a few views: the whole picture, and around where one was `last` seen.
+    pub fn glance(&self, picture: &Image<[u8; 3]>, last: Option<&Face>) -> Vec<Face> {
+        let [mut views, ..] = searches(picture.width as f32, picture.height as f32);
+        views.extend(last.into_iter().flat_map(|last| [1.0, 2.0].map(|wider| last.bounds().grown(wider * BEST_VIEW))));
+        self.search(picture, [views], false)
+    }
+
+    fn search<const N: usize>(&self, picture: &Image<[u8; 3]>, groups: [Vec<Square>; N], thorough: bool) -> Vec<Face> {
         let mut faces: Vec<Face> = Vec::new();
         if picture.pixels.is_empty() {
             return faces;
         }
-        for views in searches(picture.width as f32, picture.height as f32) {
+        for views in groups {
             let mut sightings: Vec<Sighting> =
                 views.into_iter().flat_map(|view| self.detector.look(picture, view)).collect();
             sightings.sort_by(|a, b| b.score.total_cmp(&a.score));

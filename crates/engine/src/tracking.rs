@@ -95,7 +95,11 @@ impl Guidance {
 
     /// From some frames as they were tracked.
     pub fn judge_noise<'a>(&mut self, model: &Model, frames: impl Iterator<Item = &'a Measured>) {
-        let residual = |frame: &Measured| mean_miss(misses(model, &frame.start, &frame.observations).into_iter());
+        // The default losses suit a frame that patches tracked alone.
+        let residual = |frame: &Measured| match self.openings.iter().any(|[mark, _]| frame.observations[*mark].confidence() > 0.0) {
+            true => mean_miss(misses(model, &frame.start, &frame.observations).into_iter()),
+            false => Some(USUAL_RESIDUAL),
+        };
         self.coarseness = knob("COARSE", (median(frames.filter_map(residual)).unwrap_or(0.0) / USUAL_RESIDUAL).clamp(1.0, COARSEST));
     }
 }

@@ -25,6 +25,7 @@ pub struct Entry {
     pub shape: String,
     pub physique: Physique,
     antagonists: Vec<String>,
+    rivals: Vec<String>,
     /// Where it moves the skin most, and which way.
     pub action: Option<([f64; 2], [f64; 3])>,
 }
@@ -59,7 +60,7 @@ impl Atlas {
         if muscles.is_empty() {
             return Err(root.error("the atlas has no [[muscle]]").remedy("start from `mimetic preset atlas`"));
         }
-        let keys = ["name", "side", "facs", "region", "shapes", "antagonists", "muscles", "joint", "place", "pull", "rarity"];
+        let keys = ["name", "side", "facs", "region", "shapes", "antagonists", "muscles", "joint", "place", "pull", "rarity", "rivals"];
         for table in muscles {
             table.allow(&[&keys[..], &MUSCLE_KEYS].concat())?;
         }
@@ -102,6 +103,7 @@ impl Atlas {
                 shape,
                 physique: Physique::parse(table, &muscle_names)?,
                 antagonists,
+                rivals: table.optional("rivals", known_muscles)?.unwrap_or_default(),
                 action,
             });
             for node in table.get("shapes").map_or(&[][..], Node::items).iter().chain(table.get("name")) {
@@ -173,9 +175,18 @@ impl Atlas {
 
     /// Whether two channels pull against each other: a paired muscle does on its own side only.
     pub(crate) fn opposes(&self, a: &Muscle, b: &Muscle) -> bool {
+        self.pairs(a, b, |entry| &entry.antagonists)
+    }
+
+    /// Whether two channels seldom work together.
+    pub(crate) fn rivals(&self, a: &Muscle, b: &Muscle) -> bool {
+        self.pairs(a, b, |entry| &entry.rivals)
+    }
+
+    fn pairs(&self, a: &Muscle, b: &Muscle, list: fn(&Entry) -> &[String]) -> bool {
         let entry = |muscle: &Muscle| self.entries.iter().find(|entry| entry.muscle.anatomy == muscle.anatomy);
         let (Some(first), Some(second)) = (entry(a), entry(b)) else { return false };
-        let listed = first.antagonists.contains(&second.muscle.name) || second.antagonists.contains(&first.muscle.name);
+        let listed = list(first).contains(&second.muscle.name) || list(second).contains(&first.muscle.name);
         let both_split = a.side != first.muscle.side && b.side != second.muscle.side;
         listed && !(both_split && a.side != b.side)
     }

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use mimetic_core::{Camera, Clock, Image, Lens, Pose, Result, Vec3d};
+use mimetic_core::{Camera, Clock, Image, IoContext, Lens, Pose, Result, Vec3d};
 use mimetic_media::Encoder;
+use mimetic_vision::calibration;
 use rayon::prelude::*;
 
 use crate::{Person, performance};
@@ -68,6 +69,19 @@ impl Room {
         let mut video = Encoder::for_viewing(path, size, &self.clock, None)?;
         pictures.try_for_each(|picture| video.write(&picture))?;
         video.finish()
+    }
+
+    /// Writes `take.toml`, its calibration and a video for each camera. `picture` gives each view of each frame.
+    pub fn write_take(&self, folder: &Path, frames: usize, picture: impl Fn(usize, usize) -> Image<[u8; 3]> + Sync) -> Result<()> {
+        let names: Vec<String> = (1..=self.cameras.len()).map(|number| format!("cam{number}")).collect();
+        let mut take = "calibration = \"calibration.toml\"\nneutral_frame = 0\n".to_owned();
+        take.extend(names.iter().map(|name| format!("\n[[camera]]\nname = \"{name}\"\nmedia = \"{name}.mp4\"\n")));
+        std::fs::create_dir_all(folder).writing(folder)?;
+        for (name, text) in [("take.toml", take), ("calibration.toml", calibration::to_toml(&self.cameras, &names, "Rendered cameras"))] {
+            std::fs::write(folder.join(name), text).writing(&folder.join(name))?;
+        }
+        let write = |(view, name)| self.write_video(&folder.join(format!("{name}.mp4")), frames, |frame| picture(view, frame));
+        names.iter().enumerate().try_for_each(write)
     }
 
     /// How far a solve of the first frames is from the performance: the mean error of the activations above 0.1, of

@@ -1,5 +1,5 @@
 use mimetic_core::document::Node;
-use mimetic_core::{Anchor, Result};
+use mimetic_core::{Anchor, Result, Vec3};
 use mimetic_rig::{Anatomy, Region, Rig, select};
 
 use crate::{Kernel, Loss, LossSpec, Setup};
@@ -93,7 +93,11 @@ impl Objective {
     /// Widens the point losses' kernels by a factor, and makes the other losses heavier to match.
     pub fn coarsen(&mut self, factor: f64) {
         for term in &mut self.terms {
-            if term.on_points { term.scale *= factor } else { term.weight *= factor * factor }
+            match (term.on_points, term.loss.span()) {
+                (true, _) => term.scale *= factor,
+                (false, 1) => term.weight *= factor * factor,
+                (false, _) => term.weight *= factor.powf(crate::knob("SMOOTH", 1.0)),
+            }
         }
     }
 }
@@ -106,6 +110,22 @@ impl<'a> Subject<'a> {
 
     fn skin_points(&self) -> std::ops::Range<usize> {
         0..self.anchors.len() - self.landmarks
+    }
+
+    /// For each muscle, how it moves each anchor.
+    pub(crate) fn moves(&self) -> Vec<Vec<Vec3>> {
+        let mut all = vec![Vec::new(); self.rig.muscles().len()];
+        for (muscle, shape) in self.rig.primaries() {
+            let moves = shape.to_dense(self.rig.mesh.vertices.len());
+            all[muscle] = self.anchors.iter().map(|anchor| anchor.blend(&moves)).collect();
+        }
+        all
+    }
+
+    /// For each muscle, the mean square of those.
+    pub(crate) fn motions(&self) -> Vec<f64> {
+        let squares = |moves: &Vec<Vec3>| moves.iter().map(|moved| f64::from(moved.norm_squared())).sum::<f64>();
+        self.moves().iter().map(|moves| squares(moves) / self.anchors.len() as f64).collect()
     }
 
     pub fn muscles_named(&self, patterns: &Node) -> Result<Vec<usize>> {

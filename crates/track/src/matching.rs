@@ -9,7 +9,7 @@ use crate::redraw::{Drawing, repaint};
 use crate::stage::{Posed, Stage};
 use crate::texture::Texture;
 use crate::triangulate::Sighting;
-use crate::{Pyramid, patch};
+use crate::{Pyramid, knob, patch};
 
 /// A picture with a texture redrawn over it.
 pub(crate) struct Comparison<'a> {
@@ -34,7 +34,7 @@ impl<'a> Comparison<'a> {
     ) -> Self {
         let mut painting = repaint(stage, view, picture, posed, texture, scales.start);
         let visible = std::mem::take(&mut painting.visible);
-        let drawings = painting.into_drawings(scales.len());
+        let drawings = painting.into_drawings(scales.len().max(1 + usize::from(stage.is_faint && scales.start == 0)));
         let drawn_at = posed.points.iter().map(|point| stage.cameras[view].project(point).into()).collect();
         Self { stage, view, picture, finest: scales.start, drawings, drawn_at, visible }
     }
@@ -52,28 +52,33 @@ impl<'a> Comparison<'a> {
         count: usize,
         guess: impl Fn(usize) -> Option<Vector2<f64>>,
     ) -> Vec<Option<Sighting>> {
-        let (skin, level) = (self.stage.skin, self.stage.level + scale);
-        let (drawing, picture) = (&self.drawings[scale - self.finest], &self.picture.detail[scale]);
-        let size = f64::from(1 << level);
+        let skin = self.stage.skin;
         let mut sightings = vec![None; count];
         // Going down the picture keeps the rows in cache.
         let mut order: Vec<usize> = (0..count).filter(|&anchor| self.visible[anchor]).collect();
         order.sort_unstable_by_key(|&anchor| self.drawn_at[anchor].y as i32);
         for anchor in order {
             let (drawn_at, Some(guess)) = (self.drawn_at[anchor], guess(anchor)) else { continue };
-            let centre = drawn_at.map(|at| to_level(at as f32, level));
-            let guess = ((guess - drawn_at) / size).cast();
             let loose = skin.loose[skin.local_anchors[anchor].vertices[0] as usize];
+            // A lid is too small for a wider patch.
+            let is_helped = scale == 0 && self.stage.is_faint && skin.coarse_neighbours[anchor].is_some();
+            let wider = is_helped.then(|| self.find(1, true, drawn_at, loose, guess)).flatten();
+            let wider = wider.map(|seen| Sighting { information: seen.information * knob("WIDE", 0.5), ..seen });
             // Pores are faint, so the finest scale needs more of them.
-            let found = match scale {
-                0 => with_wide!(|zero| patch::find::<_, 16, 2>(zero, drawing, picture, centre, loose, guess)),
-                _ => with_wide!(|zero| patch::find::<_, 8, 1>(zero, drawing, picture, centre, loose, guess)),
-            };
-            sightings[anchor] = found.map(|found| Sighting {
-                pixel: drawn_at + found.shift.cast() * size,
-                information: found.information.cast() / (size * size),
-            });
+            let own = self.find(scale, scale == 0, drawn_at, loose, wider.map_or(guess, |seen| seen.pixel));
+            sightings[anchor] = own.into_iter().chain(wider).reduce(Sighting::joined);
         }
         sightings
+    }
+
+    fn find(&self, scale: usize, is_large: bool, drawn_at: Vector2<f64>, loose: bool, guess: Vector2<f64>) -> Option<Sighting> {
+        let (drawing, picture) = (&self.drawings[scale - self.finest], &self.picture.detail[scale]);
+        let (level, size) = (self.stage.level + scale, f64::from(1 << (self.stage.level + scale)));
+        let (centre, guess) = (drawn_at.map(|at| to_level(at as f32, level)), ((guess - drawn_at) / size).cast());
+        let found = match is_large {
+            true => with_wide!(|zero| patch::find::<_, 16, 2>(zero, drawing, picture, centre, loose, guess)),
+            false => with_wide!(|zero| patch::find::<_, 8, 1>(zero, drawing, picture, centre, loose, guess)),
+        }?;
+        Some(Sighting { pixel: drawn_at + found.shift.cast() * size, information: found.information.cast() / (size * size) })
     }
 }

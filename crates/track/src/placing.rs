@@ -66,6 +66,7 @@ pub(crate) fn place_others(
     state: &FrameState,
     lead: usize,
     others: impl IntoIterator<Item = usize>,
+    doubt: Doubt,
 ) {
     for other in others {
         let Some(sized) = pictures[lead].as_ref().zip(pictures[other].as_ref()) else { continue };
@@ -73,7 +74,7 @@ pub(crate) fn place_others(
             let (mut head, mut cameras) = (stage.head(), stage.cameras.clone());
             let (pair, mut two) = ([lead, other], [lead, other].map(|view| cameras[view].clone()));
             let matches = match_pair(stage, &stage.pose(state), pair, sized.into(), scale);
-            register(&matches, &mut head, &mut two, Doubt::Usual);
+            register(&matches, &mut head, &mut two, doubt);
             cameras[other] = two[1].clone();
             stage.place(stage.head(), &cameras);
         }

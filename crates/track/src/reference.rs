@@ -3,10 +3,14 @@ use mimetic_core::{Camera, FrameState, HeadFrame, Picture, SurfacePoint, Vec3d};
 use crate::eyes::eyes_are_open;
 use crate::locate::find_head_despite_a_bump;
 use crate::placing::{place_exactly, place_others};
+use crate::register::Doubt;
 use crate::stage::{Stage, both, each, pixel_mm};
 use crate::stereo::{match_pair, surface};
 use crate::texture::{Paint, Texture, paint};
 use crate::{Pyramid, Settings, Skin};
+
+/// With less of the skin than this matched between two views, it is faint.
+const CLEAR_SKIN: f32 = 0.45;
 
 /// The face in one frame, which every other frame is matched against.
 pub struct Reference<'a> {
@@ -87,7 +91,7 @@ impl<'a> Reference<'a> {
         let (Stage { skin, level, .. }, found) = (&self.stage, &self.stage.cameras);
         let mut stage = Stage::new(skin, &[found, &cameras[found.len()..]].concat(), self.head(), *level);
         let pictures = each_pyramid(pictures, stage.level);
-        place_others(&mut stage, &pictures, &self.state, 0, found.len()..cameras.len());
+        place_others(&mut stage, &pictures, &self.state, 0, found.len()..cameras.len(), Doubt::SecondAlone);
         let mut reference = Self::new(stage, self.state, pictures);
         reference.survey(is_at_rest);
         reference
@@ -125,9 +129,15 @@ impl<'a> Reference<'a> {
         let misfits = heights.iter().filter(|own| 2 * matched(own) > best).map(|own| misfit_and_noise(stage.skin, own));
         [self.appearance.misfit, self.appearance.noise] = misfits.min_by(|a, b| a[0].total_cmp(&b[0])).unwrap_or_default();
         self.appearance.matched = best as f32 / posed.points.len() as f32;
-        if is_known {
+        // On faint skin it is mostly the noise of that one frame.
+        if is_known && !stage.is_faint {
             self.appearance.surface_bias = heights;
         }
+    }
+
+    /// Whether enough of the skin's grain shows for patches alone to follow it.
+    pub fn is_clear(&self) -> bool {
+        !self.stage.is_faint && self.appearance.matched >= CLEAR_SKIN
     }
 
     /// How far stereo scatters about the skin, in millimetres.

@@ -14,6 +14,8 @@ pub(crate) struct Stage<'a> {
     pub pairs: Vec<[usize; 2]>,
     /// How many times the pictures are halved for the finest scale.
     pub level: usize,
+    /// Whether the skin's grain is lost in the noise, so that wider patches must help.
+    pub is_faint: bool,
     /// Every anchor.
     pub fine: Model<'a>,
     /// The first few, which are enough at small scales.
@@ -33,7 +35,7 @@ impl<'a> Stage<'a> {
     pub fn new(skin: &'a Skin<'a>, cameras: &[Camera], head: HeadFrame, level: usize) -> Self {
         let model = |count: usize| Model::new(skin.rig, &skin.anchors[..count], head, cameras);
         let pairs = pairs(skin, cameras, &head);
-        Self { skin, cameras: cameras.to_vec(), pairs, level, fine: model(skin.anchors.len()), coarse: model(skin.coarse) }
+        Self { skin, cameras: cameras.to_vec(), pairs, level, is_faint: false, fine: model(skin.anchors.len()), coarse: model(skin.coarse) }
     }
 
     pub fn place(&mut self, head: HeadFrame, cameras: &[Camera]) {

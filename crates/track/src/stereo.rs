@@ -75,7 +75,7 @@ pub(crate) fn surface(stage: &Stage, matches: &[StereoMatch], scale: usize) -> V
     let mut surface = vec![SurfacePoint::default(); stage.skin.anchors.len()];
     let Some(&StereoMatch { pair, .. }) = matches.first() else { return surface };
     let cameras = pair.map(|view| stage.cameras[view].clone());
-    let (eye, tolerance) = (cameras[1].position(), stage.pixel_mm(scale));
+    let (eye, tolerance) = (cameras[1].position(), stage.pixel_mm(scale.max(stage.is_faint.into())));
     for StereoMatch { anchor, point, normal, sighting, .. } in matches {
         // The patch was cut from the second picture, so its place there is as good as exact.
         let information = Matrix2::identity() * sighting.information.trace();

@@ -61,6 +61,13 @@ impl Pass {
     }
 }
 
+impl From<Pass> for Tracked {
+    fn from(Pass { state, observations, posed, visible, counts, .. }: Pass) -> Self {
+        let status = Status::of(&counts);
+        Self { status, state, observations, drawn: (status.cameras() > 1).then_some((posed, visible)) }
+    }
+}
+
 impl<'a> Tracker<'a> {
     pub fn new(reference: &'a Reference<'a>) -> Self {
         let recent = [reference.state.clone(), reference.state.clone()];
@@ -103,8 +110,12 @@ impl<'a> Tracker<'a> {
         }
         self.memory.usual_confidence += 0.1 * (pass.confidence() - self.memory.usual_confidence);
         self.memory.recent = [self.memory.recent[1].clone(), pass.state.clone()];
-        let (status, Pass { state, observations, posed, visible, .. }) = (Status::of(&pass.counts), pass);
-        Tracked { status, state, observations, drawn: (status.cameras() > 1).then_some((posed, visible)) }
+        pass.into()
+    }
+
+    /// One frame by itself, from about where the face is `expected`.
+    pub(crate) fn refine(&self, pictures: Pictures, expected: FrameState) -> Tracked {
+        self.follow(pictures, expected).into()
     }
 
     fn unmeasured(&mut self, status: Status) -> Tracked {

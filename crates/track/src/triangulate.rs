@@ -12,6 +12,15 @@ pub(crate) struct Sighting {
     pub information: Matrix2<f64>,
 }
 
+impl Sighting {
+    /// With another measure of the same point.
+    pub fn joined(self, other: Self) -> Self {
+        let information = self.information + other.information;
+        let spread = (information + Matrix2::identity() * 1e-6).try_inverse().unwrap_or_default();
+        Self { pixel: self.pixel + spread * other.information * (other.pixel - self.pixel), information }
+    }
+}
+
 /// A sighting, seen from the guess.
 #[derive(Clone, Copy)]
 struct Ray {

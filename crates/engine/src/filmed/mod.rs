@@ -20,8 +20,6 @@ pub use scout::{Scout, Staged, stretches};
 use crate::tracking::{LONGEST_BOOM, reach};
 use crate::{Guidance, Part, Sink, Source, Tracking};
 
-/// With less of the skin than this matched between two views, patches alone would soon lose it.
-const CLEAR_SKIN: f32 = 0.45;
 /// Frames that come slower than this many a second are photographs, and say nothing of each other.
 const SLOWEST_FILM: f64 = 8.0;
 
@@ -51,7 +49,7 @@ impl<'a> Filmed<'a> {
         let may_skip = skin.rig.reading.marks.is_empty() && is_film(footage) && knob("GUIDE", 0.0) < 1.0;
         let unguided = may_skip.then(alone).flatten();
         let holds = |reference: &Reference| {
-            (reference.matched() >= CLEAR_SKIN && reach(reference.cameras(), &reference.head()) < LONGEST_BOOM) || knob("GUIDE", 0.0) < 0.0
+            (reference.is_clear() && reach(reference.cameras(), &reference.head()) < LONGEST_BOOM) || knob("GUIDE", 0.0) < 0.0
         };
         let plainly = |chosen| Self { footage, settings, skin, chosen, guided: None };
         if unguided.as_ref().is_some_and(|found| found.as_ref().is_ok_and(|chosen| holds(&chosen.reference))) {

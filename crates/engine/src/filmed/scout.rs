@@ -189,7 +189,7 @@ impl Staged {
             None => format!("frame {frame}, whose expression was estimated"),
         };
         let reference = Reference::guided(skin, &mut self.seated, &scout.pictures(best)?, &settings);
-        if mimetic_track::knob("DUMP", 0.0) > 0.0 { eprintln!("{source}: matched {:.2} misfit {:.2} noise {:.2} stray {:.2} turns {:?}", reference.matched(), reference.misfit(), reference.noise(), self.seated.stray, reference.cameras().iter().zip(&scout.brief.footage.cameras).map(|(a, b)| a.pose.rotation.angle_to(&b.pose.rotation).to_degrees()).collect::<Vec<_>>()); }
+        if mimetic_track::knob("DUMP", 0.0) > 0.0 { eprintln!("{source}: matched {:.2}  misfit {:.2} noise {:.2} stray {:.2} turns {:?}", reference.matched(), reference.misfit(), reference.noise(), self.seated.stray, reference.cameras().iter().zip(&scout.brief.footage.cameras).map(|(a, b)| a.pose.rotation.angle_to(&b.pose.rotation).to_degrees()).collect::<Vec<_>>()); }
         // Marks give no depth, so the muscles have taken up none of a stranger's form.
         let misfit = Misfit { millimetres: reference.misfit(), expression_is_estimated: false, noise: reference.noise() };
         judge(&source, misfit)?;

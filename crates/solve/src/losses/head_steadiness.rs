@@ -1,5 +1,8 @@
 use crate::{Frame, Loss, LossType, Residuals, Setup, Variable};
 
+/// An acceleration counts as the speed that it adds in so many sixtieths of a second.
+const SPAN_TICKS: f64 = 3.0;
+
 struct HeadSteadiness {
     /// Turns each slip value into millimetres.
     gains: [f64; 6],
@@ -22,7 +25,7 @@ fn build(setup: &Setup) -> Result<Box<dyn Loss>, String> {
     if radius < 0.0 {
         return Err("`radius` cannot be negative".to_owned());
     }
-    let stencil = if setup.subject.is_head_free { vec![1.0, -2.0, 1.0] } else { vec![-1.0, 1.0] };
+    let stencil = if setup.subject.is_head_free { [1.0, -2.0, 1.0].map(|entry| entry * SPAN_TICKS).into() } else { vec![-1.0, 1.0] };
     let per_tick = setup.frames_per_tick().powi(stencil.len() as i32 - 1);
     Ok(Box::new(HeadSteadiness { gains: [radius, radius, radius, 1.0, 1.0, 1.0].map(|gain| gain * per_tick), stencil }))
 }

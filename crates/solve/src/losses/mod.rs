@@ -16,6 +16,7 @@ mod rest;
 mod sparsity;
 mod symmetry;
 mod tracked_point;
+mod tremor;
 mod velocity;
 
 pub use antagonist::Antagonist;
@@ -40,6 +41,7 @@ pub(crate) fn built_in() -> Vec<LossType> {
         rarity::loss_type(),
         velocity::loss_type(),
         acceleration::loss_type(),
+        tremor::loss_type(),
         antagonist::loss_type(),
         symmetry::loss_type(),
         head_steadiness::loss_type(),

@@ -18,6 +18,8 @@ use crate::triangulate::{Sighting, triangulate_counting};
 const SHUT_LIDS: f32 = 0.2;
 /// Between these gaps in millimetres, lips go from surely shut to surely as far apart as they seem.
 const SHUT_LIPS: [f32; 2] = [0.6, 2.5];
+/// An eye's lids are within this many millimetres of its iris.
+const EYE_REACH: f32 = 25.0;
 /// A mark whose error is this many millimetres counts half as much as a perfect point.
 const TOLERANCE: f64 = 1.0;
 /// The kernel's width in each round of a fit from nothing, in millimetres. A warm one takes the last.
@@ -45,12 +47,13 @@ impl Restraint {
     fn new((rig, anatomy): (&Rig, &Anatomy), marks: &Marks, anchors: &[Anchor]) -> Self {
         let after = |pair: &[usize; 2]| pair.map(|mark| anchors.len() - marks.all.len() + mark);
         let openings: Vec<_> = marks.openings.iter().map(after).collect();
-        Self(Opening::new(&Subject { openings: &openings, ..Subject::new(rig, anatomy, anchors) }), Rarity::new(rig, anchors))
+        let subject = Subject { openings: &openings, ..Subject::new(rig, anatomy, anchors) };
+        Self(Opening::new(&subject), Rarity::new(&subject))
     }
 
     pub fn objective(&self) -> Objective {
         let plain = (Kernel::None, 1.0);
-        Objective::default().with(self.0.clone(), knob("OPEN", 0.2), plain, 1).with(self.1.clone(), knob("RARE", 0.01), plain, 1)
+        Objective::default().with(self.0.clone(), knob("OPEN", 0.2), plain, 1).with(self.1.clone(), knob("RARE", 0.005), plain, 1)
     }
 }
 
@@ -128,6 +131,16 @@ impl<'a> Guide<'a> {
         points
     }
 
+    /// How far the lids around an iris are open at these `points`, from 0 for shut to 1 for their rest.
+    fn openness(&self, iris: usize, points: &[Vec3]) -> f32 {
+        let lids = self.marks.openings.iter().zip(&self.gaps).filter(|(pair, _)| self.marks.features[pair[0]] == Feature::Lid);
+        let around = lids.filter(|(pair, _)| (points[pair[0]] - points[iris]).norm() < EYE_REACH);
+        let share = |(&[upper, lower], &[rest, shut]): (&[usize; 2], &[f32; 2])| {
+            (self.anatomy.axes[1].dot(&(points[upper] - points[lower])) - shut) / (rest - shut)
+        };
+        mimetic_core::median(around.map(share)).unwrap_or(1.0)
+    }
+
     /// How well a view shows a mark that is at this place, from 0 to 1.
     pub(crate) fn clearness(&self, view: usize, mark: usize, place: &Vec3d, pose: &Pose) -> f64 {
         let camera = &self.model.cameras[view];
@@ -141,15 +154,19 @@ impl<'a> Guide<'a> {
         let (places, pose) = (self.model.positions(state), self.model.head.pose(&state.slip));
         let of_view = |(view, rays): (usize, &Option<Vec<Vec3d>>)| {
             let (camera, seen) = (&self.model.cameras[view], self.lifted(view, rays.as_ref()?, &places, &pose));
+            let points = self.corrected(view, &seen);
             let sighting = |(mark, point): (usize, &Vec3)| {
+                // The network places an iris even behind shut lids.
+                let is_iris = self.marks.features[mark] == Feature::Iris;
+                let shown = if is_iris { f64::from(ease(0.25, 0.6, self.openness(mark, &points))) } else { 1.0 };
                 let pixels_per_mm = camera.lens.focal[0] / camera.to_local(&places[mark]).z;
                 let variance = (self.marks.features[mark].spread() * pixels_per_mm).powi(2);
                 Sighting {
                     pixel: camera.project(&pose.transform_point(&point.cast().into()).coords).into(),
-                    information: Matrix2::identity() * (self.clearness(view, mark, &places[mark], &pose) / variance),
+                    information: Matrix2::identity() * (shown * self.clearness(view, mark, &places[mark], &pose) / variance),
                 }
             };
-            Some(self.corrected(view, &seen).iter().enumerate().map(sighting).collect::<Vec<_>>())
+            Some(points.iter().enumerate().map(sighting).collect::<Vec<_>>())
         };
         let sightings: Vec<_> = rays.iter().enumerate().map(of_view).collect();
         let observe = |(mark, place): (usize, &Vec3d)| {

@@ -27,9 +27,4 @@ pub use spotter::Spotter;
 pub use tracker::GuidedTracker;
 pub use trail::Trail;
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<std::collections::HashMap<String, f64>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    KNOBS.get(name).copied().unwrap_or(default)
-}
+pub use mimetic_solve::knob;

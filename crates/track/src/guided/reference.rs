@@ -1,6 +1,6 @@
 //! A reference from a frame in which the marks have placed the head.
 
-use mimetic_core::{Anchor, Picture, Vec3};
+use mimetic_core::{Anchor, FrameState, HeadFrame, Picture, Vec3};
 
 use super::Seated;
 use crate::placing::place_others;
@@ -18,27 +18,43 @@ fn sized(pictures: &[Option<Pyramid>], [first, second]: [usize; 2]) -> Option<[&
     Some([pictures[first].as_ref()?, pictures[second].as_ref()?])
 }
 
+/// Moves the head, and turns the cameras, until every pair of views agrees with the rig.
+fn settle(stage: &mut Stage, state: &FrameState, pictures: &[Option<Pyramid>], scales: &[usize]) {
+    for &scale in scales {
+        let (posed, mut cameras, mut slips) = (stage.pose(state), stage.cameras.clone(), Vec::new());
+        for (pair, sized) in stage.pairs.iter().filter_map(|&pair| Some((pair, sized(pictures, pair)?))) {
+            let (mut head, mut two) = (stage.head(), pair.map(|view| cameras[view].clone()));
+            register(&match_pair(stage, &posed, pair, sized, scale), &mut head, &mut two, Doubt::Usual);
+            slips.push(stage.head().slip(&head.base));
+            cameras[pair[1]] = two[1].clone();
+        }
+        let mean = std::array::from_fn(|axis| slips.iter().map(|slip| slip[axis] / slips.len() as f64).sum());
+        stage.place(HeadFrame { base: stage.head().pose(&mean), ..stage.head() }, &cameras);
+    }
+    if let [[lead, _], _, ..] = stage.pairs[..] {
+        let others = (0..pictures.len()).filter(|view| *view != lead);
+        place_others(stage, pictures, state, lead, others, Doubt::SecondAlone);
+    }
+}
+
 impl<'a> Reference<'a> {
     /// From the `pictures` of the best glimpse. Stereo places the head more exactly, and the marks are moved to match.
     pub fn guided(skin: &'a Skin<'a>, seated: &mut Seated, pictures: &[Option<Picture>], settings: &Settings) -> Self {
-        let (mut stage, state) = (stage(skin, seated, settings), seated.state.clone());
+        let (stage, state) = (stage(skin, seated, settings), &seated.state);
         let pictures = each_pyramid(pictures, stage.level);
-        for scale in [2, 2, 1, 1, 0, 0] {
-            let (posed, mut cameras, mut slips) = (stage.pose(&state), stage.cameras.clone(), Vec::new());
-            for (pair, sized) in stage.pairs.iter().filter_map(|&pair| Some((pair, sized(&pictures, pair)?))) {
-                let (mut head, mut two) = (stage.head(), pair.map(|view| cameras[view].clone()));
-                register(&match_pair(&stage, &posed, pair, sized, scale), &mut head, &mut two, Doubt::Usual);
-                slips.push(stage.head().slip(&head.base));
-                cameras[pair[1]] = two[1].clone();
-            }
-            let mean = std::array::from_fn(|axis| slips.iter().map(|slip| slip[axis] / slips.len() as f64).sum());
-            stage.place(mimetic_core::HeadFrame { base: stage.head().pose(&mean), ..stage.head() }, &cameras);
+        let settled = |mut stage: Stage<'a>, scales: &[usize]| {
+            settle(&mut stage, state, &pictures, scales);
+            let mut reference = Self::new(stage, state.clone(), pictures.clone());
+            reference.survey(true);
+            reference
+        };
+        let mut reference = settled(stage, &[2, 2, 1, 1, 0, 0]);
+        if !reference.is_clear() && (!reference.stage.pairs.is_empty() || super::knob("FAINT", 0.0) > 0.0) {
+            reference = settled(Stage { is_faint: true, ..reference.stage }, &[0, 0, 0]);
         }
         let posed = skin.rig.posed(&state.activations);
         let places: Vec<Vec3> = seated.marks.all.iter().map(|mark| mark.anchor.blend(&posed)).collect();
-        seated.marks.realign(&places, [(seated.head.base, &seated.cameras), (stage.head().base, &stage.cameras)]);
-        let mut reference = Self::new(stage, state, pictures);
-        reference.survey(true);
+        seated.marks.realign(&places, [(seated.head.base, &seated.cameras), (reference.head().base, reference.cameras())]);
         reference
     }
 }
@@ -52,10 +68,10 @@ pub fn measure_relief(
     settings: &Settings,
     scale: usize,
 ) -> Vec<(Anchor, Vec3, f32)> {
-    let mut stage = stage(skin, seated, settings);
+    let mut stage = Stage { is_faint: super::knob("RFAINT", 1.0) > 0.0, ..stage(skin, seated, settings) };
     let (pictures, pairs, mut moves) = (each_pyramid(pictures, stage.level), stage.pairs.clone(), Vec::new());
     for (pair, sized) in pairs.iter().filter_map(|&pair| Some((pair, sized(&pictures, pair)?))) {
-        place_others(&mut stage, &pictures, &seated.state, pair[0], [pair[1]]);
+        place_others(&mut stage, &pictures, &seated.state, pair[0], [pair[1]], Doubt::Usual);
         let (posed, eye) = (stage.pose(&seated.state), stage.cameras[pair[0]].position().cast::<f32>());
         let found = surface(&stage, &match_pair(&stage, &posed, pair, sized, scale), scale);
         for ((anchor, point), found) in skin.anchors.iter().zip(&posed.points).zip(found) {

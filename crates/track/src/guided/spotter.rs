@@ -4,6 +4,9 @@ use mimetic_core::{Image, Vec3};
 use mimetic_detect::{Face, Networks};
 use serde::{Deserialize, Serialize};
 
+/// A full search is slow, so while the face is gone one is made only every so many pictures.
+const SEARCH_EVERY: usize = 8;
+
 /// A face's middle and its size, in pixels.
 type Place = [f32; 3];
 
@@ -16,6 +19,8 @@ pub struct Spotter {
     last: Option<Face>,
     /// Where other people were, when the picture was last searched.
     others: Vec<Place>,
+    /// Pictures since it was last seen.
+    misses: usize,
 }
 
 fn place(face: &Face) -> Place {
@@ -40,10 +45,14 @@ impl Spotter {
         let followed = self.last.as_ref().filter(|_| follows || self.others.is_empty());
         let face = followed.and_then(|last| networks.follow(picture, last)).or_else(|| {
             let is_choosing = self.last.is_none() && self.wanted.is_some();
-            self.choose(networks.find(picture, is_choosing || !self.others.is_empty()))
-        })?;
-        self.last = Some(face.clone());
-        Some(face)
+            self.choose(match is_choosing || self.misses.is_multiple_of(SEARCH_EVERY) {
+                true => networks.find(picture, is_choosing || !self.others.is_empty()),
+                false => networks.glance(picture, self.last.as_ref()),
+            })
+        });
+        self.misses = if face.is_some() { 0 } else { self.misses + 1 };
+        self.last = face.clone().or(self.last.take());
+        face
     }
 
     /// From among faces that come largest first.

@@ -1,6 +1,6 @@
 //! Follows a face by its marks, by patches of the reference, and by patches of the frame before.
 
-use mimetic_core::{Anchor, FrameState, Observation, Vec3, Vec3d};
+use mimetic_core::{Anchor, FrameState, Observation, Vec3, Vec3d, median};
 use mimetic_detect::Face;
 use mimetic_solve::Model;
 use nalgebra::Vector2;
@@ -15,7 +15,7 @@ use crate::matching::Comparison;
 use crate::stage::{Posed, each};
 use crate::texture::{Texture, paint_through};
 use crate::triangulate::{Sighting, triangulate_counting};
-use crate::{Pictures, Reference, Status, Tracked};
+use crate::{Pictures, Reference, Status, Tracked, Tracker};
 
 /// The marks bring the skin near enough for this many scales.
 const SCALES: usize = 3;
@@ -99,19 +99,57 @@ impl<'a> GuidedTracker<'a> {
         };
         let rays = rays(self.guide.marks, &self.reference.stage.cameras, &faces);
         let pass = match self.trail.is_fresh.then(|| self.predict(&rays)).flatten() {
-            Some(expected) => self.pass(&shown, Some(before), &rays, expected),
+            Some(expected) => match self.by_patches(pictures, &rays, &expected) {
+                Some(tracked) => return tracked,
+                None => self.pass(&shown, Some(before), &rays, expected),
+            },
             None => {
                 let first = self.pass(&shown, None, &rays, self.guide.fit(&rays, placed, false, &[]));
-                self.pass(&shown, None, &rays, first.state)
+                match self.by_patches(pictures, &rays, &first.state) {
+                    Some(tracked) => return tracked,
+                    None => self.pass(&shown, None, &rays, first.state),
+                }
             }
         };
         let Pass { state, observations, posed, visible, slack, counts } = pass;
         let marks = &observations[self.reference.stage.skin.anchors.len()..];
-        let misses = marks.iter().zip(self.guide.model.positions(&state)).map(|(seen, fitted)| {
-            if seen.confidence() > 0.0 { seen.position - fitted.cast() } else { Vec3::zeros() }
-        });
-        self.trail = Trail { state: state.clone(), is_fresh: self.is_film, misses: misses.collect(), slack };
+        self.trail = Trail { state: state.clone(), is_fresh: self.is_film, misses: self.misses(marks, &state), slack };
         Tracked { status: Status::of(&counts), state, observations, drawn: Some((posed, visible)) }
+    }
+
+    fn misses(&self, marks: &[Observation], state: &FrameState) -> Vec<Vec3> {
+        let miss = |(seen, fitted): (&Observation, Vec3d)| (seen.position - fitted.cast()) * f32::from(seen.confidence() > 0.0);
+        marks.iter().zip(self.guide.model.positions(state)).map(miss).collect()
+    }
+
+    /// An actor's own rig follows stereo patches more exactly than any mark can be placed, so the marks only check it.
+    fn by_patches(&mut self, pictures: Pictures, rays: &Rays, expected: &FrameState) -> Option<Tracked> {
+        let stage = &self.reference.stage;
+        let is_own_rig = stage.skin.rig.reading.marks.is_empty();
+        if !(is_own_rig && self.is_film && pictures.iter().flatten().count() > 1) {
+            return None;
+        }
+        let mut tracked = Tracker::new(self.reference).refine(pictures, expected.clone());
+        let marks = self.guide.observe(rays, &tracked.state, &mut []);
+        let misses = self.misses(&marks, &tracked.state);
+        let (marks, up) = (self.guide.marks, stage.head().pose(&tracked.state.slip).rotation.cast() * stage.skin.anatomy.axes[1]);
+        let off = |feature: Feature| {
+            let own = misses.iter().zip(&marks.features).filter(|(_, own)| **own == feature);
+            median(own.map(|(miss, _)| miss.xy().norm())).unwrap_or(0.0)
+        };
+        let ajar = |feature: Feature| {
+            let own = marks.openings.iter().filter(|pair| marks.features[pair[0]] == feature);
+            median(own.map(|&[upper, lower]| up.dot(&(misses[upper] - misses[lower])).abs())).unwrap_or(0.0)
+        };
+        let all = [off(Feature::OuterLip), off(Feature::Brow), ajar(Feature::InnerLip), ajar(Feature::Lid)];
+        if knob("DUMP", 0.0) > 1.0 { eprintln!("check {:.3} {all:.1?}", tracked.confidence()); }
+        if tracked.confidence() < knob("LOST", 0.05) as f32 || all.iter().any(|off| *off > knob("AGREE", 4.0) as f32) {
+            return None;
+        }
+        let slack = vec![Some(vec![Slack::default(); stage.skin.anchors.len()]); pictures.len()];
+        tracked.observations.extend(vec![Observation::default(); misses.len()]);
+        self.trail = Trail { state: tracked.state.clone(), is_fresh: true, misses, slack };
+        Some(tracked)
     }
 
     /// The last state, moved as the marks have moved since, unless they jumped as they do at a cut.
