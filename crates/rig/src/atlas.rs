@@ -178,9 +178,10 @@ impl Atlas {
         self.pairs(a, b, |entry| &entry.antagonists)
     }
 
-    /// Whether two channels seldom work together.
+    /// Whether two channels seldom work together. One that pulls to a side is helped by that side's muscles.
     pub(crate) fn rivals(&self, a: &Muscle, b: &Muscle) -> bool {
-        self.pairs(a, b, |entry| &entry.rivals)
+        let pulls_aside = |muscle: &Muscle| self.entries.iter().any(|entry| entry.muscle.name == muscle.name && matches!(entry.muscle.side, Side::Left | Side::Right));
+        self.pairs(a, b, |entry| &entry.rivals) && !(a.side == b.side && (pulls_aside(a) || pulls_aside(b)))
     }
 
     fn pairs(&self, a: &Muscle, b: &Muscle, list: fn(&Entry) -> &[String]) -> bool {

@@ -9,8 +9,12 @@ const LEAST_MOTION: f64 = 1.0;
 /// Two rivals cost about this times the square of the weaker, unless both are fainter than the second.
 const RIVALRY: f64 = 60.0;
 const FAINTEST: f64 = 0.1;
-/// One side at full activation and the other at rest: for the skin, and for the eyes, which move as a pair.
-const LOPSIDED: [f64; 2] = [1.0, 4.0];
+/// One side working and the other at rest: for the skin, for the eyes, and for eyes that cross.
+const LOPSIDED: f64 = 1.0;
+const ASTRAY: f64 = 4.0;
+const CROSSED: f64 = 0.3;
+/// The cost of that grows more slowly beyond this, where it is no longer noise.
+const PLAINLY_LOPSIDED: f64 = 0.2;
 
 /// A muscle's motion counts in all directions, so one that mostly moves the skin towards an only camera is held back most.
 #[derive(Clone)]
@@ -18,8 +22,8 @@ pub struct Rarity {
     /// Each muscle, and the root of its cost at full activation.
     gains: Vec<(usize, f64)>,
     rivals: Vec<[usize; 2]>,
-    /// Muscles that usually work alike, and the root of the cost of one alone.
-    partners: Vec<([usize; 2], f64)>,
+    /// Muscles that usually work alike, and the root of the cost of each one alone.
+    partners: Vec<([usize; 2], [f64; 2])>,
     /// Some of the network's points, which show whether it measured a frame.
     marks: Vec<usize>,
 }
@@ -37,15 +41,17 @@ pub fn loss_type() -> LossType {
 }
 
 /// An eye that looks in goes with the other looking out.
-fn partner(rig: &Rig, ways: &[Vec3], muscle: usize) -> Option<([usize; 2], f64)> {
+fn partner(rig: &Rig, ways: &[Vec3], muscle: usize) -> Option<([usize; 2], [f64; 2])> {
     let (own, mirror) = (&rig.muscles()[muscle], rig.muscles()[muscle].mirror?);
     let is_gaze = own.region.as_deref() == Some("eyes");
-    let other = match is_gaze && ways[muscle].dot(&ways[mirror]) < 0.0 {
-        true => *rig.muscles()[mirror].antagonists.first()?,
-        false => mirror,
+    let is_sideways = is_gaze && ways[muscle].dot(&ways[mirror]) < 0.0;
+    let other = if is_sideways { *rig.muscles()[mirror].antagonists.first()? } else { mirror };
+    let alone = |muscle: usize| match rig.muscles()[muscle].anatomy.as_deref() {
+        Some("rectus_medialis") => knob("CROSS", CROSSED),
+        _ if is_gaze => knob("YOKE", ASTRAY),
+        _ => knob("LOP", LOPSIDED),
     };
-    let _ = LOPSIDED;
-    (muscle < other).then(|| ([muscle, other], if is_gaze { knob("YOKE", 4.0) } else { knob("LOP", 1.0) }.sqrt()))
+    (muscle < other).then(|| ([muscle, other], [muscle, other].map(|muscle| alone(muscle).sqrt())))
 }
 
 impl Rarity {
@@ -76,8 +82,11 @@ impl Loss for Rarity {
             let slope = |own: f64, other: f64| rivalry * other / size * (1.0 - (own / size).powi(2));
             out.squared(rivalry * x * y / size, &[(Variable::muscle(a), slope(x, y)), (Variable::muscle(b), slope(y, x))]);
         }
-        for &([a, b], gain) in &self.partners {
-            out.squared(gain * (levels[a] - levels[b]), &[(Variable::muscle(a), gain), (Variable::muscle(b), -gain)]);
+        for &([a, b], gains) in &self.partners {
+            let lead = levels[a] - levels[b];
+            let (gain, spread) = (gains[usize::from(lead < 0.0)], 1.0 + (lead / knob("PLAIN", PLAINLY_LOPSIDED)).powi(2));
+            let slope = gain * (spread + 1.0) / (2.0 * spread.powf(1.25));
+            out.squared(gain * lead / spread.powf(0.25), &[(Variable::muscle(a), slope), (Variable::muscle(b), -slope)]);
         }
     }
 }
