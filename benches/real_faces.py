@@ -20,7 +20,9 @@ with mediapipe.solutions.face_mesh.FaceMesh(refine_landmarks=True) as mesh:
 def report(what: str, usage: Usage, result: Path) -> float:
     frames = len((result / "curves.csv").read_text().splitlines()) - 1
     each = 1000 * usage.seconds / frames
-    print(f"{what:32} {frames:6} frames {usage.seconds:6.1f} s {each:6.1f} ms a frame {usage.peak_mb:5.0f} MB", flush=True)
+    print(
+        f"{what:32} {frames:6} frames {usage.seconds:6.1f} s {each:6.1f} ms a frame {usage.peak_mb:5.0f} MB", flush=True
+    )
     if usage.peak_mb > MOST_MB:
         sys.exit(f"the target is {MOST_MB} MB")
     return each

@@ -116,11 +116,7 @@ fn film_sized() {
 
     let (config, anatomy) =
         (Config::load(None, &[], &Registry::built_in()).unwrap(), Anatomy::new(&rig, &Atlas::built_in()));
-    let objective = Objective::new(
-        &config.losses,
-        Subject::new(&rig, &anatomy, &anchors),
-    )
-    .unwrap();
+    let objective = Objective::new(&config.losses, Subject::new(&rig, &anatomy, &anchors)).unwrap();
     let (mut miss, started) = (0.0, Instant::now());
     solve_take(
         &model,

@@ -16,7 +16,6 @@ import pytest
 from outside import read_table
 
 
-
 def checkout(name):
     folder = Path(os.environ["REAL"]) / name
     if not folder.is_dir():
@@ -81,7 +80,11 @@ def stills(shared, mimetic, tmp_path_factory):
 
 def shapes(curves):
     columns = read_table(curves)[1]
-    return {name: np.array(values) for name, values in columns.items() if name.startswith(("Eye", "Jaw", "Mouth", "Brow", "Cheek", "Nose", "Tongue"))}
+    return {
+        name: np.array(values)
+        for name, values in columns.items()
+        if name.startswith(("Eye", "Jaw", "Mouth", "Brow", "Cheek", "Nose", "Tongue"))
+    }
 
 
 def lip_gaps(tracks):
@@ -145,7 +148,13 @@ def test_a_helmet_take_with_no_rig(shared, mimetic, tmp_path, given, name, limit
 
 def test_results_of_the_first_format_version_open_whole(shared, mimetic, tmp_path):
     stored = shutil.copytree(shared / "stored/results", tmp_path / "results", copy_function=shutil.copyfile)
-    for name, flags in (("bare.csv", ["--names", "source"]), ("markers.csv", ["--names", "source"]), ("bare.trc", ["--space", "capture"])):
+    for name, flags in (
+        ("bare.csv", ["--names", "source"]),
+        ("markers.csv", ["--names", "source"]),
+        ("bare.trc", ["--space", "capture"]),
+    ):
         mimetic("export", stored / Path(name).stem, *flags, "-o", tmp_path / name)
-        found, expected = ((folder / name).read_text().splitlines() for folder in (tmp_path, shared / "stored/expected"))
+        found, expected = (
+            (folder / name).read_text().splitlines() for folder in (tmp_path, shared / "stored/expected")
+        )
         assert found[1:] == expected[1:]

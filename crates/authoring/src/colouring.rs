@@ -33,16 +33,27 @@ fn usual(colours: &[Vec3]) -> [u8; 3] {
 }
 
 /// `pictures` are those of the seated glimpse. What they do not show gets the face's usual colour.
-pub fn colour(stock: &Stock, rig: &Rig, seated: &Seated, pictures: &[Option<Image<[u8; 3]>>]) -> (Image<[u8; 3]>, [u8; 3]) {
+pub fn colour(
+    stock: &Stock,
+    rig: &Rig,
+    seated: &Seated,
+    pictures: &[Option<Image<[u8; 3]>>],
+) -> (Image<[u8; 3]>, [u8; 3]) {
     let (vertices, pose) = (rig.posed(&seated.state.activations), seated.head.base);
     let view = |(camera, picture): (&mimetic_core::Camera, _)| {
         let (picture, screen): (&Image<[u8; 3]>, _) = (Option::as_ref(picture)?, project(&vertices, &pose, camera, 0));
         let depths = Raster::depth_only(&screen, &rig.mesh.triangles, picture.width, picture.height);
-        Some(View { picture, screen, depths, eye: pose.inverse_transform_point(&camera.position().into()).coords.cast() })
+        Some(View {
+            picture,
+            screen,
+            depths,
+            eye: pose.inverse_transform_point(&camera.position().into()).coords.cast(),
+        })
     };
     let views: Vec<View> = seated.cameras.iter().zip(pictures).filter_map(view).collect();
     let (normals, centre) = (vertex_normals(&vertices, &rig.mesh.triangles), seated.head.pivot.cast::<f32>());
-    let flat = |uv: Option<[f32; 2]>| uv.map_or(Vec3::repeat(f32::NAN), |[u, v]| Vec3::new(u, 1.0 - v, 0.0) * SIZE as f32);
+    let flat =
+        |uv: Option<[f32; 2]>| uv.map_or(Vec3::repeat(f32::NAN), |[u, v]| Vec3::new(u, 1.0 - v, 0.0) * SIZE as f32);
     let flat: Vec<Vec3> = stock.uvs().into_iter().map(|uv| flat(uv) - Vec3::new(0.5, 0.5, 0.0)).collect();
 
     let mut sums = Image::filled(SIZE, SIZE, (Vec3::zeros(), 0.0));
@@ -60,13 +71,18 @@ pub fn colour(stock: &Stock, rig: &Rig, seated: &Seated, pictures: &[Option<Imag
             }
         }
     }
-    let clear: Vec<Vec3> = sums.pixels.iter().filter(|(_, total)| *total > 0.9).map(|(sum, total)| sum / *total).collect();
+    let clear: Vec<Vec3> =
+        sums.pixels.iter().filter(|(_, total)| *total > 0.9).map(|(sum, total)| sum / *total).collect();
     let plain = Vec3::from(usual(&clear).map(f32::from));
-    let skin = sums.map(|(sum, total): (Vec3, f32)| ((sum + plain * (1.0 - total).max(0.0)) / total.max(1.0)).map(|part| part as u8).into());
+    let skin = sums.map(|(sum, total): (Vec3, f32)| {
+        ((sum + plain * (1.0 - total).max(0.0)) / total.max(1.0)).map(|part| part as u8).into()
+    });
 
     let within = |view: &View| {
         let spokes = stock.eyes().into_iter().flat_map(|eye| eye.iris.map(move |rim| [eye.pupil, rim]));
-        spokes.filter_map(|[pupil, rim]| view.colour(&view.screen[pupil].lerp(&view.screen[rim], 0.65).add_scalar(-0.01))).collect::<Vec<_>>()
+        spokes
+            .filter_map(|[pupil, rim]| view.colour(&view.screen[pupil].lerp(&view.screen[rim], 0.65).add_scalar(-0.01)))
+            .collect::<Vec<_>>()
     };
     (skin, usual(&views.iter().flat_map(within).collect::<Vec<_>>()))
 }

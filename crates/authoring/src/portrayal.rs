@@ -6,7 +6,7 @@ use mimetic_engine::{Brief, Scout};
 use mimetic_rig::{Anatomy, Atlas, Mark, Rig};
 use mimetic_rigging::Stock;
 use mimetic_solve::LossSpec;
-use mimetic_track::{Marks, Seated, Settings, Sitter, Sitting, Skin, bind, knob, measure_relief};
+use mimetic_track::{Marks, Seated, Settings, Sitter, Sitting, Skin, bind, measure_relief};
 
 use crate::colouring::colour;
 use crate::warp::{Pull, doubt_outliers, warp};
@@ -68,10 +68,13 @@ impl Portrayer<'_> {
         let skin = Skin::whole(&first, &anatomy, 4000)?;
         for (scale, reach) in TO_RELIEF {
             let relief = measure_relief(&skin.moved_by(&rig), seated, &pictures, &self.settings, scale);
-            let pull = |(anchor, by, weight): (mimetic_core::Anchor, Vec3, f32)| Pull { from: anchor.blend(&rig.mesh.vertices), by, weight };
+            let pull = |(anchor, by, weight): (mimetic_core::Anchor, Vec3, f32)| Pull {
+                from: anchor.blend(&rig.mesh.vertices),
+                by,
+                weight,
+            };
             let mut pulls: Vec<Pull> = relief.into_iter().map(pull).collect();
             doubt_outliers(&mut pulls, 1.5 * reach, f32::from(1u8 << scale));
-            if knob("DUMP", 0.0) > 0.0 { eprintln!("relief {} pulls, median {:?}", pulls.len(), mimetic_core::median(pulls.iter().map(|p| p.by.norm()))); }
             warp(&mut rig.mesh.vertices, pulls, &[2.0 * reach, reach]);
         }
         self.stock.rig_on(rig.mesh.vertices, self.atlas)
@@ -102,7 +105,7 @@ impl Portrayer<'_> {
         // The first of those that have the most to go by.
         let merit = |at: &usize| (sittings[*at].cameras.len() > 1, used[*at].neutral_frame.is_some());
         let best = (0..used.len()).rev().max_by_key(merit).expect("one is used");
-        if merit(&best).0 && knob("RELIEF", 1.0) > 0.0 {
+        if merit(&best).0 {
             rig = self.by_relief(rig, used[best], sittings[best], &seated[best])?;
             seated = self.seat(&rig, &bound, &sittings);
         }

@@ -5,7 +5,7 @@ use mimetic_engine::{Brief, Filmed, Part, Source, stretches};
 use mimetic_rig::{Anatomy, Rig};
 use mimetic_rigging::{Refiner, Rehearsal};
 use mimetic_solve::{Measured, Model};
-use mimetic_track::{Skin, knob};
+use mimetic_track::{Settings, Skin};
 
 use crate::Portrayer;
 
@@ -20,15 +20,17 @@ impl Portrayer<'_> {
     pub(crate) fn adapted(&self, rig: Rig, takes: &[&Brief]) -> Result<Rig> {
         let parts: Vec<_> = takes.iter().map(|take| stretches(take.footage.frames, TRACKED / takes.len())).collect();
         let frames: usize = parts.iter().flatten().map(ExactSizeIterator::len).sum();
-        if frames < LEARNED[0] || knob("ADAPT", 1.0) == 0.0 {
+        if frames < LEARNED[0] {
             return Ok(rig);
         }
         let (anatomy, stride) = (Anatomy::new(&rig, self.atlas), frames.div_ceil(LEARNED[1]));
-        let skin = Skin::new(&rig, &anatomy, &mimetic_track::Settings { depth: false, ..self.settings })?;
+        let settings = Settings { depth: false, ..self.settings };
+        let skin = Skin::new(&rig, &anatomy, &settings)?;
         let (mut rehearsals, mut last, mut done) = (Vec::new(), None, 0);
         for (take, parts) in takes.iter().zip(parts) {
-            let settings = mimetic_track::Settings { depth: false, ..self.settings };
-            let Some(filmed) = Filmed::guided(take, &skin, settings, self.networks, &|_, _| Ok(None))? else { continue };
+            let Some(filmed) = Filmed::guided(take, &skin, settings, self.networks, &|_, _| Ok(None))? else {
+                continue;
+            };
             let (mut tracking, mut seen) = (filmed.tracking(), Vec::new());
             for part in parts {
                 filmed.track(Part { frames: part, memory: None }, &mut |frame, _| {
@@ -50,7 +52,9 @@ impl Portrayer<'_> {
             });
             last = Some(tracking);
         }
-        let Some(tracking) = last.filter(|_| rehearsals.iter().map(|take| take.frames.len()).sum::<usize>() >= LEARNED[0]) else {
+        let Some(tracking) =
+            last.filter(|_| rehearsals.iter().map(|take| take.frames.len()).sum::<usize>() >= LEARNED[0])
+        else {
             return Ok(rig);
         };
         let refiner = Refiner {
@@ -60,10 +64,8 @@ impl Portrayer<'_> {
             openings: tracking.openings(),
             losses: self.losses,
             coarseness: tracking.coarseness(),
-            doubt: knob("DOUBT", DOUBT.into()) as f32,
+            doubt: DOUBT,
         };
-        let refined = refiner.refine(&rig, &mut rehearsals)?;
-        if knob("DUMP", 0.0) > 0.0 { eprintln!("refined {:?} coarse {:.2} widened {:.2?}", refined.residual, tracking.coarseness(), refined.widened); }
-        Ok(refined.rig)
+        Ok(refiner.refine(&rig, &mut rehearsals)?.rig)
     }
 }

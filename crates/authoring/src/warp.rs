@@ -33,7 +33,8 @@ pub fn warp(vertices: &mut [Vec3], mut pulls: Vec<Pull>, reaches: &[f32]) {
     let rest = vertices.to_vec();
     for &reach in reaches {
         vertices.par_iter_mut().zip(&rest).for_each(|(vertex, rest)| *vertex += mean_pull(&pulls, rest, reach));
-        pulls = pulls.par_iter().map(|pull| Pull { by: pull.by - mean_pull(&pulls, &pull.from, reach), ..*pull }).collect();
+        pulls =
+            pulls.par_iter().map(|pull| Pull { by: pull.by - mean_pull(&pulls, &pull.from, reach), ..*pull }).collect();
     }
 }
 

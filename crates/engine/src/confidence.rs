@@ -108,7 +108,8 @@ impl Confidence {
         let fewer = "A camera dropped frames, did not see the face or was outvoted, and the others were used";
         flag(Verdict::Good, "Fewer cameras", fewer, &|frame| (2..cameras).contains(&self.statuses[frame].cameras()));
         for (region, name) in self.regions.iter().enumerate() {
-            let hidden = |frame: usize| self.statuses[frame].cameras() >= cameras.clamp(1, 2) && self.guessed(frame, region);
+            let hidden =
+                |frame: usize| self.statuses[frame].cameras() >= cameras.clamp(1, 2) && self.guessed(frame, region);
             let meaning = format!("Region `{name}` was mostly unseen, and its curves are guessed");
             flag(Verdict::Check, &format!("Hidden: {}", name.replace('_', " ")), &meaning, &hidden);
         }

@@ -45,7 +45,8 @@ fn pack(seen: &Observation, cameras: &[Camera]) -> Packed {
         normal: seen.surface.normal.map(signed).into(),
         confidences: [seen.views[0].confidence, seen.views[1].confidence, seen.surface.confidence]
             .map(|c| (c * 255.0).round() as u8),
-        cameras: [0, 1].map(|view| if seen.views[view].confidence > 0.0 { seen.views[view].camera ^ view as u8 } else { 0 }),
+        cameras: [0, 1]
+            .map(|view| if seen.views[view].confidence > 0.0 { seen.views[view].camera ^ view as u8 } else { 0 }),
     }
 }
 

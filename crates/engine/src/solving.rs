@@ -46,7 +46,14 @@ impl<'a> Solving<'a> {
             ..Subject::new(rig, anatomy, &landmarks.anchors)
         };
         let model = Model::new(rig, subject.anchors, tracking.head, &tracking.cameras);
-        Ok(Self { model, objective: tracking.adapt(Objective::new(losses, subject)?), subject, tracking, landmarks, points })
+        Ok(Self {
+            model,
+            objective: tracking.adapt(Objective::new(losses, subject)?),
+            subject,
+            tracking,
+            landmarks,
+            points,
+        })
     }
 
     /// Frames as the losses see them.
@@ -82,7 +89,14 @@ impl<'a> Solving<'a> {
         let Self { model, objective, subject, tracking, landmarks, points } = self;
         let (clock, frames) = tracking.whole();
         let constraints = constraints::within(constraints::place(tables, subject, &clock, frames)?, tracking.range());
-        constrain(&model, objective, &constraints, iterations, &|frames| read(tracking, landmarks, points, frames), solved)
+        constrain(
+            &model,
+            objective,
+            &constraints,
+            iterations,
+            &|frames| read(tracking, landmarks, points, frames),
+            solved,
+        )
     }
 }
 

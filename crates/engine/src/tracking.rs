@@ -6,7 +6,7 @@ use mimetic_core::{Anchor, Camera, Clock, HeadFrame, Result, Vec3, Vec3d, median
 use mimetic_rig::Rig;
 use mimetic_solve::losses::Rest;
 use mimetic_solve::{Kernel, Measured, Model, Objective, mean_miss, misses};
-use mimetic_track::{Status, knob};
+use mimetic_track::Status;
 use serde::{Deserialize, Serialize};
 
 use crate::{Misfit, ReadFrames};
@@ -87,20 +87,16 @@ pub struct Provenance {
 }
 
 impl Guidance {
-    /// Noisy points would otherwise set every muscle chasing their noise.
-    pub fn adapt(&self, objective: &mut Objective) {
-        objective.coarsen(self.coarseness);
-        objective.forgive(knob("WIDEN", 1.0), knob("RESTRAIN", 1.0));
-    }
-
     /// From some frames as they were tracked.
     pub fn judge_noise<'a>(&mut self, model: &Model, frames: impl Iterator<Item = &'a Measured>) {
         // The default losses suit a frame that patches tracked alone.
-        let residual = |frame: &Measured| match self.openings.iter().any(|[mark, _]| frame.observations[*mark].confidence() > 0.0) {
-            true => mean_miss(misses(model, &frame.start, &frame.observations).into_iter()),
-            false => Some(USUAL_RESIDUAL),
-        };
-        self.coarseness = knob("COARSE", (median(frames.filter_map(residual)).unwrap_or(0.0) / USUAL_RESIDUAL).clamp(1.0, COARSEST));
+        let residual =
+            |frame: &Measured| match self.openings.iter().any(|[mark, _]| frame.observations[*mark].confidence() > 0.0)
+            {
+                true => mean_miss(misses(model, &frame.start, &frame.observations).into_iter()),
+                false => Some(USUAL_RESIDUAL),
+            };
+        self.coarseness = (median(frames.filter_map(residual)).unwrap_or(0.0) / USUAL_RESIDUAL).clamp(1.0, COARSEST);
     }
 }
 
@@ -148,7 +144,7 @@ impl Tracking {
 
     /// Suits the losses to the points' noise.
     pub fn adapt(&self, mut objective: Objective) -> Objective {
-        self.guidance.iter().for_each(|guidance| guidance.adapt(&mut objective));
+        self.guidance.iter().for_each(|guidance| objective.coarsen(guidance.coarseness));
         let Some(Provenance { coarseness, idle, .. }) = &self.imported else { return objective };
         objective.forgive(*coarseness, (coarseness.powi(2) * AMPLE_POINTS / self.anchors.len() as f64).max(1.0));
         objective.with(Rest { muscles: idle.clone() }, 1e3, (Kernel::None, 1.0), 1)

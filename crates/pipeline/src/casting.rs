@@ -42,9 +42,8 @@ impl Identity {
     fn name(&self) -> String {
         let name = match self {
             Self::Actor(name) => name.clone(),
-            Self::Place(place) => {
-                if place.is_dir() { place.file_name() } else { place.file_stem() }.map_or("actor".into(), |name| name.display().to_string())
-            }
+            Self::Place(place) => if place.is_dir() { place.file_name() } else { place.file_stem() }
+                .map_or("actor".into(), |name| name.display().to_string()),
         };
         name.replace(|letter: char| !(letter.is_alphanumeric() || " -_".contains(letter)), "_")
     }
@@ -74,7 +73,8 @@ fn record_of(rig: &Path) -> Option<Record> {
 impl Casting {
     /// `takes` are all the actor's, whether or not they are to be solved now.
     pub fn new(identity: Identity, takes: Vec<Take>, folder: &Path) -> Self {
-        let mut takes: Vec<_> = takes.into_iter().filter_map(|take| filming_stamp(&take).ok().map(|stamp| (take, stamp))).collect();
+        let mut takes: Vec<_> =
+            takes.into_iter().filter_map(|take| filming_stamp(&take).ok().map(|stamp| (take, stamp))).collect();
         takes.sort_by_key(|(take, _)| (take.neutral_frame.is_none(), take.cameras.len() == 1));
         Self { identity, takes, folder: folder.to_owned() }
     }
@@ -105,7 +105,12 @@ impl Casting {
     }
 
     /// Gives the rig, and whether this run made it.
-    pub fn rig(&self, config: &Config, atlas: Option<&Path>, progress: &(dyn Fn(Progress) + Sync)) -> Result<(PathBuf, bool)> {
+    pub fn rig(
+        &self,
+        config: &Config,
+        atlas: Option<&Path>,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<(PathBuf, bool)> {
         let _held = Claim::wait_for(&self.folder.join(format!("{}.rig", self.identity.name())))?;
         if let Some(path) = self.current() {
             return Ok((path, false));
@@ -120,12 +125,19 @@ impl Casting {
                 Some(Err(error)) => faults.push(error),
                 Some(Ok(_)) => {
                     let sources = takes.iter().map(|(take, stamp)| Ok((absolute(&take.file)?, stamp.clone())));
-                    let record = Record { identity: self.identity.clone(), takes: sources.collect::<Result<_>>()?, digest: digest_files([&path])? };
+                    let record = Record {
+                        identity: self.identity.clone(),
+                        takes: sources.collect::<Result<_>>()?,
+                        digest: digest_files([&path])?,
+                    };
                     write_file(&hidden_beside(&path, "made"), |out| Ok(serde_json::to_writer(out, &record)?))?;
                     return Ok((path, true));
                 }
             }
         }
-        Err(faults.into_iter().next().unwrap_or_else(|| Error::in_file(&path, "no take could be read to make this rig from")))
+        Err(faults
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| Error::in_file(&path, "no take could be read to make this rig from")))
     }
 }

@@ -2,8 +2,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use mimetic_capture::Footage;
-use mimetic_engine::{bump, doubt, is_out_of_line};
 use mimetic_core::{Camera, Error, Result};
+use mimetic_engine::{bump, doubt, is_out_of_line};
 use mimetic_formats::ply;
 use mimetic_vision::{DepthMap, realigned};
 

@@ -42,7 +42,8 @@ impl Solver<'_> {
             Scout { brief: &brief, networks: networks()? }.glance(&self.skin, GLANCES)?;
             return Ok((0.0, brief.footage.warnings));
         }
-        let Tracking { reference, misfit, mut warnings, .. } = self.with_source(take, |source| Ok(source.tracking()))?;
+        let Tracking { reference, misfit, mut warnings, .. } =
+            self.with_source(take, |source| Ok(source.tracking()))?;
         warnings.extend(self.judge(take, &reference, misfit)?);
         Ok((misfit.millimetres, warnings))
     }
@@ -70,7 +71,8 @@ impl Solver<'_> {
             let work = format!("{} {}", tracking.fingerprint, tracking.anchors.len());
             let mut checkpoint = Checkpoint::resume(&draft.claim, &work, frames.clone());
             let part = Part { frames: frames.start + checkpoint.done()..frames.end, memory: checkpoint.memory.take() };
-            let (resumed_at, save_every) = (part.memory.as_ref().map(|_| part.frames.start), source.frames_between_saves());
+            let (resumed_at, save_every) =
+                (part.memory.as_ref().map(|_| part.frames.start), source.frames_between_saves());
             let mut writer = PointWriter::after(checkpoint.bytes, &scratch, &tracking.cameras)?;
             if !part.frames.is_empty() {
                 source.track(part, &mut |frame, memory| {
@@ -85,7 +87,10 @@ impl Solver<'_> {
                     Ok(())
                 })?;
             }
-            Ok((Tracking { clock: clock.skip(frames.start), frames: checkpoint.statuses(), ..tracking.clone() }, resumed_at))
+            Ok((
+                Tracking { clock: clock.skip(frames.start), frames: checkpoint.statuses(), ..tracking.clone() },
+                resumed_at,
+            ))
         })?;
         link(&scratch, &points).writing(&points)?;
         let (cameras, rig) = (tracking.cameras.clone(), self.skin.rig);

@@ -73,7 +73,8 @@ fn film(
     let (anatomy, seat) = (Anatomy::new(&rig, &exporter.atlas), &tracking.head.base);
     let (range, fps, points) = (tracking.range(), tracking.clock.rate.fps(), solved.points()?);
     let view = footage.map(|footage| (footage, solved.frontal_view(&anatomy)));
-    let overlay_at = |seat: &Pose| view.map(|(_, view)| Overlay::new(&rig, &anatomy, &tracking.cameras[view], seat, PANEL));
+    let overlay_at =
+        |seat: &Pose| view.map(|(_, view)| Overlay::new(&rig, &anatomy, &tracking.cameras[view], seat, PANEL));
     let overlay = overlay_at(seat);
     // A free head would leave the panel, so the panel goes with it, smoothly.
     let follow = |frame: usize| {
@@ -119,19 +120,18 @@ fn film(
     let mut encoder = Encoder::for_viewing(path, [sample.width, sample.height], &tracking.clock, sound.as_ref())?;
     let planes = |picture: Image<[u8; 3]>| [0, 1, 2].map(|part| Picture::Eight(picture.map(|pixel| pixel[part])));
     let mut pictures: Box<dyn Iterator<Item = Result<Vec<Picture>>>> = match view {
-        Some((footage, view)) if tracking.guidance.is_some() => {
-            Box::new(footage.colours(view, range.clone())?.map(|picture| Ok(picture?.into_iter().flat_map(planes).collect())))
+        Some((footage, view)) if tracking.guidance.is_some() => Box::new(
+            footage.colours(view, range.clone())?.map(|picture| Ok(picture?.into_iter().flat_map(planes).collect())),
+        ),
+        Some((footage, view)) => {
+            Box::new(footage.pictures(view, range.clone())?.map(|picture| Ok(Vec::from_iter(picture?))))
         }
-        Some((footage, view)) => Box::new(footage.pictures(view, range.clone())?.map(|picture| Ok(Vec::from_iter(picture?)))),
         None => Box::new(range.clone().map(|_| Ok(Vec::new()))),
     };
     for first in (0..range.len()).step_by(FRAMES_AT_ONCE) {
         let batch: Vec<Vec<Picture>> = pictures.by_ref().take(FRAMES_AT_ONCE).collect::<Result<_>>()?;
-        let drawn: Vec<Canvas> = batch
-            .par_iter()
-            .enumerate()
-            .map(|(at, picture)| draw(first + at, picture))
-            .collect::<Result<_>>()?;
+        let drawn: Vec<Canvas> =
+            batch.par_iter().enumerate().map(|(at, picture)| draw(first + at, picture)).collect::<Result<_>>()?;
         drawn.iter().try_for_each(|canvas| encoder.write(canvas))?;
         progress(first + drawn.len(), range.len());
     }

@@ -139,11 +139,20 @@ impl<'a> Solver<'a> {
         let read = |frames: Range<usize>| points.read(frames);
         let landmarks = Landmarks::bind(tables, rig, &tracking, &read)?;
         let solving = Solving::new((rig, self.skin.anatomy), &self.config.losses, &tracking, &landmarks, &read)?;
-        let mut solved = solving.solve(self.config.iterations, &|done| progress(Progress { stage: "solving", done, frames }))?;
+        let mut solved =
+            solving.solve(self.config.iterations, &|done| progress(Progress { stage: "solving", done, frames }))?;
         let marked = tracking.imported.as_ref().filter(|imported| !imported.markers.is_empty());
         let markers = marked.map(|imported| {
             write_bindings(imported, &tracking.anchors, self.actor, &draft)?;
-            MarkerFigures::measure(imported, tracking.clock.first, &solving.model, &solving.objective, &solved, &|frames| solving.read(frames), &draft)
+            MarkerFigures::measure(
+                imported,
+                tracking.clock.first,
+                &solving.model,
+                &solving.objective,
+                &solved,
+                &|frames| solving.read(frames),
+                &draft,
+            )
         });
         let markers = markers.transpose()?;
         doubts.extend(markers.iter().flat_map(MarkerFigures::warnings));
@@ -160,7 +169,8 @@ impl<'a> Solver<'a> {
             .iter()
             .map(|frame| Frame { state: &frame.state, fit_error: frame.fit_error, region_errors: &frame.region_errors })
             .collect();
-        let quality = Quality { is_head_free: tracking.is_head_free, ..Quality::new(tracking.clock, &shown, flags, doubts) };
+        let quality =
+            Quality { is_head_free: tracking.is_head_free, ..Quality::new(tracking.clock, &shown, flags, doubts) };
         let report = Report {
             take: &job.name,
             reference: &tracking.reference,

@@ -108,7 +108,8 @@ impl Take {
 
     /// The landmarks of each camera that has a file of them.
     pub fn landmarks(&self) -> Result<Vec<Table>> {
-        let files = self.cameras.iter().enumerate().filter_map(|(view, camera)| Some((view, camera.landmarks.clone()?)));
+        let files =
+            self.cameras.iter().enumerate().filter_map(|(view, camera)| Some((view, camera.landmarks.clone()?)));
         files.map(|(view, file)| Ok(Table { view, sightings: Sightings::read(&file)?, file })).collect()
     }
 

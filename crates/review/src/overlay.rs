@@ -53,7 +53,8 @@ impl<'a> Overlay<'a> {
 
     /// `planes` are grey, or red, green and blue. A frame that the camera dropped has none, and is black behind the lines.
     pub fn draw(&self, planes: &[Picture], vertices: &[Vec3], pose: &Pose) -> Canvas {
-        let ([width, height], footage) = (self.camera.size, Vec::from_iter(planes.iter().map(|plane| plane.level(self.level))));
+        let ([width, height], footage) =
+            (self.camera.size, Vec::from_iter(planes.iter().map(|plane| plane.level(self.level))));
         let raster = Raster::draw(
             &project(vertices, pose, &self.camera, 0),
             &self.grid,

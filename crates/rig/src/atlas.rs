@@ -60,7 +60,20 @@ impl Atlas {
         if muscles.is_empty() {
             return Err(root.error("the atlas has no [[muscle]]").remedy("start from `mimetic preset atlas`"));
         }
-        let keys = ["name", "side", "facs", "region", "shapes", "antagonists", "muscles", "joint", "place", "pull", "rarity", "rivals"];
+        let keys = [
+            "name",
+            "side",
+            "facs",
+            "region",
+            "shapes",
+            "antagonists",
+            "muscles",
+            "joint",
+            "place",
+            "pull",
+            "rarity",
+            "rivals",
+        ];
         for table in muscles {
             table.allow(&[&keys[..], &MUSCLE_KEYS].concat())?;
         }
@@ -180,7 +193,11 @@ impl Atlas {
 
     /// Whether two channels seldom work together. One that pulls to a side is helped by that side's muscles.
     pub(crate) fn rivals(&self, a: &Muscle, b: &Muscle) -> bool {
-        let pulls_aside = |muscle: &Muscle| self.entries.iter().any(|entry| entry.muscle.name == muscle.name && matches!(entry.muscle.side, Side::Left | Side::Right));
+        let pulls_aside = |muscle: &Muscle| {
+            self.entries
+                .iter()
+                .any(|entry| entry.muscle.name == muscle.name && matches!(entry.muscle.side, Side::Left | Side::Right))
+        };
         self.pairs(a, b, |entry| &entry.rivals) && !(a.side == b.side && (pulls_aside(a) || pulls_aside(b)))
     }
 

@@ -100,7 +100,8 @@ pub fn name_muscles<S: AsRef<str>>(sources: &[S], atlas: &Atlas) -> Vec<Muscle> 
     for index in 0..muscles.len() {
         muscles[index].antagonists =
             (0..muscles.len()).filter(|&other| atlas.opposes(&muscles[index], &muscles[other])).collect();
-        muscles[index].rivals = (0..muscles.len()).filter(|&other| atlas.rivals(&muscles[index], &muscles[other])).collect();
+        muscles[index].rivals =
+            (0..muscles.len()).filter(|&other| atlas.rivals(&muscles[index], &muscles[other])).collect();
         let mirror = sided[index].as_ref().and_then(|(side, stem)| {
             sided.iter().position(|other| other.as_ref().is_some_and(|other| other.0 != *side && other.1 == *stem))
         });

@@ -83,9 +83,7 @@ impl Form {
     /// Refuses a loss that names an unknown or a region that this form lacks.
     pub fn check(&self, loss: &LossSpec) -> Result<()> {
         let anchors: Vec<Anchor> = (0..self.rig.mesh.vertices.len() as u32).map(Anchor::on_vertex).collect();
-        Subject::new(&self.rig, &self.anatomy, &anchors)
-            .choose(loss)
-            .map(drop)
+        Subject::new(&self.rig, &self.anatomy, &anchors).choose(loss).map(drop)
     }
 
     /// The losses that pass that check.

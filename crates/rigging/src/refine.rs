@@ -60,7 +60,11 @@ fn activations(takes: &[Rehearsal]) -> impl Iterator<Item = &[f64]> + Clone {
 impl Refiner<'_> {
     /// Solves each frame by itself, and gives the mean residual.
     fn solve(&self, rig: &Rig, takes: &mut [Rehearsal], most: f64) -> Result<f64> {
-        let subject = Subject { has_marks: !self.openings.is_empty(), openings: self.openings, ..Subject::new(rig, self.anatomy, self.anchors) };
+        let subject = Subject {
+            has_marks: !self.openings.is_empty(),
+            openings: self.openings,
+            ..Subject::new(rig, self.anatomy, self.anchors)
+        };
         let mut objective = Objective::new(self.losses, subject)?;
         objective.coarsen(self.coarseness);
         let mut residuals: Vec<f64> = Vec::new();

@@ -28,7 +28,9 @@ pub struct Person {
 fn grain(seed: u32) -> Image {
     let (noise, size) = (Perlin::new(seed), (2.0 * HALF_SIZE * TEXELS_PER_MM) as usize);
     Image::from_fn(size, size, |x, y| {
-        let at = |mm: f32| noise.get([x as f32 / TEXELS_PER_MM / mm + mm, y as f32 / TEXELS_PER_MM / mm, 0.5].map(f64::from)) as f32;
+        let at = |mm: f32| {
+            noise.get([x as f32 / TEXELS_PER_MM / mm + mm, y as f32 / TEXELS_PER_MM / mm, 0.5].map(f64::from)) as f32
+        };
         (1.0 + 0.08 * at(0.9) + 0.06 * at(2.1) + 0.05 * at(5.3)) * (1.0 - 0.25 * ease(0.55, 0.8, at(1.7)))
     })
 }
@@ -41,7 +43,8 @@ impl Person {
             let weight = random.random_range(-1.3..1.3);
             mode.offsets.iter().for_each(|(vertex, offset)| vertices[*vertex as usize] += offset * weight);
         }
-        let is_outer: Vec<bool> = (0..vertices.len()).map(|at| stock.skin().contains(&at) && !stock.is_lining(at)).collect();
+        let is_outer: Vec<bool> =
+            (0..vertices.len()).map(|at| stock.skin().contains(&at) && !stock.is_lining(at)).collect();
         let with_hair = |(colour, at): (Vec3, &Vec3)| {
             let hairline = 68.0 - 0.004 * at.x * at.x + 0.55 * (at.z + 20.0).min(0.0);
             colour.lerp(&HAIR, ease(-5.0, 5.0, at.y - hairline))

@@ -62,8 +62,14 @@ impl Room {
     }
 
     /// `picture` gives each frame.
-    pub fn write_video(&self, path: &Path, frames: usize, picture: impl Fn(usize) -> Image<[u8; 3]> + Sync) -> Result<()> {
-        let render = |first: usize| (first..frames.min(first + AT_ONCE)).into_par_iter().map(&picture).collect::<Vec<_>>();
+    pub fn write_video(
+        &self,
+        path: &Path,
+        frames: usize,
+        picture: impl Fn(usize) -> Image<[u8; 3]> + Sync,
+    ) -> Result<()> {
+        let render =
+            |first: usize| (first..frames.min(first + AT_ONCE)).into_par_iter().map(&picture).collect::<Vec<_>>();
         let mut pictures = (0..frames).step_by(AT_ONCE).flat_map(render).peekable();
         let size = pictures.peek().map_or([0; 2], |first| [first.width, first.height]);
         let mut video = Encoder::for_viewing(path, size, &self.clock, None)?;
@@ -72,15 +78,23 @@ impl Room {
     }
 
     /// Writes `take.toml`, its calibration and a video for each camera. `picture` gives each view of each frame.
-    pub fn write_take(&self, folder: &Path, frames: usize, picture: impl Fn(usize, usize) -> Image<[u8; 3]> + Sync) -> Result<()> {
+    pub fn write_take(
+        &self,
+        folder: &Path,
+        frames: usize,
+        picture: impl Fn(usize, usize) -> Image<[u8; 3]> + Sync,
+    ) -> Result<()> {
         let names: Vec<String> = (1..=self.cameras.len()).map(|number| format!("cam{number}")).collect();
         let mut take = "calibration = \"calibration.toml\"\nneutral_frame = 0\n".to_owned();
         take.extend(names.iter().map(|name| format!("\n[[camera]]\nname = \"{name}\"\nmedia = \"{name}.mp4\"\n")));
         std::fs::create_dir_all(folder).writing(folder)?;
-        for (name, text) in [("take.toml", take), ("calibration.toml", calibration::to_toml(&self.cameras, &names, "Rendered cameras"))] {
+        for (name, text) in
+            [("take.toml", take), ("calibration.toml", calibration::to_toml(&self.cameras, &names, "Rendered cameras"))]
+        {
             std::fs::write(folder.join(name), text).writing(&folder.join(name))?;
         }
-        let write = |(view, name)| self.write_video(&folder.join(format!("{name}.mp4")), frames, |frame| picture(view, frame));
+        let write =
+            |(view, name)| self.write_video(&folder.join(format!("{name}.mp4")), frames, |frame| picture(view, frame));
         names.iter().enumerate().try_for_each(write)
     }
 
@@ -89,7 +103,8 @@ impl Room {
     pub fn error(&self, muscles: &[&str], activations: &[Vec<f64>]) -> f64 {
         let mut misses = Vec::new();
         for (frame, solved) in activations.iter().enumerate() {
-            let truths = self.person.rig.muscles().iter().zip(self.activations(frame)).filter(|(_, truth)| *truth > 0.1);
+            let truths =
+                self.person.rig.muscles().iter().zip(self.activations(frame)).filter(|(_, truth)| *truth > 0.1);
             let column = |name: &str| muscles.iter().position(|other| *other == name);
             misses.extend(truths.filter_map(|(muscle, truth)| Some((solved[column(&muscle.name)?] - truth).abs())));
         }

@@ -34,9 +34,3 @@ pub use registry::{LossType, Registry};
 pub use residuals::{Residuals, Variable};
 pub use spec::{LossSpec, describe};
 pub use windows::{Measured, SolvedFrame, mean_miss, misses, solve_take};
-pub fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<std::collections::HashMap<String, f64>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    KNOBS.get(name).copied().unwrap_or(default)
-}

@@ -90,13 +90,14 @@ impl Objective {
         }
     }
 
-    /// Widens the point losses' kernels by a factor, and makes the other losses heavier to match.
+    /// Widens the point losses' kernels by a factor, and makes the other losses heavier to match. Those over time
+    /// grow less, or speech would be dulled.
     pub fn coarsen(&mut self, factor: f64) {
         for term in &mut self.terms {
             match (term.on_points, term.loss.span()) {
                 (true, _) => term.scale *= factor,
                 (false, 1) => term.weight *= factor * factor,
-                (false, _) => term.weight *= factor.powf(crate::knob("SMOOTH", 1.0)),
+                (false, _) => term.weight *= factor,
             }
         }
     }
@@ -105,7 +106,16 @@ impl Objective {
 impl<'a> Subject<'a> {
     /// Skin points alone, in a helmet, at 60 frames a second.
     pub fn new(rig: &'a Rig, anatomy: &'a Anatomy, anchors: &'a [Anchor]) -> Self {
-        Self { rig, anatomy, anchors, landmarks: 0, has_marks: false, openings: &[], frame_rate: 60.0, is_head_free: false }
+        Self {
+            rig,
+            anatomy,
+            anchors,
+            landmarks: 0,
+            has_marks: false,
+            openings: &[],
+            frame_rate: 60.0,
+            is_head_free: false,
+        }
     }
 
     fn skin_points(&self) -> std::ops::Range<usize> {
@@ -168,13 +178,7 @@ impl<'a> Subject<'a> {
 
     fn term(&self, spec: &LossSpec) -> Result<Term> {
         let [muscles, points] = self.choose(spec)?;
-        let setup = Setup {
-            subject: *self,
-            prior: spec.prior.as_ref(),
-            muscles,
-            points,
-            numbers: &spec.numbers,
-        };
+        let setup = Setup { subject: *self, prior: spec.prior.as_ref(), muscles, points, numbers: &spec.numbers };
         let loss = (spec.kind.build)(&setup).map_err(|why| spec.table.error(format!("loss `{}`: {why}", spec.name)))?;
         Ok(Term {
             loss,

@@ -42,7 +42,7 @@ mod triangulate;
 pub use audition::Audition;
 pub use cloud::Cloud;
 pub use guided::{
-    Discord, Glimpse, Guide, GuidedTracker, Marks, Seated, Sitter, Sitting, Spotter, Trail, bind, knob, measure_relief,
+    Discord, Glimpse, Guide, GuidedTracker, Marks, Seated, Sitter, Sitting, Spotter, Trail, bind, measure_relief,
 };
 pub use pyramid::Pyramid;
 pub use reference::Reference;

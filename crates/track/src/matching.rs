@@ -9,7 +9,10 @@ use crate::redraw::{Drawing, repaint};
 use crate::stage::{Posed, Stage};
 use crate::texture::Texture;
 use crate::triangulate::Sighting;
-use crate::{Pyramid, knob, patch};
+use crate::{Pyramid, patch};
+
+/// A wider patch sees the same pixels as the fine one, so it counts for this share.
+const WIDER_SHARE: f64 = 0.5;
 
 /// A picture with a texture redrawn over it.
 pub(crate) struct Comparison<'a> {
@@ -63,7 +66,7 @@ impl<'a> Comparison<'a> {
             // A lid is too small for a wider patch.
             let is_helped = scale == 0 && self.stage.is_faint && skin.coarse_neighbours[anchor].is_some();
             let wider = is_helped.then(|| self.find(1, true, drawn_at, loose, guess)).flatten();
-            let wider = wider.map(|seen| Sighting { information: seen.information * knob("WIDE", 0.5), ..seen });
+            let wider = wider.map(|seen| Sighting { information: seen.information * WIDER_SHARE, ..seen });
             // Pores are faint, so the finest scale needs more of them.
             let own = self.find(scale, scale == 0, drawn_at, loose, wider.map_or(guess, |seen| seen.pixel));
             sightings[anchor] = own.into_iter().chain(wider).reduce(Sighting::joined);
@@ -71,7 +74,14 @@ impl<'a> Comparison<'a> {
         sightings
     }
 
-    fn find(&self, scale: usize, is_large: bool, drawn_at: Vector2<f64>, loose: bool, guess: Vector2<f64>) -> Option<Sighting> {
+    fn find(
+        &self,
+        scale: usize,
+        is_large: bool,
+        drawn_at: Vector2<f64>,
+        loose: bool,
+        guess: Vector2<f64>,
+    ) -> Option<Sighting> {
         let (drawing, picture) = (&self.drawings[scale - self.finest], &self.picture.detail[scale]);
         let (level, size) = (self.stage.level + scale, f64::from(1 << (self.stage.level + scale)));
         let (centre, guess) = (drawn_at.map(|at| to_level(at as f32, level)), ((guess - drawn_at) / size).cast());
@@ -79,6 +89,9 @@ impl<'a> Comparison<'a> {
             true => with_wide!(|zero| patch::find::<_, 16, 2>(zero, drawing, picture, centre, loose, guess)),
             false => with_wide!(|zero| patch::find::<_, 8, 1>(zero, drawing, picture, centre, loose, guess)),
         }?;
-        Some(Sighting { pixel: drawn_at + found.shift.cast() * size, information: found.information.cast() / (size * size) })
+        Some(Sighting {
+            pixel: drawn_at + found.shift.cast() * size,
+            information: found.information.cast() / (size * size),
+        })
     }
 }

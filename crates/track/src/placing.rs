@@ -35,9 +35,8 @@ pub(crate) fn place_exactly(
         }
     };
     settle(stage, scales, Doubt::Usual);
-    let has_turned = |cameras: &[Camera]| {
-        cameras[1].pose.rotation.angle_to(&calibrated[1].pose.rotation).to_degrees() > LEAST_BUMP
-    };
+    let has_turned =
+        |cameras: &[Camera]| cameras[1].pose.rotation.angle_to(&calibrated[1].pose.rotation).to_degrees() > LEAST_BUMP;
     let mut is_bumped = has_turned(&registered(stage, 1, Doubt::Second).1);
     if is_bumped {
         let usual = (stage.head(), stage.two_cameras());

@@ -107,7 +107,8 @@ impl<'a> Reference<'a> {
             .find_map(|(view, picture)| Some(eyes_are_open(&stage, &posed, view, picture.as_ref()?)))
             .unwrap_or(true);
         let surface_bias = vec![vec![0.0; posed.points.len()]; stage.pairs.len()];
-        let appearance = Appearance { pictures, paint, surface_bias, misfit: 0.0, noise: 0.0, matched: 0.0, eyes_are_open };
+        let appearance =
+            Appearance { pictures, paint, surface_bias, misfit: 0.0, noise: 0.0, matched: 0.0, eyes_are_open };
         Self { appearance, stage, state }
     }
 
@@ -127,7 +128,8 @@ impl<'a> Reference<'a> {
         let best = heights.iter().map(matched).max().unwrap_or(0);
         // A camera that is out of step, or has moved, is no sign of another face.
         let misfits = heights.iter().filter(|own| 2 * matched(own) > best).map(|own| misfit_and_noise(stage.skin, own));
-        [self.appearance.misfit, self.appearance.noise] = misfits.min_by(|a, b| a[0].total_cmp(&b[0])).unwrap_or_default();
+        [self.appearance.misfit, self.appearance.noise] =
+            misfits.min_by(|a, b| a[0].total_cmp(&b[0])).unwrap_or_default();
         self.appearance.matched = best as f32 / posed.points.len() as f32;
         // On faint skin it is mostly the noise of that one frame.
         if is_known && !stage.is_faint {

@@ -76,7 +76,8 @@ pub(crate) fn register(matches: &[StereoMatch], head: &mut HeadFrame, cameras: &
         let turn = change.fixed_rows::<3>(6);
         let likely = (turn - converging * converging.dot(&turn)).norm() / 2.0 + 1e-6;
         let free = if doubt == Doubt::SecondAlone { 1e-6 } else { 1.0 };
-        let spreads = [0.1 * free, 10.0 * free, POSSIBLE_TURN, if doubt == Doubt::Either { POSSIBLE_TURN } else { 1e-8 }];
+        let spreads =
+            [0.1 * free, 10.0 * free, POSSIBLE_TURN, if doubt == Doubt::Either { POSSIBLE_TURN } else { 1e-8 }];
         let mut curvature = SMatrix::from_diagonal(&Unknowns::from_fn(|unknown, _| spreads[unknown / 3].powi(-2)));
         if doubt == Doubt::Usual {
             curvature.fixed_view_mut::<3, 3>(6, 6).ger(likely.powi(-2), &converging, &converging, 1.0);

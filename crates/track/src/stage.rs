@@ -35,7 +35,15 @@ impl<'a> Stage<'a> {
     pub fn new(skin: &'a Skin<'a>, cameras: &[Camera], head: HeadFrame, level: usize) -> Self {
         let model = |count: usize| Model::new(skin.rig, &skin.anchors[..count], head, cameras);
         let pairs = pairs(skin, cameras, &head);
-        Self { skin, cameras: cameras.to_vec(), pairs, level, is_faint: false, fine: model(skin.anchors.len()), coarse: model(skin.coarse) }
+        Self {
+            skin,
+            cameras: cameras.to_vec(),
+            pairs,
+            level,
+            is_faint: false,
+            fine: model(skin.anchors.len()),
+            coarse: model(skin.coarse),
+        }
     }
 
     pub fn place(&mut self, head: HeadFrame, cameras: &[Camera]) {

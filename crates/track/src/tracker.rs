@@ -168,8 +168,9 @@ impl<'a> Tracker<'a> {
             if !observations.is_empty() {
                 slack::follow(&stage.skin.coarse_neighbours, &observations, &mut guesses, 2.5 * pixel);
             }
-            let sightings =
-                each(pictures.len(), |view| comparisons[view].as_ref().map(|comparison| comparison.sightings(scale, &guesses)));
+            let sightings = each(pictures.len(), |view| {
+                comparisons[view].as_ref().map(|comparison| comparison.sightings(scale, &guesses))
+            });
             counts.fill(0);
             let observe = |(anchor, guess): (usize, &Vec3d)| {
                 let seen = sightings.iter().map(|view| view.as_ref()?[anchor]);

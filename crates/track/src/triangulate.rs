@@ -146,8 +146,11 @@ mod tests {
     #[test]
     fn a_camera_that_is_out_of_step_is_outvoted() {
         let lens = Lens::new([1000.0; 2], [500.0; 2], &[], false);
-        let cameras = [0.0, -150.0, 150.0]
-            .map(|x| Camera { lens: lens.clone(), size: [1000; 2], pose: Pose::translation(x, 0.0, 0.0) });
+        let cameras = [0.0, -150.0, 150.0].map(|x| Camera {
+            lens: lens.clone(),
+            size: [1000; 2],
+            pose: Pose::translation(x, 0.0, 0.0),
+        });
         let point = Vec3d::new(10.0, 5.0, 500.0);
         for (late, moved) in [(0, Vec3d::y()), (2, Vec3d::y()), (0, Vec3d::x()), (1, Vec3d::x())] {
             let see = |view: usize| {

@@ -29,7 +29,10 @@ pub fn run(folder: &Path, registry: &Registry) -> Outcome {
         Output { path: &rig, force: true, splits_seams: false }.write_rig(&person.rig, &atlas, &person.scene, None)?;
         write_neutral(&elf, &mimetic_sample::character())?;
         let destination = Destination { output: character.clone(), force: true, split_seams: false };
-        super::rig::transfer(&Transfer { rig: rig.clone(), to: elf.clone(), destination, ..Transfer::default() }, registry)?;
+        super::rig::transfer(
+            &Transfer { rig: rig.clone(), to: elf.clone(), destination, ..Transfer::default() },
+            registry,
+        )?;
         Ok(person)
     };
     let person = make_rigs().map_err(Failure::Take)?;
@@ -97,7 +100,10 @@ fn any_video(room: Room, video: &Path, out: &Path, registry: &Registry) -> Outco
     super::solve::run(&Solve { work, output: out.to_owned(), ..Solve::default() }, registry)?;
     let result = out.join("video");
     let error = Solved::open(&result).and_then(|solved| Ok(room.error(&solved.muscle_names(), &solved.activations()?)));
-    show(format_args!("From one camera, the active curves are {:.3} from the known ones.", error.map_err(Failure::Take)?));
+    show(format_args!(
+        "From one camera, the active curves are {:.3} from the known ones.",
+        error.map_err(Failure::Take)?
+    ));
     super::review::run(&Review { results: vec![result], footage: None, drive: Drive::default() })
 }
 

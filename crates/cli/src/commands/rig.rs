@@ -47,13 +47,16 @@ fn census(rig: &mimetic_rig::Rig) -> String {
 fn fit_built_in(Fit { take, frame, destination, marked, tuning, reading, .. }: &Fit, registry: &Registry) -> Outcome {
     let prepare = || {
         if marked.file().is_some() || reading.units.is_some() {
-            return Err(Error::new("--landmarks and --units are about a generic rig").remedy("give --generic, or leave them out"));
+            return Err(Error::new("--landmarks and --units are about a generic rig")
+                .remedy("give --generic, or leave them out"));
         }
         destination.output().check(&["glb"], &[])?;
         Ok((Config::load(tuning.config.as_deref(), &tuning.sets, registry)?, load_atlas(reading.atlas.as_deref())?))
     };
     let ((config, atlas), bar) = (prepare().map_err(Failure::Usage)?, progress_bar("fitting", 1));
-    let notes = pipeline::fit_built_in(take, *frame, (&config, &atlas), destination.output(), &|done| super::solve::advance(&bar, done));
+    let notes = pipeline::fit_built_in(take, *frame, (&config, &atlas), destination.output(), &|done| {
+        super::solve::advance(&bar, done)
+    });
     drop(bar);
     report(&destination.output, "the built-in head, fitted to the footage.".to_owned(), &notes.map_err(Failure::Take)?);
     Ok(())
@@ -69,8 +72,8 @@ fn fit(arguments: &Fit, registry: &Registry) -> Outcome {
     output
         .check(&["glb"], &generic.files().chain([identities.as_path()]).collect::<Vec<_>>())
         .map_err(Failure::Usage)?;
-    let fit = pipeline::Fit::new(&generic, arguments.marked.file(), identities, &losses, &atlas)
-        .map_err(Failure::Usage)?;
+    let fit =
+        pipeline::Fit::new(&generic, arguments.marked.file(), identities, &losses, &atlas).map_err(Failure::Usage)?;
     let bar = progress_bar("fitting", 1);
     let step = |steps: usize| (bar.set_length(steps as u64), bar.inc(1)).1;
     let fitted = fit.run(&arguments.take, arguments.frame, output, &step).map_err(Failure::Take)?;

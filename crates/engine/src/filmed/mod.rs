@@ -13,7 +13,7 @@ pub use diagnosis::{bump, doubt, is_out_of_line};
 use mimetic_capture::Footage;
 use mimetic_core::Result;
 use mimetic_detect::Networks;
-use mimetic_track::{Reference, Settings, Skin, knob};
+use mimetic_track::{Reference, Settings, Skin};
 use reference::{Chosen, Judge, choose_reference};
 pub use scout::{Scout, Staged, stretches};
 
@@ -46,10 +46,10 @@ impl<'a> Filmed<'a> {
     ) -> Result<Self> {
         let footage = &brief.footage;
         let alone = || footage.stereo().map(|cameras| choose_reference(brief, cameras, skin, settings, judge));
-        let may_skip = skin.rig.reading.marks.is_empty() && is_film(footage) && knob("GUIDE", 0.0) < 1.0;
+        let may_skip = skin.rig.reading.marks.is_empty() && is_film(footage);
         let unguided = may_skip.then(alone).flatten();
         let holds = |reference: &Reference| {
-            (reference.is_clear() && reach(reference.cameras(), &reference.head()) < LONGEST_BOOM) || knob("GUIDE", 0.0) < 0.0
+            reference.is_clear() && reach(reference.cameras(), &reference.head()) < LONGEST_BOOM
         };
         let plainly = |chosen| Self { footage, settings, skin, chosen, guided: None };
         if unguided.as_ref().is_some_and(|found| found.as_ref().is_ok_and(|chosen| holds(&chosen.reference))) {
@@ -98,7 +98,8 @@ impl Source for Filmed<'_> {
             cameras: reference.cameras().to_vec(),
             names: footage.names.clone(),
             mirrored: footage.mirrored.clone(),
-            guidance: marks.map(|marks| Guidance { openings: marks.openings.iter().map(after_skin).collect(), coarseness: 1.0 }),
+            guidance: marks
+                .map(|marks| Guidance { openings: marks.openings.iter().map(after_skin).collect(), coarseness: 1.0 }),
             reference: source.clone(),
             warnings: [&footage.warnings[..], warnings].concat(),
             ..Tracking::new((footage.clock, footage.frames), reference.head(), anchors)

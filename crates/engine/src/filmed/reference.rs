@@ -39,14 +39,15 @@ pub fn choose_reference<'a>(
 ) -> Result<Chosen<'a>> {
     let footage = &take.footage;
     let (frame, mut reference, mut source) = match take.neutral_frame {
-        Some(frame) => {
-            (frame, neutral_reference(take, frame, skin, settings)?, format!("neutral frame {frame}"))
-        }
+        Some(frame) => (frame, neutral_reference(take, frame, skin, settings)?, format!("neutral frame {frame}")),
         None => {
-            let (frame, reference) = audition(footage, cameras, skin, settings)?.ok_or_else(|| {
-                blame(take, skin, footage.frames / 2).unwrap_or_else(|| take.no_face("the take"))
-            })?;
-            (frame, widened(reference, footage, frame, false)?, format!("frame {frame}, whose expression was estimated"))
+            let (frame, reference) = audition(footage, cameras, skin, settings)?
+                .ok_or_else(|| blame(take, skin, footage.frames / 2).unwrap_or_else(|| take.no_face("the take")))?;
+            (
+                frame,
+                widened(reference, footage, frame, false)?,
+                format!("frame {frame}, whose expression was estimated"),
+            )
         }
     };
     let (mut warnings, mut expression_is_estimated) = (Vec::new(), take.neutral_frame.is_none());
@@ -97,7 +98,12 @@ fn widened<'a>(reference: Reference<'a>, footage: &Footage, frame: usize, is_at_
     })
 }
 
-fn audition<'a>(footage: &Footage, cameras: &'a [Camera; 2], skin: &'a Skin, settings: Settings) -> Result<Option<(usize, Reference<'a>)>> {
+fn audition<'a>(
+    footage: &Footage,
+    cameras: &'a [Camera; 2],
+    skin: &'a Skin,
+    settings: Settings,
+) -> Result<Option<(usize, Reference<'a>)>> {
     let mut audition = Audition::new(skin, cameras, settings);
     let usual = ((SECONDS_APART * footage.clock.rate.fps()) as usize).min(footage.frames / CANDIDATES).max(1);
     let (mut next, mut faces, mut misses) = (0, 0, 0);

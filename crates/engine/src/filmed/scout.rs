@@ -30,7 +30,9 @@ pub fn stretches(frames: usize, most: usize) -> Vec<Range<usize>> {
 
 /// Brightness, as video weighs the colours.
 pub(super) fn grey(picture: &Image<[u8; 3]>) -> Picture {
-    Picture::Eight(picture.map(|[r, g, b]| ((54 * u16::from(r) + 183 * u16::from(g) + 19 * u16::from(b) + 128) >> 8) as u8))
+    Picture::Eight(
+        picture.map(|[r, g, b]| ((54 * u16::from(r) + 183 * u16::from(g) + 19 * u16::from(b) + 128) >> 8) as u8),
+    )
 }
 
 pub struct Scout<'a> {
@@ -55,7 +57,10 @@ impl Scout<'_> {
             let span = frames[0]..frames[frames.len() - 1] + 1;
             for (picture, frame) in footage.colours(view, span.clone())?.zip(span) {
                 if let (picture, Ok(_)) = (picture?, frames.binary_search(&frame)) {
-                    seen.push((picture.and_then(|picture| spotter.spot(self.networks, &picture, false)), spotter.clone()));
+                    seen.push((
+                        picture.and_then(|picture| spotter.spot(self.networks, &picture, false)),
+                        spotter.clone(),
+                    ));
                 }
             }
         }
@@ -98,12 +103,18 @@ impl Scout<'_> {
             let often = (4.0 * footage.frames as f64 / footage.clock.rate.fps()) as usize;
             glimpses = self.glimpses(&stretches(footage.frames, usize::MAX), often.max(count))?;
             let step = glimpses.len().div_ceil(count).max(1);
-            glimpses = (0..).zip(glimpses).filter(|(at, seen)| at % step == 0 || seen.is_neutral).map(|(_, seen)| seen).collect();
+            glimpses = (0..)
+                .zip(glimpses)
+                .filter(|(at, seen)| at % step == 0 || seen.is_neutral)
+                .map(|(_, seen)| seen)
+                .collect();
         }
         match neutral_frame.filter(|_| glimpses.iter().all(|glimpse| !glimpse.is_neutral)) {
             _ if glimpses.is_empty() => Ok(None),
             Some(frame) => Err(unusable(file, format!("no face was found in neutral frame {frame}"))),
-            None => Ok(Some(Sitting { cameras: footage.cameras.clone(), is_calibrated: footage.is_calibrated, glimpses })),
+            None => {
+                Ok(Some(Sitting { cameras: footage.cameras.clone(), is_calibrated: footage.is_calibrated, glimpses }))
+            }
         }
     }
 
@@ -118,7 +129,10 @@ impl Scout<'_> {
                 "exchange those two cameras' `media`",
             ),
             Some(Discord::OutOfLine(pair)) => (
-                format!("the views {} do not line up under {calibration}, so it is another camera rig's, or a camera has moved far", named(pair)),
+                format!(
+                    "the views {} do not line up under {calibration}, so it is another camera rig's, or a camera has moved far",
+                    named(pair)
+                ),
                 "give the calibration of these cameras on this day, or calibrate again; check too that the recordings are of one take, in step and not mirrored",
             ),
             Some(Discord::Sized(size)) => (
@@ -151,7 +165,8 @@ impl Scout<'_> {
         let Some(mut marks) = own else { return Ok(None) };
         let mut lender = None;
         if let Some(brief) = self.brief.neutral_take.as_deref().filter(|_| stated.is_empty()) {
-            let (_, seated) = Scout { brief, ..*self }.seat(skin, marks, false)?.ok_or_else(|| brief.no_face("the take"))?;
+            let (_, seated) =
+                Scout { brief, ..*self }.seat(skin, marks, false)?.ok_or_else(|| brief.no_face("the take"))?;
             (marks, lender) = (seated.marks.all, Some(brief.name.clone()));
         }
         let seated = self.seat(skin, marks, lender.is_some() || !stated.is_empty())?;
@@ -179,7 +194,13 @@ impl Staged {
         glimpses[glimpses.partition_point(|seen| seen.frame <= frame).saturating_sub(1)].spotters.clone()
     }
 
-    pub(super) fn reference<'a>(&mut self, scout: Scout, skin: &'a Skin<'a>, settings: Settings, judge: Judge) -> Result<Chosen<'a>> {
+    pub(super) fn reference<'a>(
+        &mut self,
+        scout: Scout,
+        skin: &'a Skin<'a>,
+        settings: Settings,
+        judge: Judge,
+    ) -> Result<Chosen<'a>> {
         let best = &self.sitting.glimpses[self.seated.best];
         let (frame, is_made) = (best.frame, !skin.rig.reading.marks.is_empty());
         let source = match &self.lender {
@@ -189,9 +210,9 @@ impl Staged {
             None => format!("frame {frame}, whose expression was estimated"),
         };
         let reference = Reference::guided(skin, &mut self.seated, &scout.pictures(best)?, &settings);
-        if mimetic_track::knob("DUMP", 0.0) > 0.0 { eprintln!("{source}: matched {:.2}  misfit {:.2} noise {:.2} stray {:.2} turns {:?}", reference.matched(), reference.misfit(), reference.noise(), self.seated.stray, reference.cameras().iter().zip(&scout.brief.footage.cameras).map(|(a, b)| a.pose.rotation.angle_to(&b.pose.rotation).to_degrees()).collect::<Vec<_>>()); }
         // Marks give no depth, so the muscles have taken up none of a stranger's form.
-        let misfit = Misfit { millimetres: reference.misfit(), expression_is_estimated: false, noise: reference.noise() };
+        let misfit =
+            Misfit { millimetres: reference.misfit(), expression_is_estimated: false, noise: reference.noise() };
         judge(&source, misfit)?;
         let doubt = (is_made && self.seated.stray > MOST_STRAY).then(|| {
             format!("The curves may be wrong: the features are {:.1} mm from where the rig has them, so this may be another person. Give each take its `actor`, or its own rig.", self.seated.stray)

@@ -48,8 +48,12 @@ impl Follower<'_> {
         match self {
             Self::Patches(tracker) => (tracker.track(&fresh(now, last)), Memory::Patches(tracker.memory.clone())),
             Self::Guided(tracker) => {
-                let (faces, spotters): (Vec<_>, _) = now.iter().map(|shot| (shot.face.clone(), shot.spotter.clone())).unzip();
-                (tracker.track(&fresh(now, last), &faces, &pyramids(last)), Memory::Guided(tracker.trail.clone(), spotters))
+                let (faces, spotters): (Vec<_>, _) =
+                    now.iter().map(|shot| (shot.face.clone(), shot.spotter.clone())).unzip();
+                (
+                    tracker.track(&fresh(now, last), &faces, &pyramids(last)),
+                    Memory::Guided(tracker.trail.clone(), spotters),
+                )
             }
         }
     }
@@ -57,19 +61,35 @@ impl Follower<'_> {
 
 impl Filmed<'_> {
     /// The face is looked for from frame `tracked_from` on.
-    fn shots(&self, view: usize, frames: Range<usize>, tracked_from: usize, spotter: Option<&Spotter>) -> Result<Shots<'_>> {
+    fn shots(
+        &self,
+        view: usize,
+        frames: Range<usize>,
+        tracked_from: usize,
+        spotter: Option<&Spotter>,
+    ) -> Result<Shots<'_>> {
         let level = self.chosen.reference.level();
         let (Some((_, networks)), Some(mut spotter)) = (&self.guided, spotter.cloned()) else {
-            let shot = move |picture: Option<_>| Shot { pyramid: picture.map(|picture| Pyramid::new(picture, level)), ..Shot::default() };
+            let shot = move |picture: Option<_>| Shot {
+                pyramid: picture.map(|picture| Pyramid::new(picture, level)),
+                ..Shot::default()
+            };
             return Ok(Box::new(self.footage.pictures(view, frames)?.map(move |picture| picture.map(shot))));
         };
         // A spotter that was not carried over from the frame before may be from long ago.
         let mut follows = frames.start < tracked_from;
         Ok(Box::new(self.footage.colours(view, frames.clone())?.zip(frames).map(move |(picture, frame)| {
             let picture = picture?;
-            let face = picture.as_ref().filter(|_| frame >= tracked_from).and_then(|picture| spotter.spot(networks, picture, follows));
+            let face = picture
+                .as_ref()
+                .filter(|_| frame >= tracked_from)
+                .and_then(|picture| spotter.spot(networks, picture, follows));
             follows = true;
-            Ok(Shot { pyramid: picture.map(|picture| Pyramid::new(grey(&picture), level)), face, spotter: spotter.clone() })
+            Ok(Shot {
+                pyramid: picture.map(|picture| Pyramid::new(grey(&picture), level)),
+                face,
+                spotter: spotter.clone(),
+            })
         })))
     }
 
@@ -84,7 +104,9 @@ impl Filmed<'_> {
             return (Follower::Patches(tracker), Vec::new());
         };
         let mut tracker = Box::new(GuidedTracker::new(reference, &staged.seated.marks, is_film(self.footage)));
-        let Some(Memory::Guided(trail, spotters)) = memory else { return (Follower::Guided(tracker), staged.spotters(first)) };
+        let Some(Memory::Guided(trail, spotters)) = memory else {
+            return (Follower::Guided(tracker), staged.spotters(first));
+        };
         tracker.trail = trail;
         (Follower::Guided(tracker), spotters)
     }
@@ -92,7 +114,8 @@ impl Filmed<'_> {
     pub(super) fn stream(&self, Part { frames, memory }: Part, sink: Sink) -> Result<()> {
         // On resuming, the picture before shows whether the first is a copy of it.
         let run_up = frames.start.saturating_sub(RUN_UP);
-        let (decoded_from, tracked_from) = if memory.is_some() { (frames.start - 1, frames.start) } else { (run_up, run_up) };
+        let (decoded_from, tracked_from) =
+            if memory.is_some() { (frames.start - 1, frames.start) } else { (run_up, run_up) };
         let (views, (mut follower, spotters)) = (self.footage.cameras.len(), self.follower(memory, frames.start));
         std::thread::scope(|scope| {
             let decode = |view: usize| {

@@ -27,7 +27,8 @@ impl Group {
     /// `casting` makes the rig, if the setup names none.
     pub fn new(setup: &Setup, casting: Option<Casting>, registry: &Registry) -> Result<Self> {
         let (config, atlas) = (Config::of(setup, registry)?, setup.atlas.clone());
-        let (stamps, millimetres) = (Stamps::of_settings(atlas.as_deref(), &config)?, setup.millimetres.filter(|_| casting.is_none()));
+        let (stamps, millimetres) =
+            (Stamps::of_settings(atlas.as_deref(), &config)?, setup.millimetres.filter(|_| casting.is_none()));
         let rig = casting.as_ref().map_or(setup.rig.clone(), Casting::current);
         let group = Self { rig: None, casting: casting.map(Into::into), millimetres, atlas, config, stamps };
         rig.map_or(Ok(group.clone()), |rig| group.with_rig(&rig))
@@ -58,7 +59,10 @@ impl Group {
     /// Only one rig is in memory at a time. The built-in head stands in for one that is yet to be made.
     pub fn with_solver<T>(&self, work: impl FnOnce(&Solver) -> T) -> Result<T> {
         let atlas = self.atlas.as_deref();
-        let actor = self.rig.as_ref().map_or_else(|| Actor::stand_in(atlas), |rig| Actor::load(rig, atlas, self.millimetres))?;
+        let actor = self
+            .rig
+            .as_ref()
+            .map_or_else(|| Actor::stand_in(atlas), |rig| Actor::load(rig, atlas, self.millimetres))?;
         Ok(work(&Solver::new(&actor, &self.config)?))
     }
 }

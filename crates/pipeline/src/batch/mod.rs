@@ -95,7 +95,8 @@ impl Task {
 }
 
 fn no_rig() -> Error {
-    Error::new("no rig is given, and none can be made from points").remedy(format!("give --rig, or a line `rig = ...` in {SESSION_FILE} or {TAKE_FILE}"))
+    Error::new("no rig is given, and none can be made from points")
+        .remedy(format!("give --rig, or a line `rig = ...` in {SESSION_FILE} or {TAKE_FILE}"))
 }
 
 /// Solving `day1` and then `day2` into one folder must not put one T001 over the other.
@@ -122,10 +123,10 @@ struct Found {
 
 impl Found {
     fn read(job: &Job, request: &Request) -> Self {
-            let take = Take::read(&job.folder).map(|take| take.overridden(&request.overrides));
-            let setup = take.as_ref().map(|take| take.setup.clone()).or_else(|_| Setup::of(&job.folder, None));
-            let setup = setup.unwrap_or_default().overridden(&request.overrides);
-            Self { job: job.clone(), take, setup, wanted: None }
+        let take = Take::read(&job.folder).map(|take| take.overridden(&request.overrides));
+        let setup = take.as_ref().map(|take| take.setup.clone()).or_else(|_| Setup::of(&job.folder, None));
+        let setup = setup.unwrap_or_default().overridden(&request.overrides);
+        Self { job: job.clone(), take, setup, wanted: None }
     }
 
     /// Whose rig is to be made for it, if it has footage and no rig.
@@ -220,7 +221,9 @@ impl Batch {
         let stray =
             |folder: &PathBuf| format!("{} holds video but no {TAKE_FILE}, so it is not solved", folder.display());
         findings.warnings.extend(strays.iter().map(stray).chain(sessions.values().flat_map(SessionFile::idle_days)));
-        if takes.iter().all(|found| found.setup.rig.is_none() && found.identity().is_none()) && takes.iter().any(|found| found.take.is_ok()) {
+        if takes.iter().all(|found| found.setup.rig.is_none() && found.identity().is_none())
+            && takes.iter().any(|found| found.take.is_ok())
+        {
             return Err(no_rig());
         }
         if !request.selection.is_everything() {
@@ -239,7 +242,8 @@ impl Batch {
             let key = Group::key(&found.setup, identity.as_ref());
             if (found.setup.rig.is_some() || identity.is_some()) && !known.contains_key(&key) {
                 let casting = identity.map(|identity| {
-                    let all = unrigged.get_or_insert_with(|| jobs.iter().map(|job| Found::read(job, request)).collect::<Vec<_>>());
+                    let all = unrigged
+                        .get_or_insert_with(|| jobs.iter().map(|job| Found::read(job, request)).collect::<Vec<_>>());
                     let own = all.iter().filter(|other| other.identity().as_ref() == Some(&identity));
                     let takes = own.flat_map(|other| other.take.clone()).collect();
                     Casting::new(identity, takes, folder)

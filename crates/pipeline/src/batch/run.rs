@@ -68,8 +68,12 @@ impl Batch {
     pub fn solve(&self, listen: Listener) -> Result<Vec<Ended>> {
         let open = self.open_groups();
         // The first is checked as it is loaded for use. Takes that need the models fail by themselves without them.
-        let is_checked = |&(at, &group): &(usize, &usize)| if self.groups[group].has_rig() { at > 0 } else { networks().is_ok() };
-        open.iter().enumerate().filter(is_checked).try_for_each(|(_, &group)| self.groups[group].with_solver(|_| ()))?;
+        let is_checked =
+            |&(at, &group): &(usize, &usize)| if self.groups[group].has_rig() { at > 0 } else { networks().is_ok() };
+        open.iter()
+            .enumerate()
+            .filter(is_checked)
+            .try_for_each(|(_, &group)| self.groups[group].with_solver(|_| ()))?;
         let mut ends: Vec<Option<Ended>> = self.tasks.iter().map(|_| None).collect();
         let mut end = |at: usize, ended: Ended| {
             listen(&self.tasks[at], Event::Ended(&ended));

@@ -67,7 +67,13 @@ impl Delivery<'_> {
         match format {
             _ if options.tracks => {
                 let motion = (&self.performance.activations, &self.capture_poses()?[..]);
-                tracks::write(path, self.solved("camera")?, motion, options.camera.as_deref(), options.landmarks.as_deref())
+                tracks::write(
+                    path,
+                    self.solved("camera")?,
+                    motion,
+                    options.camera.as_deref(),
+                    options.landmarks.as_deref(),
+                )
             }
             Format::Trc => markers::write(self.solved("tracked points")?, path, options.space, self.timing),
             _ if self.holds_mesh(format) => self.write_mesh(path, format, notes),

@@ -82,7 +82,10 @@ pub fn neck_motion(solved: &Solved, atlas: &Atlas) -> Result<Option<Trajectory>>
     let neck = tracking.head.pivot - (up * NECK[0] + forward * NECK[1]).cast();
     let moved = |(frame, pose): (usize, Pose)| {
         let pose = tracking.head.base.inverse() * pose;
-        (frame as f64 / tracking.clock.rate.fps(), Pose::from_parts(pose.transform_point(&neck.into()).into(), pose.rotation))
+        (
+            frame as f64 / tracking.clock.rate.fps(),
+            Pose::from_parts(pose.transform_point(&neck.into()).into(), pose.rotation),
+        )
     };
     Ok(Trajectory::new(solved.poses()?.into_iter().enumerate().map(moved)))
 }

@@ -13,7 +13,9 @@ fn view_named(solved: &Solved, name: Option<&str>) -> Result<usize> {
     let numbers = || (1..=tracking.cameras.len()).map(|number| number.to_string()).collect();
     let names = if tracking.names.is_empty() { numbers() } else { tracking.names.clone() };
     if names.is_empty() {
-        return Err(Error::in_file(&solved.folder, "it was solved from points, and has no camera").remedy("leave --tracks out"));
+        return Err(
+            Error::in_file(&solved.folder, "it was solved from points, and has no camera").remedy("leave --tracks out")
+        );
     }
     name.map_or(Ok(0), |name| text::choose("camera", name, &names).map_err(|error| error.at("--camera")))
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use mimetic_core::document::Node;
 use mimetic_core::{Anchor, Result, Surface, Vec3, Vec3d, text};
-use mimetic_review::{Plate, Tracing, colour};
 use mimetic_engine::Provenance;
+use mimetic_review::{Plate, Tracing, colour};
 use mimetic_track::markers::Binding;
 
 use crate::Actor;
@@ -82,15 +82,14 @@ pub fn write_bindings(provenance: &Provenance, anchors: &[Anchor], actor: &Actor
     for (number, ((name, offset), anchor)) in provenance.markers.iter().zip(anchors).enumerate() {
         let place = anchor.blend(&mesh.vertices);
         let [at, step] = [place, *offset].map(|vector: Vec3| <[f32; 3]>::from(actor.space.to_file(vector)));
-        source += &format!(
-            "\n[[marker]] # {number}\nname = {}\nat = {at:?}\noffset = {step:?}\n",
-            text::toml_string(name)
-        );
+        source +=
+            &format!("\n[[marker]] # {number}\nname = {}\nat = {at:?}\noffset = {step:?}\n", text::toml_string(name));
         plate.marks.push(place);
         plate.tracings.push(Tracing { colour: colour(1), lines: vec![vec![place, place + offset]] });
         plate.legend.push((format!("{number} {name}"), colour(0)));
     }
-    provenance.ignored
+    provenance
+        .ignored
         .iter()
         .for_each(|name| source += &format!("\n[[marker]]\nname = {}\nignore = true\n", text::toml_string(name)));
     plate.legend.truncate(200);

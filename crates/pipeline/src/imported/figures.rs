@@ -5,8 +5,8 @@ use std::fmt;
 use std::ops::Range;
 
 use mimetic_core::{FrameState, Observation, Result};
-use mimetic_formats::table;
 use mimetic_engine::{Provenance, runs, span};
+use mimetic_formats::table;
 use mimetic_solve::{Measured, Model, Objective, Problem, SolvedFrame};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

@@ -15,9 +15,9 @@ use nalgebra::Matrix3;
 
 use super::Output;
 use super::identities::open_identities;
+use crate::RigFile;
 use crate::session::take_folder;
 use crate::take::Take;
-use crate::RigFile;
 
 const POINTS: usize = 7000;
 /// How coarse each step is: on the dense depth, with the identity alone.
@@ -106,16 +106,16 @@ impl<'a> Fit<'a> {
         for Table { view, file, sightings: seen } in take.landmarks()?.into_iter().filter(|table| table.view < 2) {
             for (at, name) in seen.names.iter().enumerate() {
                 let mark = name.parse::<usize>().ok().filter(|mark| *mark < LANDMARKS).ok_or_else(|| {
-                    Error::in_file(
-                        &file,
-                        format!("`{name}` is none of the 68 Multi-PIE landmarks"),
-                    )
-                    .remedy("a fit must know which point each is: number them 0 to 67")
+                    Error::in_file(&file, format!("`{name}` is none of the 68 Multi-PIE landmarks"))
+                        .remedy("a fit must know which point each is: number them 0 to 67")
                 })?;
                 let found = seen.at(footage.starts[view] + frame, at);
                 // Trackers put the jaw's landmarks on its outline, which moves with the view, and the brows' on hair.
-                marks[mark].1[view] =
-                    PixelMatch { confidence: found.confidence * if mark < 27 { 0.02 } else { 1.0 }, camera: view as u8, ..found };
+                marks[mark].1[view] = PixelMatch {
+                    confidence: found.confidence * if mark < 27 { 0.02 } else { 1.0 },
+                    camera: view as u8,
+                    ..found
+                };
             }
         }
         marks.retain(|(_, views)| views.iter().any(|view| view.confidence > 0.0));

@@ -84,7 +84,15 @@ pub fn refine(
     }
     let first = solved[0].tracking();
     let coarseness = first.guidance.as_ref().map_or(1.0, |guidance| guidance.coarseness);
-    let refiner = Refiner { anatomy: &file.anatomy, atlas, anchors: &first.anchors, openings: first.openings(), losses, coarseness, doubt: DOUBT };
+    let refiner = Refiner {
+        anatomy: &file.anatomy,
+        atlas,
+        anchors: &first.anchors,
+        openings: first.openings(),
+        losses,
+        coarseness,
+        doubt: DOUBT,
+    };
     let refined = refiner.refine(rig, &mut takes)?;
     let notes = output.write_rig(&refined.rig, atlas, &file.puppet.scene, file.original.as_ref())?;
     Ok((refined, frames, notes))

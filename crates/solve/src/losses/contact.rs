@@ -25,8 +25,12 @@ fn build(setup: &Setup) -> Result<Box<dyn Loss>, String> {
     if snap < 0.0 || give < 0.0 {
         return Err("`snap` and `give` cannot be negative".to_owned());
     }
-    let gaps =
-        setup.subject.anatomy.seams.iter().flat_map(|seam| seam.gaps.iter().map(|gap| (gap.clone(), 1.0 / seam.gaps.len() as f64)));
+    let gaps = setup
+        .subject
+        .anatomy
+        .seams
+        .iter()
+        .flat_map(|seam| seam.gaps.iter().map(|gap| (gap.clone(), 1.0 / seam.gaps.len() as f64)));
     Ok(Box::new(Contact { gaps: gaps.collect(), snap, give }))
 }
 

@@ -25,7 +25,11 @@ fn build(setup: &Setup) -> Result<Box<dyn Loss>, String> {
     if radius < 0.0 {
         return Err("`radius` cannot be negative".to_owned());
     }
-    let stencil = if setup.subject.is_head_free { [1.0, -2.0, 1.0].map(|entry| entry * SPAN_TICKS).into() } else { vec![-1.0, 1.0] };
+    let stencil = if setup.subject.is_head_free {
+        [1.0, -2.0, 1.0].map(|entry| entry * SPAN_TICKS).into()
+    } else {
+        vec![-1.0, 1.0]
+    };
     let per_tick = setup.frames_per_tick().powi(stencil.len() as i32 - 1);
     Ok(Box::new(HeadSteadiness { gains: [radius, radius, radius, 1.0, 1.0, 1.0].map(|gain| gain * per_tick), stencil }))
 }

@@ -2,7 +2,7 @@ use mimetic_core::Vec3;
 use mimetic_rig::Rig;
 
 use crate::loss::pairs;
-use crate::{Frame, Loss, LossType, Residuals, Subject, Variable, knob};
+use crate::{Frame, Loss, LossType, Residuals, Subject, Variable};
 
 /// Costs are in square millimetres of the skin's mean motion. A muscle counts as moving it by at least this.
 const LEAST_MOTION: f64 = 1.0;
@@ -47,16 +47,17 @@ fn partner(rig: &Rig, ways: &[Vec3], muscle: usize) -> Option<([usize; 2], [f64;
     let is_sideways = is_gaze && ways[muscle].dot(&ways[mirror]) < 0.0;
     let other = if is_sideways { *rig.muscles()[mirror].antagonists.first()? } else { mirror };
     let alone = |muscle: usize| match rig.muscles()[muscle].anatomy.as_deref() {
-        Some("rectus_medialis") => knob("CROSS", CROSSED),
-        _ if is_gaze => knob("YOKE", ASTRAY),
-        _ => knob("LOP", LOPSIDED),
+        Some("rectus_medialis") => CROSSED,
+        _ if is_gaze => ASTRAY,
+        _ => LOPSIDED,
     };
     (muscle < other).then(|| ([muscle, other], [muscle, other].map(|muscle| alone(muscle).sqrt())))
 }
 
 impl Rarity {
     pub fn new(subject @ Subject { rig, openings, .. }: &Subject) -> Self {
-        let gain = |(muscle, motion): (usize, f64)| (muscle, (rig.muscles()[muscle].rarity * (motion + knob("LEAST", LEAST_MOTION))).sqrt());
+        let gain =
+            |(muscle, motion): (usize, f64)| (muscle, (rig.muscles()[muscle].rarity * (motion + LEAST_MOTION)).sqrt());
         let ways: Vec<Vec3> = subject.moves().iter().map(|moves| moves.iter().sum()).collect();
         Self {
             gains: subject.motions().into_iter().enumerate().map(gain).collect(),
@@ -72,21 +73,28 @@ impl Loss for Rarity {
         if self.marks.iter().all(|&mark| frames[0].tracked(mark).is_none()) {
             return;
         }
-        let (levels, rivalry) = (frames[0].activations(), knob("RIVAL", RIVALRY).sqrt());
+        let (levels, rivalry) = (frames[0].activations(), RIVALRY.sqrt());
         for &(muscle, gain) in &self.gains {
             out.squared(gain * levels[muscle], &[(Variable::muscle(muscle), gain)]);
         }
         for &[a, b] in &self.rivals {
             // About the weaker of the two, but smooth.
-            let (x, y, size) = (levels[a], levels[b], (levels[a].powi(2) + levels[b].powi(2) + FAINTEST.powi(2)).sqrt());
+            let (x, y, size) =
+                (levels[a], levels[b], (levels[a].powi(2) + levels[b].powi(2) + FAINTEST.powi(2)).sqrt());
             let slope = |own: f64, other: f64| rivalry * other / size * (1.0 - (own / size).powi(2));
-            out.squared(rivalry * x * y / size, &[(Variable::muscle(a), slope(x, y)), (Variable::muscle(b), slope(y, x))]);
+            out.squared(
+                rivalry * x * y / size,
+                &[(Variable::muscle(a), slope(x, y)), (Variable::muscle(b), slope(y, x))],
+            );
         }
         for &([a, b], gains) in &self.partners {
             let lead = levels[a] - levels[b];
-            let (gain, spread) = (gains[usize::from(lead < 0.0)], 1.0 + (lead / knob("PLAIN", PLAINLY_LOPSIDED)).powi(2));
+            let (gain, spread) = (gains[usize::from(lead < 0.0)], 1.0 + (lead / PLAINLY_LOPSIDED).powi(2));
             let slope = gain * (spread + 1.0) / (2.0 * spread.powf(1.25));
-            out.squared(gain * lead / spread.powf(0.25), &[(Variable::muscle(a), slope), (Variable::muscle(b), -slope)]);
+            out.squared(
+                gain * lead / spread.powf(0.25),
+                &[(Variable::muscle(a), slope), (Variable::muscle(b), -slope)],
+            );
         }
     }
 }

@@ -126,11 +126,6 @@ pub fn bind(skin: &Skin, networks: &Networks, complexion: Option<&[Vec3]>) -> Op
     let portrait = Portrait::new(skin);
     let (picture, everything) = portrait.shaded(complexion);
     let Face { points, .. } = networks.find(&picture, false).into_iter().next()?;
-    if knob_dump() {
-        let mut p = picture.clone();
-        points.iter().for_each(|at| p.row_mut(at.y as usize)[at.x as usize] = [0, 255, 0]);
-        std::fs::write("/tmp/bind.ppm", [b"P6 768 768 255\n", p.pixels.as_flattened()].concat()).unwrap();
-    }
     let triangles = portrait.triangles(|vertex| portrait.is_skin[vertex]);
     let places: Vec<[f32; 3]> = portrait.vertices.iter().map(|vertex| (*vertex).into()).collect();
     let target = Target {
@@ -158,4 +153,3 @@ pub fn bind(skin: &Skin, networks: &Networks, complexion: Option<&[Vec3]>) -> Op
     let mark = |point: usize| Some(Mark { point, anchor: anchor(point)?, offset: Vec3::zeros() });
     Some((0..points.len()).filter_map(mark).collect())
 }
-fn knob_dump() -> bool { super::knob("DUMP", 0.0) > 0.0 }

@@ -37,7 +37,8 @@ fn meet(rest: &[Vec3], marks: &Marks, cameras: &[Camera; 2], faces: &[Option<Fac
     let cross = |rays: [&Vec3d; 2]| {
         let sights = [0, 1].map(|view| cameras[view].pose.rotation.inverse_transform_vector(rays[view]).normalize());
         let across = sights.map(|sight| Matrix3::identity() - sight * sight.transpose());
-        let point = (across[0] + across[1]).try_inverse().unwrap_or_default() * (across[0] * eyes[0] + across[1] * eyes[1]);
+        let point =
+            (across[0] + across[1]).try_inverse().unwrap_or_default() * (across[0] * eyes[0] + across[1] * eyes[1]);
         (point.cast::<f32>(), 2.0 * (across[0] * (point - eyes[0])).norm() as f32)
     };
     let (points, misses): (Vec<Vec3>, Vec<f32>) = first.iter().zip(second).map(|rays| cross(rays.into())).unzip();
@@ -53,8 +54,9 @@ impl Sitting {
     fn meeting(&self, rest: &[Vec3], marks: &Marks, cameras: [usize; 2], pictures: [usize; 2]) -> Option<Meeting> {
         let cameras = cameras.map(|view| self.cameras[view].clone());
         let glimpses = self.glimpses.iter().step_by(self.glimpses.len().div_ceil(12));
-        let met: Vec<[f32; 2]> =
-            glimpses.filter_map(|seen| meet(rest, marks, &cameras, &pictures.map(|view| seen.faces[view].clone()))).collect();
+        let met: Vec<[f32; 2]> = glimpses
+            .filter_map(|seen| meet(rest, marks, &cameras, &pictures.map(|view| seen.faces[view].clone())))
+            .collect();
         Some(Meeting { size: median(met.iter().map(|met| met[0]))?, fault: median(met.iter().map(|met| met[1]))? })
     }
 
@@ -65,15 +67,15 @@ impl Sitting {
         let pairs = views.clone().flat_map(|a| (a + 1..views.end).map(move |b| [a, b]));
         let met: Vec<_> = pairs.filter_map(|pair| Some((pair, self.meeting(&rest, marks, pair, pair)?))).collect();
         let is_swapped = |([a, b], own): &&([usize; 2], Meeting)| {
-            own.fault > 1.0
-                && self.meeting(&rest, marks, [*a, *b], [*b, *a]).is_some_and(|other| other.fault < 0.5f32.min(own.fault / 2.0).max(0.7))
+            own.fault > 1.0 && self.meeting(&rest, marks, [*a, *b], [*b, *a]).is_some_and(|other| other.fault < 0.7)
         };
         if let Some((pair, _)) = met.iter().find(is_swapped) {
             return Some(Discord::Swapped(*pair));
         }
-        let best = |view: usize| met.iter().filter(|(pair, _)| pair.contains(&view)).min_by(|a, b| a.1.fault.total_cmp(&b.1.fault));
+        let best = |view: usize| {
+            met.iter().filter(|(pair, _)| pair.contains(&view)).min_by(|a, b| a.1.fault.total_cmp(&b.1.fault))
+        };
         let (pair, worst) = views.filter_map(best).max_by(|a, b| a.1.fault.total_cmp(&b.1.fault))?;
-        if super::knob("DUMP", 0.0) > 0.0 { eprintln!("discord {:?}", met.iter().map(|(p, m)| (p, m.size, m.fault)).collect::<Vec<_>>()); }
         match worst.fault > 1.0 {
             true => Some(Discord::OutOfLine(*pair)),
             false => (!SIZES.contains(&worst.size)).then_some(Discord::Sized(worst.size)),

@@ -8,9 +8,9 @@ use mimetic_solve::losses::{Opening, Rarity};
 use mimetic_solve::{Kernel, Model, Objective, Subject};
 use nalgebra::{Matrix2, UnitQuaternion};
 
+use super::Marks;
 use super::features::Feature;
 use super::marks::{BLINK, engaged};
-use super::{Marks, knob};
 use crate::fit::{Prior, fit_with};
 use crate::triangulate::{Sighting, triangulate_counting};
 
@@ -24,6 +24,10 @@ const EYE_REACH: f32 = 25.0;
 const TOLERANCE: f64 = 1.0;
 /// The kernel's width in each round of a fit from nothing, in millimetres. A warm one takes the last.
 const ROUNDS: [f64; 4] = [8.0, 4.0, 2.0, 1.5];
+/// Weights in a fit of one frame: of those two losses, and of using any muscle.
+const OPENING: f64 = 0.2;
+const RARITY: f64 = 0.005;
+const RELUCTANCE: f64 = 0.003;
 
 /// For each view that shows the face, the point at depth 1 of each mark, in the camera's own space.
 pub(crate) type Rays = Vec<Option<Vec<Vec3d>>>;
@@ -53,7 +57,7 @@ impl Restraint {
 
     pub fn objective(&self) -> Objective {
         let plain = (Kernel::None, 1.0);
-        Objective::default().with(self.0.clone(), knob("OPEN", 0.2), plain, 1).with(self.1.clone(), knob("RARE", 0.005), plain, 1)
+        Objective::default().with(self.0.clone(), OPENING, plain, 1).with(self.1.clone(), RARITY, plain, 1)
     }
 }
 
@@ -63,7 +67,9 @@ pub(crate) fn rays(marks: &Marks, cameras: &[Camera], faces: &[Option<Face>]) ->
         |point: usize| [LEFT_IRIS, RIGHT_IRIS].iter().find(|iris| iris.contains(&point)).map_or(point, |iris| iris[0]);
     let of_view = |(face, camera): (&Option<Face>, &Camera)| {
         let points = &face.as_ref()?.points;
-        Some(marks.all.iter().map(|mark| camera.lens.ray(points[standing_for(mark.point)].xy().cast().into())).collect())
+        Some(
+            marks.all.iter().map(|mark| camera.lens.ray(points[standing_for(mark.point)].xy().cast().into())).collect(),
+        )
     };
     faces.iter().zip(cameras).map(of_view).collect()
 }
@@ -133,7 +139,8 @@ impl<'a> Guide<'a> {
 
     /// How far the lids around an iris are open at these `points`, from 0 for shut to 1 for their rest.
     fn openness(&self, iris: usize, points: &[Vec3]) -> f32 {
-        let lids = self.marks.openings.iter().zip(&self.gaps).filter(|(pair, _)| self.marks.features[pair[0]] == Feature::Lid);
+        let lids =
+            self.marks.openings.iter().zip(&self.gaps).filter(|(pair, _)| self.marks.features[pair[0]] == Feature::Lid);
         let around = lids.filter(|(pair, _)| (points[pair[0]] - points[iris]).norm() < EYE_REACH);
         let share = |(&[upper, lower], &[rest, shut]): (&[usize; 2], &[f32; 2])| {
             (self.anatomy.axes[1].dot(&(points[upper] - points[lower])) - shut) / (rest - shut)
@@ -163,7 +170,8 @@ impl<'a> Guide<'a> {
                 let variance = (self.marks.features[mark].spread() * pixels_per_mm).powi(2);
                 Sighting {
                     pixel: camera.project(&pose.transform_point(&point.cast().into()).coords).into(),
-                    information: Matrix2::identity() * (shown * self.clearness(view, mark, &places[mark], &pose) / variance),
+                    information: Matrix2::identity()
+                        * (shown * self.clearness(view, mark, &places[mark], &pose) / variance),
                 }
             };
             Some(points.iter().enumerate().map(sighting).collect::<Vec<_>>())
@@ -189,8 +197,8 @@ impl<'a> Guide<'a> {
     pub(crate) fn fit(&self, rays: &Rays, start: FrameState, is_warm: bool, idle: &[usize]) -> FrameState {
         ROUNDS[if is_warm { ROUNDS.len() - 1 } else { 0 }..].iter().fold(start, |state, &tolerance| {
             let expected = FrameState { slip: state.slip, ..FrameState::neutral(state.activations.len()) };
-            let stiffness = knob("GSTIFF", 0.003) * tolerance * tolerance;
-            let prior = Prior { expected, stiffness, effort: knob("GEFFORT", 0.003), idle: idle.to_vec() };
+            let stiffness = RELUCTANCE * tolerance * tolerance;
+            let prior = Prior { expected, stiffness, effort: RELUCTANCE, idle: idle.to_vec() };
             let seen = self.observe(rays, &state, &mut []);
             fit_with(self.own.objective(), &self.model, &seen, state, prior, tolerance, 2)
         })

@@ -26,5 +26,3 @@ pub use sitting::{Glimpse, Seated, Sitter, Sitting};
 pub use spotter::Spotter;
 pub use tracker::GuidedTracker;
 pub use trail::Trail;
-
-pub use mimetic_solve::knob;

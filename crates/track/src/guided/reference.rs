@@ -49,12 +49,14 @@ impl<'a> Reference<'a> {
             reference
         };
         let mut reference = settled(stage, &[2, 2, 1, 1, 0, 0]);
-        if !reference.is_clear() && (!reference.stage.pairs.is_empty() || super::knob("FAINT", 0.0) > 0.0) {
+        if !reference.is_clear() && !reference.stage.pairs.is_empty() {
             reference = settled(Stage { is_faint: true, ..reference.stage }, &[0, 0, 0]);
         }
         let posed = skin.rig.posed(&state.activations);
         let places: Vec<Vec3> = seated.marks.all.iter().map(|mark| mark.anchor.blend(&posed)).collect();
-        seated.marks.realign(&places, [(seated.head.base, &seated.cameras), (reference.head().base, reference.cameras())]);
+        seated
+            .marks
+            .realign(&places, [(seated.head.base, &seated.cameras), (reference.head().base, reference.cameras())]);
         reference
     }
 }
@@ -68,7 +70,7 @@ pub fn measure_relief(
     settings: &Settings,
     scale: usize,
 ) -> Vec<(Anchor, Vec3, f32)> {
-    let mut stage = Stage { is_faint: super::knob("RFAINT", 1.0) > 0.0, ..stage(skin, seated, settings) };
+    let mut stage = Stage { is_faint: true, ..stage(skin, seated, settings) };
     let (pictures, pairs, mut moves) = (each_pyramid(pictures, stage.level), stage.pairs.clone(), Vec::new());
     for (pair, sized) in pairs.iter().filter_map(|&pair| Some((pair, sized(&pictures, pair)?))) {
         place_others(&mut stage, &pictures, &seated.state, pair[0], [pair[1]], Doubt::Usual);

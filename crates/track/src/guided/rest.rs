@@ -5,11 +5,13 @@
 use mimetic_core::Vec3;
 use mimetic_rig::{Anatomy, Rig};
 
+use super::Marks;
 use super::features::Feature;
-use super::{Marks, knob};
 
 /// A pose is one that the actor keeps to if this share of the frames are near it.
 const CROWD: f32 = 0.1;
+/// How much more that counts than being near the neutral.
+const CROWD_WEIGHT: f32 = 1.5;
 /// Frames this near the calmest one are at rest too, in millimetres: for a stated neutral, and for one that was found.
 const ALIKE: [f32; 2] = [0.25, 0.6];
 /// An everyday muscle that works harder than this in the calmest frame was never seen at rest.
@@ -81,8 +83,7 @@ fn calmest(frames: &[Expression], apart: impl Fn(usize, Option<usize>) -> f32) -
     };
     let stated = frames.iter().position(|frame| frame.is_neutral);
     let best = stated.unwrap_or_else(|| {
-        let crowd_weight = knob("CROWD", 1.5) as f32;
-        let restless = (0..frames.len()).map(|at| (apart(at, None) + crowd_weight * neighbours(at)[crowd].0, at));
+        let restless = (0..frames.len()).map(|at| (apart(at, None) + CROWD_WEIGHT * neighbours(at)[crowd].0, at));
         restless.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, frame)| frame)
     });
     let alike = neighbours(best).into_iter().filter(|(distance, _)| *distance < ALIKE[usize::from(stated.is_none())]);
@@ -114,9 +115,11 @@ pub(crate) fn find_repose(
         };
         let (best, alike) = calmest(frames, apart);
         let Expression { activations, ajar, is_neutral, .. } = frames[best];
-        let is_working = |muscle: usize| (activations[muscle] > MOST_IDLE && muscles[muscle].rarity == 0.0) || (parts_lips[muscle] && ajar > MOST_AJAR);
+        let is_working = |muscle: usize| {
+            (activations[muscle] > MOST_IDLE && muscles[muscle].rarity == 0.0)
+                || (parts_lips[muscle] && ajar > MOST_AJAR)
+        };
         let idle = (0..of_muscles.len()).filter(|&at| of_muscles[at] == zone && (is_neutral || !is_working(at)));
-        if knob("DUMP", 0.0) > 0.0 { eprintln!("{zone:?} best {best} d {:.2} alike {alike:?} working {:?}", apart(best, None), (0..of_muscles.len()).filter(|&at| of_muscles[at] == zone && activations[at]>0.15).map(|at| (at, (activations[at]*100.0) as i32)).collect::<Vec<_>>()); }
         for frame in alike {
             reposes[frame].zones.push(zone);
             reposes[frame].idle.extend(idle.clone());

@@ -10,7 +10,7 @@ use super::bundle::evidence;
 use super::features::Feature;
 use super::guide::{Rays, rays, rough_pose};
 use super::rest::{Expression, Repose, Zone, find_repose};
-use super::{Guide, Marks, Spotter, knob};
+use super::{Guide, Marks, Spotter};
 
 /// Rounds before any frame is taken to be at rest, and in all.
 const ROUNDS: [usize; 2] = [3, 6];
@@ -119,7 +119,8 @@ impl Sitter<'_> {
 
     fn seat<'a>(&self, small: &Rig, sitting: &'a Sitting) -> Seat<'a> {
         let (cameras, shown) = (sitting.cameras.clone(), sitting.glimpses[0].faces.iter().zip(&sitting.cameras));
-        let mut poses = shown.filter_map(|(face, by)| Some(rough_pose(self.marks, &small.mesh.vertices, by, face.as_ref()?)));
+        let mut poses =
+            shown.filter_map(|(face, by)| Some(rough_pose(self.marks, &small.mesh.vertices, by, face.as_ref()?)));
         let head = HeadFrame { base: poses.next().expect("a glimpse has a face"), pivot: self.anatomy.centre.cast() };
         let mut seat = Seat { sitting, cameras, head, frames: Vec::new() };
         let guide = self.guide(small, self.marks, &seat);
@@ -144,7 +145,12 @@ impl Sitter<'_> {
         let (posed, up) = (small.posed(&state.activations), self.anatomy.axes[1]);
         let moves: Vec<Vec3> = posed.iter().zip(&small.mesh.vertices).map(|(now, rest)| now - rest).collect();
         let gaps = self.lips().map(|[upper, lower]| up.dot(&(moves[upper] - moves[lower])));
-        Expression { activations: &state.activations, ajar: mimetic_core::median(gaps).unwrap_or(0.0), moves, is_neutral }
+        Expression {
+            activations: &state.activations,
+            ajar: mimetic_core::median(gaps).unwrap_or(0.0),
+            moves,
+            is_neutral,
+        }
     }
 
     fn lips(&self) -> impl Iterator<Item = [usize; 2]> + '_ {
@@ -155,11 +161,13 @@ impl Sitter<'_> {
         let mut parts_lips = vec![false; small.muscles().len()];
         for pair in self.lips() {
             let gap = Gap::between(&small.mesh, pair.map(|mark| Anchor::on_vertex(mark as u32)), self.anatomy.axes[1]);
-            let parting = gap.by_shape.iter().filter(|(shape, change)| *change > 3.0 && small.drivers(*shape).count() == 1);
+            let parting =
+                gap.by_shape.iter().filter(|(shape, change)| *change > 3.0 && small.drivers(*shape).count() == 1);
             parting.flat_map(|(shape, _)| small.drivers(*shape)).for_each(|muscle| parts_lips[muscle] = true);
         }
         let frames = seats.iter().flat_map(|seat| seat.frames.iter().zip(&seat.sitting.glimpses));
-        let expressions: Vec<_> = frames.map(|(frame, seen)| self.expression(small, &frame.state, seen.is_neutral)).collect();
+        let expressions: Vec<_> =
+            frames.map(|(frame, seen)| self.expression(small, &frame.state, seen.is_neutral)).collect();
         let reposes = find_repose(&expressions, self.marks, zones, small, &parts_lips);
         for (frame, mut repose) in seats.iter_mut().flat_map(|seat| &mut seat.frames).zip(reposes) {
             repose.idle.retain(|_| !self.keeps_zero);
@@ -178,26 +186,31 @@ impl Sitter<'_> {
         let mut gradient = DVector::from_fn(count + seats.len(), |at, _| identity.get(at).copied().unwrap_or(0.0));
         for (focal, seat) in (count..).zip(&*seats) {
             let guide = self.guide(small, self.marks, seat);
-            let hear = |frame: &Frame| evidence(&guide, [modes, &muscles], &frame.rays, &frame.state, &frame.repose.idle);
+            let hear =
+                |frame: &Frame| evidence(&guide, [modes, &muscles], &frame.rays, &frame.state, &frame.repose.idle);
             let unknowns = count + usize::from(!seat.sitting.is_calibrated);
             let place = |unknown: usize| if unknown < count { unknown } else { focal };
             for (frame, heard) in seat.frames.iter().zip(seat.frames.par_iter().map(hear).collect::<Vec<_>>()) {
                 let share = 1.0 / all as f64 + frame.repose.zones.len() as f64 / resting.max(1) as f64;
-                let share = share * knob("WORTH", WORTH) / frame.rays.iter().flatten().count() as f64;
+                let share = share * WORTH / frame.rays.iter().flatten().count() as f64;
                 for row in 0..unknowns {
                     gradient[place(row)] += share * heard.gradient[row];
-                    (0..unknowns).for_each(|by| curvature[(place(row), place(by))] += share * heard.curvature[(row, by)]);
+                    (0..unknowns)
+                        .for_each(|by| curvature[(place(row), place(by))] += share * heard.curvature[(row, by)]);
                 }
             }
             curvature[(focal, focal)] += FOCAL_SPREAD.powi(-2) - 1.0;
-            gradient[focal] += (seat.cameras[0].lens.focal[0] / seat.sitting.cameras[0].lens.focal[0]).ln() / FOCAL_SPREAD.powi(2);
+            gradient[focal] +=
+                (seat.cameras[0].lens.focal[0] / seat.sitting.cameras[0].lens.focal[0]).ln() / FOCAL_SPREAD.powi(2);
         }
         let Some(step) = curvature.cholesky().map(|factor| -factor.solve(&gradient)) else { return };
         for ((weight, mode), step) in identity.iter_mut().zip(modes).zip(&step) {
             *weight += step;
             small.mesh.vertices.iter_mut().zip(mode).for_each(|(vertex, moved)| *vertex += moved * *step as f32);
         }
-        for (seat, step) in seats.iter_mut().zip(&step.as_slice()[count..]).filter(|(seat, _)| !seat.sitting.is_calibrated) {
+        for (seat, step) in
+            seats.iter_mut().zip(&step.as_slice()[count..]).filter(|(seat, _)| !seat.sitting.is_calibrated)
+        {
             self.zoom(seat, step.clamp(-0.4, 0.4).exp());
         }
     }
@@ -226,10 +239,12 @@ impl Sitter<'_> {
             for (view, rays) in rays.iter().enumerate().filter_map(|(view, rays)| Some((view, rays.as_ref()?))) {
                 let eye: Vec3 = pose.inverse_transform_point(&seat.cameras[view].position().into()).coords.cast();
                 for (mark, seen) in guide.lifted(view, rays, &places, &pose).into_iter().enumerate() {
-                    let weight = if repose.zones.contains(&zones[mark]) { 1.0 } else { 0.02 / seat.frames.len() as f32 };
+                    let weight =
+                        if repose.zones.contains(&zones[mark]) { 1.0 } else { 0.02 / seat.frames.len() as f32 };
                     let sight = (seen - eye).normalize();
                     let across = (Matrix3::identity() - sight * sight.transpose()) * weight;
-                    sums[view][mark] = (sums[view][mark].0 + across, sums[view][mark].1 + across * (seen - posed[mark]));
+                    sums[view][mark] =
+                        (sums[view][mark].0 + across, sums[view][mark].1 + across * (seen - posed[mark]));
                 }
             }
         }
@@ -270,14 +285,15 @@ impl Sitter<'_> {
             }
             seats.iter_mut().for_each(|seat| self.refit(&small, self.marks, seat));
         }
-        if knob("DUMP", 0.0) > 0.0 { eprintln!("focal {:?} depth {:.0} identity rms {:.2} marks {} openings {}", seats[0].cameras[0].lens.focal, (seats[0].head.pose(&seats[0].frames[0].state.slip) * nalgebra::Point3::from(seats[0].head.pivot)).z, (identity.iter().map(|w| w*w).sum::<f64>() / identity.len() as f64).sqrt(), zones.len(), self.marks.openings.len()); }
 
         let misses: Vec<Vec<Sums>> = seats.iter().map(|seat| self.misses(&small, &zones, seat)).collect();
         let (mut marks, found) = (self.marks.clone(), total(misses.iter().flatten(), zones.len()));
         let strays = found.iter().zip(&marks.all).zip(marks.firmness());
         let stray = strays.map(|((found, mark), firmness)| (found - mark.offset).norm() * firmness).sum::<f32>()
             / marks.firmness().sum::<f32>();
-        for ((mark, found), feature) in marks.all.iter_mut().zip(found).zip(&self.marks.features).filter(|_| !self.keeps_zero) {
+        for ((mark, found), feature) in
+            marks.all.iter_mut().zip(found).zip(&self.marks.features).filter(|_| !self.keeps_zero)
+        {
             mark.offset = found.cap_magnitude(if *feature == Feature::Iris { MOST_IRIS_OFFSET } else { f32::MAX });
         }
         for [upper, lower] in self.lips() {
@@ -286,9 +302,18 @@ impl Sitter<'_> {
         }
         let finish = |(mut seat, misses): (Seat, Vec<Sums>)| {
             let agreed = total(misses.iter(), zones.len());
-            let own = |sums: &Sums| sums.iter().zip(&agreed).map(|((across, miss), agreed)| solved(&(*across, miss - across * agreed))).collect();
+            let own = |sums: &Sums| {
+                sums.iter()
+                    .zip(&agreed)
+                    .map(|((across, miss), agreed)| solved(&(*across, miss - across * agreed)))
+                    .collect()
+            };
             let marks = Marks { by_view: misses.iter().map(own).collect(), ..marks.clone() };
-            seat.frames.iter_mut().zip(&seat.sitting.glimpses).filter(|(_, seen)| !seen.is_neutral).for_each(|(frame, _)| frame.repose.idle.clear());
+            seat.frames
+                .iter_mut()
+                .zip(&seat.sitting.glimpses)
+                .filter(|(_, seen)| !seen.is_neutral)
+                .for_each(|(frame, _)| frame.repose.idle.clear());
             self.refit(&small, &marks, &mut seat);
             let best = self.best_glimpse(&small, &seat);
             let mut state = seat.frames.swap_remove(best).state;

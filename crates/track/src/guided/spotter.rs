@@ -66,7 +66,8 @@ impl Spotter {
             }
             (Some(last), _) => {
                 let moved = |at: usize| apart(place(&faces[at]), last);
-                let is_ours = |at: &usize| self.others.iter().all(|other| apart(place(&faces[*at]), *other) > moved(*at));
+                let is_ours =
+                    |at: &usize| self.others.iter().all(|other| apart(place(&faces[*at]), *other) > moved(*at));
                 (0..faces.len()).filter(is_ours).min_by(|a, b| moved(*a).total_cmp(&moved(*b)))
             }
         };

@@ -35,7 +35,10 @@ impl Slack {
     pub fn new(seen: Option<Sighting>, fitted: Vector2<f64>, variance: f64) -> Self {
         let (information, miss) = seen.map_or_else(Default::default, |seen| (seen.information, seen.pixel - fitted));
         let spread = (information + Matrix2::identity() / variance).try_inverse().unwrap_or_default();
-        Self { pixels: (spread * information * miss).cast().into(), variance: (2.0 / (information.trace() + 2.0 / variance)) as f32 }
+        Self {
+            pixels: (spread * information * miss).cast().into(),
+            variance: (2.0 / (information.trace() + 2.0 / variance)) as f32,
+        }
     }
 }
 
@@ -52,7 +55,8 @@ pub(crate) fn fused(direct: Option<Sighting>, chained: Option<Sighting>) -> Opti
     let (Some(direct), Some(chained)) = (direct, chained) else { return direct.or(chained) };
     let inverse = |matrix: Matrix2<f64>| (matrix + Matrix2::identity() * 1e-6).try_inverse().unwrap_or_default();
     let apart = direct.pixel - chained.pixel;
-    let surprise = apart.dot(&(direct.information * inverse(direct.information + chained.information) * chained.information * apart));
+    let surprise = apart
+        .dot(&(direct.information * inverse(direct.information + chained.information) * chained.information * apart));
     let believed = direct.information / (1.0 + surprise / DISAGREEMENT);
     let information = believed + chained.information;
     Some(Sighting { pixel: chained.pixel + inverse(information) * believed * apart, information })

@@ -1,5 +1,7 @@
 //! Follows a face by its marks, by patches of the reference, and by patches of the frame before.
 
+mod own_rig;
+
 use mimetic_core::{Anchor, FrameState, Observation, Vec3, Vec3d, median};
 use mimetic_detect::Face;
 use mimetic_solve::Model;
@@ -9,18 +11,30 @@ use rayon::prelude::*;
 use super::features::Feature;
 use super::guide::{Rays, Restraint, rays};
 use super::trail::{Slack, blurred, fused};
-use super::{Guide, Marks, Trail, knob};
+use super::{Guide, Marks, Trail};
 use crate::fit::{Prior, fit_with};
 use crate::matching::Comparison;
 use crate::stage::{Posed, each};
 use crate::texture::{Texture, paint_through};
 use crate::triangulate::{Sighting, triangulate_counting};
-use crate::{Pictures, Reference, Status, Tracked, Tracker};
+use crate::{Pictures, Reference, Status, Tracked};
 
 /// The marks bring the skin near enough for this many scales.
 const SCALES: usize = 3;
 /// A mark counts for less the better this many anchors around it match the reference.
 const NEIGHBOURS: usize = 8;
+/// It counts half where their mean sureness is this.
+const HALF_SURE: f64 = 0.3;
+/// In pixels of each scale: the least error of a match, and how far views may miss each other.
+const LEAST_ERROR: f64 = 0.5;
+const TOLERANCE: f64 = 0.6;
+/// In millimetres: the error that each chained match adds, and the most that they add up to.
+const CREEP: [f64; 2] = [0.15, 0.5];
+/// A match that is unsure by this many millimetres passes on half of what the rig could not follow.
+const FADE: f64 = 1.5;
+/// Weights that hold the muscles where they were: in a prediction, and in the last fit.
+const STIFFNESS: [f64; 2] = [0.05, 0.002];
+const EFFORT: f64 = 0.002;
 
 pub struct GuidedTracker<'a> {
     reference: &'a Reference<'a>,
@@ -72,7 +86,8 @@ impl<'a> GuidedTracker<'a> {
         };
         let place = |anchor: &Anchor| anchor.blend(&skin.rig.mesh.vertices);
         let nearest = |mark: &Anchor| {
-            let mut anchors: Vec<(f32, usize)> = (0..skin.coarse).map(|at| ((place(&skin.anchors[at]) - place(mark)).norm(), at)).collect();
+            let mut anchors: Vec<(f32, usize)> =
+                (0..skin.coarse).map(|at| ((place(&skin.anchors[at]) - place(mark)).norm(), at)).collect();
             anchors.sort_by(|a, b| a.0.total_cmp(&b.0));
             anchors.into_iter().take(NEIGHBOURS).map(|(_, anchor)| anchor).collect()
         };
@@ -89,7 +104,8 @@ impl<'a> GuidedTracker<'a> {
 
     /// `before` holds the pictures of the frame before. A view is used only if it has a face.
     pub fn track(&mut self, pictures: Pictures, faces: &[Option<Face>], before: Pictures) -> Tracked {
-        let shown: Vec<_> = pictures.iter().zip(faces).map(|(picture, face)| picture.filter(|_| face.is_some())).collect();
+        let shown: Vec<_> =
+            pictures.iter().zip(faces).map(|(picture, face)| picture.filter(|_| face.is_some())).collect();
         let faces: Vec<_> = faces.iter().zip(&shown).map(|(face, picture)| picture.and(face.clone())).collect();
         let Some(placed) = self.guide.placed(&faces) else {
             self.trail.is_fresh = false;
@@ -118,38 +134,10 @@ impl<'a> GuidedTracker<'a> {
     }
 
     fn misses(&self, marks: &[Observation], state: &FrameState) -> Vec<Vec3> {
-        let miss = |(seen, fitted): (&Observation, Vec3d)| (seen.position - fitted.cast()) * f32::from(seen.confidence() > 0.0);
+        let miss = |(seen, fitted): (&Observation, Vec3d)| {
+            (seen.position - fitted.cast()) * f32::from(seen.confidence() > 0.0)
+        };
         marks.iter().zip(self.guide.model.positions(state)).map(miss).collect()
-    }
-
-    /// An actor's own rig follows stereo patches more exactly than any mark can be placed, so the marks only check it.
-    fn by_patches(&mut self, pictures: Pictures, rays: &Rays, expected: &FrameState) -> Option<Tracked> {
-        let stage = &self.reference.stage;
-        let is_own_rig = stage.skin.rig.reading.marks.is_empty();
-        if !(is_own_rig && self.is_film && pictures.iter().flatten().count() > 1) {
-            return None;
-        }
-        let mut tracked = Tracker::new(self.reference).refine(pictures, expected.clone());
-        let marks = self.guide.observe(rays, &tracked.state, &mut []);
-        let misses = self.misses(&marks, &tracked.state);
-        let (marks, up) = (self.guide.marks, stage.head().pose(&tracked.state.slip).rotation.cast() * stage.skin.anatomy.axes[1]);
-        let off = |feature: Feature| {
-            let own = misses.iter().zip(&marks.features).filter(|(_, own)| **own == feature);
-            median(own.map(|(miss, _)| miss.xy().norm())).unwrap_or(0.0)
-        };
-        let ajar = |feature: Feature| {
-            let own = marks.openings.iter().filter(|pair| marks.features[pair[0]] == feature);
-            median(own.map(|&[upper, lower]| up.dot(&(misses[upper] - misses[lower])).abs())).unwrap_or(0.0)
-        };
-        let all = [off(Feature::OuterLip), off(Feature::Brow), ajar(Feature::InnerLip), ajar(Feature::Lid)];
-        if knob("DUMP", 0.0) > 1.0 { eprintln!("check {:.3} {all:.1?}", tracked.confidence()); }
-        if tracked.confidence() < knob("LOST", 0.05) as f32 || all.iter().any(|off| *off > knob("AGREE", 4.0) as f32) {
-            return None;
-        }
-        let slack = vec![Some(vec![Slack::default(); stage.skin.anchors.len()]); pictures.len()];
-        tracked.observations.extend(vec![Observation::default(); misses.len()]);
-        self.trail = Trail { state: tracked.state.clone(), is_fresh: true, misses, slack };
-        Some(tracked)
     }
 
     /// The last state, moved as the marks have moved since, unless they jumped as they do at a cut.
@@ -159,8 +147,8 @@ impl<'a> GuidedTracker<'a> {
         let (mut seen, last) = (self.guide.observe(rays, &self.trail.state, &mut []), &self.trail.state);
         seen.iter_mut().zip(&self.trail.misses).for_each(|(seen, miss)| seen.position -= miss);
         let steps = seen.iter().zip(self.guide.model.positions(last)).filter(|(seen, _)| seen.confidence() > 0.0);
-        mimetic_core::median(steps.map(|(seen, was)| (seen.position.cast() - was).norm())).filter(|step| *step < LONGEST_STEP)?;
-        let prior = Prior { expected: last.clone(), stiffness: knob("PSTIFF", 0.05), effort: 0.0, idle: Vec::new() };
+        median(steps.map(|(seen, was)| (seen.position.cast() - was).norm())).filter(|step| *step < LONGEST_STEP)?;
+        let prior = Prior { expected: last.clone(), stiffness: STIFFNESS[0], effort: 0.0, idle: Vec::new() };
         Some(fit_with(self.guide.own.objective(), &self.guide.model, &seen, last.clone(), prior, 10.0, 2))
     }
 
@@ -172,20 +160,20 @@ impl<'a> GuidedTracker<'a> {
         // What a coarser scale found beyond the rig's reach is passed on to the anchors around it.
         let beyond = |anchor: usize| {
             let near = stage.skin.coarse_neighbours[anchor].iter().flatten();
-            let found = near.filter_map(|&other| Some((*own.seen.get(other)?)?.pixel - fitted[other] - own.slack(other)));
+            let found =
+                near.filter_map(|&other| Some((*own.seen.get(other)?)?.pixel - fitted[other] - own.slack(other)));
             let (sum, count) = found.fold((Vector2::zeros(), 1.0), |(sum, count), miss| (sum + miss, count + 1.0));
             fitted[anchor] + sum / count
         };
         let guesses: Vec<Vector2<f64>> = (0..places.len()).map(beyond).collect();
-        let eyes = knob("EYES", 1.0) > 0.0;
         let (direct, chained) = rayon::join(
-            || own.direct.sightings_from(scale, places.len(), |anchor| (eyes || !self.on_eyes[anchor]).then(|| guesses[anchor] + own.slack(anchor))),
+            || own.direct.sightings_from(scale, places.len(), |anchor| Some(guesses[anchor] + own.slack(anchor))),
             || {
                 let guess = |anchor: usize| (!self.on_eyes[anchor]).then(|| guesses[anchor]);
                 own.chained.as_ref().map(|(last, slack)| (last.sightings_from(scale, places.len(), guess), *slack))
             },
         );
-        let (floor, creep, most) = (knob("FLOOR", 0.5) * pixel, knob("CREEP", 0.15) * per_mm, knob("MOST", 0.5) * per_mm);
+        let (floor, [creep, most]) = (LEAST_ERROR * pixel, CREEP.map(|mm| mm * per_mm));
         let direct: Vec<_> = direct.into_iter().map(|seen| Some(blurred(seen?, floor * floor))).collect();
         let carried = |anchor: usize| {
             let (seen, slack) = chained.as_ref().and_then(|(seen, slack)| Some((seen[anchor]?, slack[anchor])))?;
@@ -193,17 +181,19 @@ impl<'a> GuidedTracker<'a> {
             Some(blurred(Sighting { pixel: seen.pixel + slack.shift(), ..seen }, variance))
         };
         own.seen = direct.iter().enumerate().map(|(anchor, seen)| fused(*seen, carried(anchor))).collect();
-        own.sureness = direct.iter().map(|seen| seen.map_or(0.0, |seen| seen.information.trace() * floor * floor / 2.0)).collect();
+        own.sureness =
+            direct.iter().map(|seen| seen.map_or(0.0, |seen| seen.information.trace() * floor * floor / 2.0)).collect();
     }
 
     /// The marks, each counting for less where the reference matches well.
     fn weighed(&self, marks: &[Observation], views: &[Option<View>]) -> Vec<Observation> {
-        let (half, least, gain) = (knob("HALF", 0.3), knob("CONTOUR", 1.0), knob("MARKS", 1.0));
         let weigh = |((seen, near), feature): ((&Observation, &Vec<usize>), &Feature)| {
-            let sure = views.iter().flatten().map(|view| near.iter().map(|&at| view.sureness[at]).sum::<f64>()).sum::<f64>();
-            let trust = 1.0 / (1.0 + (sure / NEIGHBOURS as f64 / half).powi(2));
-            let trust = gain * if feature.is_contour() { trust.max(least) } else { trust };
-            let views = seen.views.map(|view| mimetic_core::PixelMatch { confidence: view.confidence * trust as f32, ..view });
+            let sure =
+                views.iter().flatten().map(|view| near.iter().map(|&at| view.sureness[at]).sum::<f64>()).sum::<f64>();
+            let trust =
+                if feature.is_contour() { 1.0 } else { 1.0 / (1.0 + (sure / NEIGHBOURS as f64 / HALF_SURE).powi(2)) };
+            let views =
+                seen.views.map(|view| mimetic_core::PixelMatch { confidence: view.confidence * trust as f32, ..view });
             Observation { certainty: seen.certainty.map(|entry| entry * trust.sqrt() as f32), views, ..*seen }
         };
         marks.iter().zip(&self.neighbours).zip(&self.guide.marks.features).map(weigh).collect()
@@ -213,13 +203,18 @@ impl<'a> GuidedTracker<'a> {
         let stage = &self.reference.stage;
         let (posed, was) = rayon::join(|| stage.pose(&start), || before.map(|_| stage.pose(&self.trail.state)));
         let mut views = each(pictures.len(), |view| {
-            let compare = |picture, texture: &Texture| Comparison::new(stage, view, picture, &posed, texture, 0..SCALES);
+            let compare =
+                |picture, texture: &Texture| Comparison::new(stage, view, picture, &posed, texture, 0..SCALES);
             let chain = |picture| {
                 let (last, slack) = (before?[view]?, self.trail.slack[view].as_deref()?);
-                Some((compare(picture, &Texture { picture: last, paint: &paint_through(stage, was.as_ref()?, view) }), slack))
+                Some((
+                    compare(picture, &Texture { picture: last, paint: &paint_through(stage, was.as_ref()?, view) }),
+                    slack,
+                ))
             };
             let picture = pictures[view]?;
-            let (direct, chained) = rayon::join(|| compare(picture, &self.reference.appearance.texture(view)), || chain(picture).filter(|_| knob("CHAIN", 1.0) > 0.0));
+            let (direct, chained) =
+                rayon::join(|| compare(picture, &self.reference.appearance.texture(view)), || chain(picture));
             Some(View { direct, chained, seen: Vec::new(), sureness: Vec::new() })
         });
         let mut counts = vec![0; pictures.len()];
@@ -228,25 +223,27 @@ impl<'a> GuidedTracker<'a> {
             let ((model, restraint), pixel) = (&self.models[usize::from(scale == 0)], stage.pixel_mm(scale));
             let count = model.basis.point_count() - marks.len();
             let places = &model.positions(&state)[..count];
-            views.par_iter_mut().enumerate().for_each(|(view, own)| own.iter_mut().for_each(|own| self.look(view, own, scale, places)));
+            views
+                .par_iter_mut()
+                .enumerate()
+                .for_each(|(view, own)| own.iter_mut().for_each(|own| self.look(view, own, scale, places)));
             let counts = if scale == 0 { &mut counts[..] } else { &mut [] };
             let observe = |(anchor, place): (usize, &Vec3d)| {
                 let seen = views.iter().map(|view| view.as_ref()?.seen[anchor]);
-                triangulate_counting(&stage.cameras, seen, place, knob("TOL", 0.6) * pixel, counts)
+                triangulate_counting(&stage.cameras, seen, place, TOLERANCE * pixel, counts)
             };
             observations = places.iter().enumerate().map(observe).collect();
             observations.extend(self.weighed(&marks, &views));
-            let stiffness = if scale == 0 { knob("STIFF", 0.002) } else { 0.01 * pixel * pixel };
-            let prior = Prior { expected: state.clone(), stiffness, effort: knob("EFFORT", 0.002), idle: Vec::new() };
-            state = fit_with(restraint.objective(), model, &observations, state, prior, (1.2 * pixel).max(knob("KERNEL", 1.0)), 1);
+            let stiffness = if scale == 0 { STIFFNESS[1] } else { 0.01 * pixel * pixel };
+            let prior = Prior { expected: state.clone(), stiffness, effort: EFFORT, idle: Vec::new() };
+            state = fit_with(restraint.objective(), model, &observations, state, prior, (1.2 * pixel).max(1.0), 1);
         }
         let places = self.models[1].0.positions(&state);
-        let variance = (knob("FADE", 1.5) * f64::from(1 << stage.level) / stage.pixel_mm(0)).powi(2);
+        let variance = (FADE * f64::from(1 << stage.level) / stage.pixel_mm(0)).powi(2);
         let slack = |(view, camera): (&Option<View>, &mimetic_core::Camera)| {
             let seen = view.as_ref()?.seen.iter().zip(&places);
             Some(seen.map(|(seen, place)| Slack::new(*seen, camera.project(place).into(), variance)).collect())
         };
-        if knob("DUMP", 0.0) > 1.0 { eprintln!("sure {:.2} seen {:.2}", views.iter().flatten().map(|v| v.sureness.iter().sum::<f64>()).sum::<f64>() / 2000.0, crate::tracked::mean_confidence(&observations)); }
         let slack = views.iter().zip(&stage.cameras).map(slack).collect();
         let visible = views.into_iter().map(|view| Some(view?.direct.visible)).collect();
         Pass { state, observations, posed, visible, slack, counts }
