@@ -1,4 +1,4 @@
-"""A real clip's time a frame beside a helmet take's and MediaPipe's: real_faces.py MIMETIC SHARED REAL MEDIAPIPE_PYTHON"""
+"""A real clip's speed beside a helmet take's and MediaPipe's: real_faces.py MIMETIC SHARED REAL MEDIAPIPE_PYTHON"""
 
 import subprocess
 import sys

@@ -14,9 +14,6 @@ use super::{Guide, Marks, Spotter};
 
 /// Rounds before any frame is taken to be at rest, and in all.
 const ROUNDS: [usize; 2] = [3, 6];
-/// The marks' errors are so alike, across a face and from frame to frame, that all of them are worth this share of
-/// one frame of independent ones.
-const WORTH: f64 = 1.0;
 /// How far the logarithm of a focal length may be from the guess, and the least and most over the picture's size.
 const FOCAL_SPREAD: f64 = 0.5;
 const FOCAL_LIMITS: [f64; 2] = [0.4, 6.0];
@@ -191,8 +188,9 @@ impl Sitter<'_> {
             let unknowns = count + usize::from(!seat.sitting.is_calibrated);
             let place = |unknown: usize| if unknown < count { unknown } else { focal };
             for (frame, heard) in seat.frames.iter().zip(seat.frames.par_iter().map(hear).collect::<Vec<_>>()) {
+                // The marks' errors are so alike, across a face and over time, that a frame's count as one mark.
                 let share = 1.0 / all as f64 + frame.repose.zones.len() as f64 / resting.max(1) as f64;
-                let share = share * WORTH / frame.rays.iter().flatten().count() as f64;
+                let share = share / frame.rays.iter().flatten().count() as f64;
                 for row in 0..unknowns {
                     gradient[place(row)] += share * heard.gradient[row];
                     (0..unknowns)
