@@ -1,4 +1,4 @@
-# `make demo` and `make test` first install whichever system packages are missing.
+# `make demo` and `make test` first install whichever system packages and models are missing.
 PACKAGES := build-essential ffmpeg python3-pip
 SHARED ?= ../shared
 # Checkouts that hold real footage; see docs/figures.md.
