@@ -45,7 +45,7 @@ fn a_changed_result_is_read_rightly_or_refused() {
     shoot.write("out/take/curves.csv", clean.trim_end().rsplit_once('\n').unwrap().0);
     shoot.run("export out/take -o face.csv").fails(1, &["the take has 2 frames"]);
 
-    shoot.edit("out/take/result.json", "\"format_version\":1", "\"format_version\":99");
+    shoot.edit("out/take/result.json", "\"format_version\":2", "\"format_version\":99");
     shoot.run("export out/take -o face.csv").fails(1, &["format version is 99", "upgrade"]);
 }
 

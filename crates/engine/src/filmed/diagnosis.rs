@@ -1,7 +1,8 @@
 //! Looks for what is wrong with a calibration under which the rig's face was not found.
 
-use mimetic_core::{Camera, Error, FileSpace, Picture};
+use mimetic_core::{Camera, Error, FileSpace, Picture, Result};
 use mimetic_track::{Relief, Skin};
+use mimetic_vision::MOST_TURN;
 
 use super::Brief;
 
@@ -19,6 +20,24 @@ const BUMPED: f64 = 0.15;
 /// A warning, if a camera was put right by enough `degrees` since the calibration of this `name`.
 pub fn bump(name: &str, degrees: f64) -> Option<String> {
     (degrees > BUMPED).then(|| format!("A camera has turned by {degrees:.2} degrees since {name}, as if it was bumped. That was corrected from the footage."))
+}
+
+/// The warning for cameras that the footage has turned to `found`, or an error if that is too far.
+pub fn check_turn(take: &Brief, found: &[Camera]) -> Result<Option<String>> {
+    let from_first = |cameras: &[Camera], view: usize| cameras[view].pose.rotation / cameras[0].pose.rotation;
+    let turn = (1..found.len())
+        .map(|view| from_first(found, view).angle_to(&from_first(&take.footage.cameras, view)).to_degrees())
+        .fold(0.0, f64::max);
+    if turn <= MOST_TURN {
+        return Ok(bump(&take.calibration, turn));
+    }
+    let cause = format!(
+        "the face fits only with a camera turned by {turn:.1} degrees from {}, which is too far for a bump",
+        take.calibration
+    );
+    Err(Error::in_file(&take.file, cause).remedy(
+        "give the calibration of these cameras on this day; check too that the rig is this actor's, at life size",
+    ))
 }
 
 pub fn is_out_of_line(cameras: &[Camera; 2], pictures: &[Picture; 2]) -> bool {

@@ -3,10 +3,9 @@
 use mimetic_capture::Footage;
 use mimetic_core::{Camera, Error, Result};
 use mimetic_track::{Audition, Reference, Settings, Skin};
-use mimetic_vision::MOST_TURN;
 
 use super::brief::unusable;
-use super::diagnosis::{bump, diagnose};
+use super::diagnosis::{check_turn, diagnose};
 use super::{Brief, check_neutral_frame};
 use crate::Misfit;
 
@@ -67,17 +66,7 @@ pub fn choose_reference<'a>(
     }
     let misfit = Misfit { millimetres: reference.misfit(), expression_is_estimated, noise: 0.0 };
     judge(&source, misfit).map_err(|error| blame(take, skin, frame).unwrap_or(error))?;
-    let turn = reference.cameras()[1].pose.rotation.angle_to(&footage.cameras[1].pose.rotation).to_degrees();
-    if turn > MOST_TURN {
-        let cause = format!(
-            "the face fits only with a camera turned by {turn:.1} degrees from {}, which is too far for a bump",
-            take.calibration
-        );
-        return Err(Error::in_file(&take.file, cause).remedy(
-            "give the calibration of this helmet on this day; check too that the rig is this actor's, at life size",
-        ));
-    }
-    warnings.extend(bump(&take.calibration, turn));
+    warnings.extend(check_turn(take, reference.cameras())?);
     Ok(Chosen { misfit, reference, source, warnings })
 }
 

@@ -9,6 +9,7 @@ use mimetic_track::{Discord, Glimpse, Marks, Reference, Seated, Settings, Sitter
 use rayon::prelude::*;
 
 use super::brief::unusable;
+use super::diagnosis::check_turn;
 use super::reference::{Chosen, Judge};
 use super::{Brief, check_neutral_frame};
 use crate::Misfit;
@@ -217,7 +218,8 @@ impl Staged {
         let doubt = (is_made && self.seated.stray > MOST_STRAY).then(|| {
             format!("The curves may be wrong: the features are {:.1} mm from where the rig has them, so this may be another person. Give each take its `actor`, or its own rig.", self.seated.stray)
         });
-        Ok(Chosen { reference, source, misfit, warnings: Vec::from_iter(doubt) })
+        let warnings = doubt.into_iter().chain(check_turn(scout.brief, reference.cameras())?).collect();
+        Ok(Chosen { reference, source, misfit, warnings })
     }
 }
 
