@@ -63,7 +63,8 @@ fn a_video_needs_no_rig_and_its_head_is_solved_apart_from_its_expression() {
     shoot.run("export out/me --names arkit -o live.csv").ok();
     let yaw = shoot.column("live.csv", "HeadYaw");
     assert_eq!(yaw.len(), FRAMES);
-    assert!(worst(&yaw, |frame| yaw[0] + yaw[22].signum() * room.turn(frame).y) < 0.06, "{yaw:?}");
+    // Live Link counts a turn to the right. One camera guesses the face's depth, and with it the size of a turn.
+    assert!(worst(&yaw, |frame| yaw[0] - room.turn(frame).y) < 0.09, "{yaw:?}");
     assert!(shoot.column("live.csv", "LeftEyeYaw")[40].abs() > 0.2);
     shoot.run("export out/me --tracks -o tracks.csv").ok();
     assert!(track_error(&shoot, "tracks.csv", &room, 0, |pixel| pixel) < 4.0);

@@ -69,8 +69,15 @@ impl Sitting {
         let is_swapped = |([a, b], own): &&([usize; 2], Meeting)| {
             own.fault > 1.0 && self.meeting(&rest, marks, [*a, *b], [*b, *a]).is_some_and(|other| other.fault < 0.7)
         };
-        if let Some((pair, _)) = met.iter().find(is_swapped) {
-            return Some(Discord::Swapped(*pair));
+        // In an evenly spaced row of cameras, a wrong exchange may mend one pair too.
+        let left_after = |[a, b]: [usize; 2]| {
+            let exchanged = |view: usize| if view == a || view == b { a + b - view } else { view };
+            let meetings = met.iter().filter_map(|(pair, _)| self.meeting(&rest, marks, *pair, pair.map(exchanged)));
+            meetings.map(|meeting| meeting.fault.min(2.0)).sum::<f32>()
+        };
+        let exchanges = met.iter().filter(is_swapped).map(|(pair, _)| (*pair, left_after(*pair)));
+        if let Some((pair, _)) = exchanges.min_by(|a, b| a.1.total_cmp(&b.1)) {
+            return Some(Discord::Swapped(pair));
         }
         let best = |view: usize| {
             met.iter().filter(|(pair, _)| pair.contains(&view)).min_by(|a, b| a.1.fault.total_cmp(&b.1.fault))
