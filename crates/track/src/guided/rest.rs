@@ -102,16 +102,25 @@ pub(crate) fn find_repose(
 ) -> Vec<Repose> {
     let (muscles, of_muscles) = (rig.muscles(), Zone::of_muscles(rig));
     let mut reposes = vec![Repose::default(); frames.len()];
+    let telling = Zone::ALL.map(|zone| {
+        let tells = |mark: usize| !matches!(marks.features[mark], Feature::Skin | Feature::Outline);
+        Vec::from_iter((0..of_marks.len()).filter(|&mark| of_marks[mark] == zone && tells(mark)))
+    });
     for zone in Zone::ALL {
-        let telling: Vec<usize> = (0..of_marks.len())
-            .filter(|&mark| of_marks[mark] == zone && !matches!(marks.features[mark], Feature::Skin | Feature::Outline))
-            .collect();
         let apart = |frame: usize, other: Option<usize>| {
             let miss = |&mark: &usize| {
                 (frames[frame].moves[mark] - other.map_or(Vec3::zeros(), |at| frames[at].moves[mark])).norm_squared()
             };
-            let ajar = if zone == Zone::Mouth && other.is_none() { frames[frame].ajar.max(0.0) } else { 0.0 };
-            (telling.iter().map(miss).sum::<f32>() / telling.len().max(1) as f32).sqrt() + 0.5 * ajar
+            let moved = |zone: Zone| {
+                let telling = &telling[zone as usize];
+                (telling.iter().map(miss).sum::<f32>() / telling.len().max(1) as f32).sqrt()
+            };
+            match zone {
+                Zone::Mouth if other.is_none() => moved(zone) + 0.5 * frames[frame].ajar.max(0.0),
+                // Shut eyes seem to look straight ahead.
+                Zone::Gaze => moved(zone) + moved(Zone::Lids),
+                _ => moved(zone),
+            }
         };
         let (best, alike) = calmest(frames, apart);
         let Expression { activations, ajar, is_neutral, .. } = frames[best];
