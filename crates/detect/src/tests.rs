@@ -13,8 +13,11 @@ use crate::{Face, Models, Networks};
 static MODELS: LazyLock<Models> = LazyLock::new(|| Models::ensure(&|_| ()).unwrap_or_else(|error| panic!("{error}")));
 static NETWORKS: LazyLock<Networks> = LazyLock::new(|| Networks::load(&MODELS).unwrap());
 
-/// Ellipses, mirrored: the centre, the radii, the share of those that is soft, and the colour. The face is 1 high.
-const PAINT: [([f32; 2], [f32; 2], f32, [f32; 3]); 13] = [
+/// The centre, the radii, the share of those that is soft, and the colour.
+type Ellipse = ([f32; 2], [f32; 2], f32, [f32; 3]);
+
+/// Each is mirrored. The face is 1 high.
+const PAINT: [Ellipse; 13] = [
     ([0.0, -0.2], [0.48, 0.55], 0.05, [50.0, 35.0, 25.0]),
     ([0.0, 0.6], [0.25, 0.4], 0.1, [160.0, 115.0, 95.0]),
     ([0.0, -0.02], [0.42, 0.54], 0.08, [215.0, 165.0, 140.0]),

@@ -44,7 +44,7 @@ pub struct Tensor<'a> {
 
 impl Tensor<'_> {
     /// Its values, padding aside.
-    pub fn to_vec(&self) -> Vec<f32> {
+    pub fn to_vec(self) -> Vec<f32> {
         self.values.chunks_exact(self.shape.pitch).flat_map(|pixel| &pixel[..self.shape.channels]).copied().collect()
     }
 

@@ -121,7 +121,7 @@ impl Filmed<'_> {
             let decode = |view: usize| {
                 let mut shots = self.shots(view, decoded_from..frames.end, tracked_from, spotters.get(view))?;
                 let (sender, receiver) = sync_channel(AHEAD / views.max(2));
-                scope.spawn(move || shots.try_for_each(|shot| sender.send(shot)).is_ok());
+                scope.spawn(move || shots.all(|shot| sender.send(shot).is_ok()));
                 Ok(receiver)
             };
             let cameras: Vec<_> = (0..views).map(decode).collect::<Result<_>>()?;

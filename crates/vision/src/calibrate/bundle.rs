@@ -222,7 +222,7 @@ impl Bundle {
         }
         let factor = curvature.cholesky()?;
         let step = -factor.solve(&gradient);
-        let moved = |(view, (places, follow, alone)): (&View, (Vec<usize>, DMatrix<f64>, DVector<f64>))| View {
+        let moved = |(view, (places, follow, alone)): (&View, (Vec<usize>, DMatrix<f64>, _))| View {
             pose: nudged(&view.pose, (-alone - follow * step.select_rows(&places)).as_slice()),
             ..view.clone()
         };
