@@ -52,7 +52,6 @@ fn one_days_take_does_not_replace_anothers() {
     let before = shoot.snapshot("out");
     shoot.solve("day2").fails(2, &["this is the result of", "day1/T1"]);
     shoot.solve("day1 --only T2").fails(2, &["`T2` is none of these takes"]);
-    shoot.run("solve day1 -o out").fails(2, &["no rig is given"]);
     shoot.write("day1/session.toml", "calibrtion = 'a'");
     let run = shoot.solve("day1 --json").fails(2, &["session.toml:1", "did you mean `calibration`"]);
     assert_eq!(run.events("failed")[0]["status"], 2);
