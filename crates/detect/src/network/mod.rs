@@ -102,7 +102,7 @@ impl Step {
         match &self.operation {
             Operation::Convolve(convolution) => convolution.run(inputs[0], inputs.get(1).copied(), output, scratch),
             Operation::Pool => inputs[0].pool(output),
-            Operation::Join => output.copy_from_slice(&inputs.iter().map(Tensor::to_vec).collect::<Vec<_>>().concat()),
+            Operation::Join => output.copy_from_slice(&Vec::from_iter(inputs.iter().flat_map(|input| input.to_vec()))),
             Operation::Multiply(factors) => {
                 for ((product, value), factor) in output.iter_mut().zip(inputs[0].values).zip(factors.iter().cycle()) {
                     *product = value * factor;

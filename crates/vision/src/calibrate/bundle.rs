@@ -222,14 +222,14 @@ impl Bundle {
         }
         let factor = curvature.cholesky()?;
         let step = -factor.solve(&gradient);
-        let moved = |(view, (places, follow, alone)): (&View, (Vec<usize>, DMatrix<f64>, _))| View {
+        let moved = views.iter().zip(poses).map(|(view, (places, follow, alone))| View {
             pose: nudged(&view.pose, (-alone - follow * step.select_rows(&places)).as_slice()),
             ..view.clone()
-        };
+        });
         let steps = step.as_slice()[TERMS..].chunks(CAMERA);
         let cameras = self.cameras.iter().zip(steps).map(|(camera, step)| stepped(camera, step)).collect();
         let tried = Self { cameras, shape: bent(self.shape, step.as_slice()), ..*self };
-        Some((tried, views.iter().zip(poses).map(moved).collect(), factor.inverse().diagonal().map(f64::sqrt)))
+        Some((tried, moved.collect(), factor.inverse().diagonal().map(f64::sqrt)))
     }
 
     /// Levenberg-Marquardt. Gives each focal length's relative uncertainty, for each pixel of error in the corners.
