@@ -154,7 +154,9 @@ pub fn check_derivatives(kind: &LossType) -> Result<(), String> {
             let (frame, muscle) = (index / normal.size, fixture.rig.muscles().get(index % normal.size));
             // Shapes are single precision, so a muscle needs the longer step.
             let step = if muscle.is_some() { 1e-3 } else { 1e-6 };
-            let (stated, measured) = (2.0 * half_slope, (cost_at(step) - cost_at(-step)) / (2.0 * step));
+            let slope = |step: f64| (cost_at(step) - cost_at(-step)) / (2.0 * step);
+            // Richardson's extrapolation, since a narrow kernel bends within that step.
+            let (stated, measured) = (2.0 * half_slope, (4.0 * slope(step / 2.0) - slope(step)) / 3.0);
             let agrees = (stated - measured).abs() <= 5e-3 * (measured.abs() + typical);
             if !agrees {
                 let name = muscle.map_or("the head's slip", |muscle| &muscle.name);
