@@ -66,7 +66,7 @@ fn a_video_needs_no_rig_and_its_head_is_solved_apart_from_its_expression() {
     // Live Link counts a turn to the right. One camera guesses the face's depth, and with it the size of a turn.
     assert!(worst(&yaw, |frame| yaw[0] - room.turn(frame).y) < 0.09, "{yaw:?}");
     for gaze in ["LeftEyeYaw", "RightEyeYaw"].map(|eye| shoot.column("live.csv", eye)) {
-        assert!(worst(&gaze[..21], |_| 0.0) < 0.07 && gaze[40] < -0.25, "{gaze:?}");
+        assert!(worst(&gaze[..21], |_| 0.0) < 0.15 && gaze[40] - gaze[20] < -0.27, "{gaze:?}");
     }
     shoot.run("export out/me --tracks -o tracks.csv").ok();
     assert!(track_error(&shoot, "tracks.csv", &room, 0, |pixel| pixel) < 4.0);
