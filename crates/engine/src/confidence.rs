@@ -113,7 +113,7 @@ impl Confidence {
             let meaning = format!("Region `{name}` was mostly unseen, and its curves are guessed");
             flag(Verdict::Check, &format!("Hidden: {}", name.replace('_', " ")), &meaning, &hidden);
         }
-        let limit = POOR_FIT * tracking.coarseness();
+        let limit = POOR_FIT * tracking.coarseness() + f64::from(tracking.misfit.noise);
         let suspect = ["the points", "that nothing hides the face", "that the cameras are in step"][cameras.min(2)];
         let meaning = format!("The fit error is above {limit:.1} mm, so check {suspect}, or refine the rig");
         flag(Verdict::Poor, "Poor fit", &meaning, &|frame| solved[frame].fit_error > Some(limit));

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::brief::unusable;
 use super::diagnosis::check_turn;
 use super::reference::{Chosen, Judge};
-use super::{Brief, check_neutral_frame};
+use super::{Brief, check_neutral_frame, is_film};
 use crate::Misfit;
 
 /// Frames that are looked at to place a rig, and how many are decoded for that at most.
@@ -19,6 +19,8 @@ const GLIMPSES: usize = 60;
 const DECODED: usize = 900;
 /// A longer take is sampled in stretches of so many frames.
 const STRETCH: usize = 60;
+/// On faint skin one frame places an actor's own rig only to a fifth of a degree, so this many are asked.
+const OPINIONS: usize = 8;
 /// Marks that are this many millimetres from where a made rig has them are on another face.
 const MOST_STRAY: f32 = 1.6;
 
@@ -210,11 +212,18 @@ impl Staged {
             None if best.is_neutral => format!("neutral frame {frame}"),
             None => format!("frame {frame}, whose expression was estimated"),
         };
-        let reference = Reference::guided(skin, &mut self.seated, &scout.pictures(best)?, &settings);
+        let mut reference = Reference::guided(skin, &mut self.seated, &scout.pictures(best)?, &settings);
         // Marks give no depth, so the muscles have taken up none of a stranger's form.
         let misfit =
             Misfit { millimetres: reference.misfit(), expression_is_estimated: false, noise: reference.noise() };
         judge(&source, misfit)?;
+        if !is_made && !reference.is_clear() && is_film(&scout.brief.footage) && reference.cameras().len() > 1 {
+            let (glimpses, mut opinions) = (&self.sitting.glimpses, Vec::new());
+            for seen in glimpses.iter().step_by(glimpses.len().div_ceil(OPINIONS)) {
+                opinions.extend(reference.second_opinions(&self.seated.marks, &scout.pictures(seen)?, &seen.faces));
+            }
+            reference = reference.corrected(&mut self.seated.marks, &opinions);
+        }
         let doubt = (is_made && self.seated.stray > MOST_STRAY).then(|| {
             format!("The curves may be wrong: the features are {:.1} mm from where the rig has them, so this may be another person. Give each take its `actor`, or its own rig.", self.seated.stray)
         });

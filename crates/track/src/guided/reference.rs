@@ -1,8 +1,9 @@
 //! A reference from a frame in which the marks have placed the head.
 
-use mimetic_core::{Anchor, FrameState, HeadFrame, Picture, Vec3};
+use mimetic_core::{Anchor, Camera, FrameState, HeadFrame, Picture, Pose, Vec3};
+use mimetic_detect::Face;
 
-use super::Seated;
+use super::{GuidedTracker, Marks, Seated};
 use crate::placing::place_others;
 use crate::reference::{each_pyramid, level_for};
 use crate::register::{Doubt, register};
@@ -37,6 +38,13 @@ fn settle(stage: &mut Stage, state: &FrameState, pictures: &[Option<Pyramid>], s
     }
 }
 
+/// Without the lowest and highest fifths. It is 0 for none.
+fn middle_mean(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    let middle = &values[values.len() / 5..values.len() - values.len() / 5];
+    middle.iter().map(|value| value / middle.len() as f64).sum()
+}
+
 impl<'a> Reference<'a> {
     /// From the `pictures` of the best glimpse. Stereo places the head more exactly, and the marks are moved to match.
     pub fn guided(skin: &'a Skin<'a>, seated: &mut Seated, pictures: &[Option<Picture>], settings: &Settings) -> Self {
@@ -52,11 +60,47 @@ impl<'a> Reference<'a> {
         if !reference.is_clear() && !reference.stage.pairs.is_empty() {
             reference = settled(Stage { is_faint: true, ..reference.stage }, &[0, 0, 0]);
         }
-        let posed = skin.rig.posed(&state.activations);
-        let places: Vec<Vec3> = seated.marks.all.iter().map(|mark| mark.anchor.blend(&posed)).collect();
-        seated
-            .marks
-            .realign(&places, [(seated.head.base, &seated.cameras), (reference.head().base, reference.cameras())]);
+        reference.realign(&mut seated.marks, seated.head.base, &seated.cameras);
+        reference
+    }
+
+    /// Moves marks that went with a head at `base` before those `cameras`.
+    fn realign(&self, marks: &mut Marks, base: Pose, cameras: &[Camera]) {
+        let posed = self.stage.skin.rig.posed(&self.state.activations);
+        let places: Vec<Vec3> = marks.all.iter().map(|mark| mark.anchor.blend(&posed)).collect();
+        marks.realign(&places, [(base, cameras), (self.head().base, self.cameras())]);
+    }
+
+    /// The slips by which stereo in another frame would move the reference's head, one for each pair of views.
+    pub fn second_opinions(
+        &self,
+        marks: &Marks,
+        pictures: &[Option<Picture>],
+        faces: &[Option<Face>],
+    ) -> Vec<[f64; 6]> {
+        let (stage, own) = (&self.stage, self.head());
+        let pictures = each_pyramid(pictures, stage.level);
+        let shown: Vec<_> = pictures.iter().map(Option::as_ref).collect();
+        let state = GuidedTracker::new(self, marks, true).track(&shown, faces, &shown).state;
+        let (posed, tracked) = (stage.pose(&state), own.pose(&state.slip));
+        let opinion = |&pair: &[usize; 2]| {
+            let (mut head, mut two) =
+                (HeadFrame { base: tracked, ..own }, pair.map(|view| stage.cameras[view].clone()));
+            register(&match_pair(stage, &posed, pair, sized(&pictures, pair)?, 0), &mut head, &mut two, Doubt::Usual);
+            Some(own.slip(&(own.base * tracked.inverse() * head.base)))
+        };
+        stage.pairs.iter().filter_map(opinion).collect()
+    }
+
+    /// With the head moved as most `opinions` would have it, and the marks to match.
+    pub fn corrected(self, marks: &mut Marks, opinions: &[[f64; 6]]) -> Self {
+        let (was, Self { mut stage, state, appearance }) = (self.head(), self);
+        let mean = std::array::from_fn(|axis| middle_mean(opinions.iter().map(|slip| slip[axis]).collect()));
+        let cameras = stage.cameras.clone();
+        stage.place(HeadFrame { base: was.pose(&mean), ..was }, &cameras);
+        let mut reference = Self::new(stage, state, appearance.pictures);
+        reference.survey(true);
+        reference.realign(marks, was.base, &cameras);
         reference
     }
 }
