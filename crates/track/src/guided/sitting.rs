@@ -289,14 +289,10 @@ impl Sitter<'_> {
         let strays = found.iter().zip(&marks.all).zip(marks.firmness());
         let stray = strays.map(|((found, mark), firmness)| (found - mark.offset).norm() * firmness).sum::<f32>()
             / marks.firmness().sum::<f32>();
-        // Only what the irises share can be a look aside: eyes do not turn apart.
-        let irises = || found.iter().zip(&self.marks.features).filter(|(_, feature)| **feature == Feature::Iris);
-        let look = irises().map(|(found, _)| found).sum::<Vec3>() / irises().count().max(1) as f32;
-        let aside = look - look.cap_magnitude(MOST_IRIS_OFFSET);
         for ((mark, found), feature) in
             marks.all.iter_mut().zip(found).zip(&self.marks.features).filter(|_| !self.keeps_zero)
         {
-            mark.offset = if *feature == Feature::Iris { found - aside } else { found };
+            mark.offset = found.cap_magnitude(if *feature == Feature::Iris { MOST_IRIS_OFFSET } else { f32::MAX });
         }
         for [upper, lower] in self.lips() {
             let shared = (marks.all[upper].offset + marks.all[lower].offset) / 2.0;
