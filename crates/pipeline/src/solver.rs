@@ -175,6 +175,7 @@ impl<'a> Solver<'a> {
             take: &job.name,
             reference: &tracking.reference,
             quality: &quality,
+            coarseness: tracking.coarseness(),
             markers: markers.as_ref().map(ToString::to_string),
             muscles: rig.muscles(),
             frames: &shown,

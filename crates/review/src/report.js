@@ -28,11 +28,10 @@ let now = 0;
 
 // Drawing
 
-const HOTTEST_MM = 0.8;
 const RAMP = [[24, 44, 74], [38, 130, 142], [111, 208, 140], [255, 184, 84], [255, 90, 90]];
 
 function heat(millimetres) {
-  const place = clamp(millimetres / HOTTEST_MM, 0, 0.999) * (RAMP.length - 1);
+  const place = clamp(millimetres / data.hottest, 0, 0.999) * (RAMP.length - 1);
   const [from, to] = RAMP.slice(Math.floor(place));
   return `rgb(${from.map((level, at) => Math.round(level + (to[at] - level) * (place % 1)))})`;
 }

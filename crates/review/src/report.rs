@@ -9,6 +9,8 @@ use crate::{Quality, page};
 pub const VIDEO: &str = "review.mp4";
 const NO_VIDEO: &str = r#"<main data-video="">"#;
 
+/// The error at which the colours end, in millimetres, for points of the usual coarseness.
+const HOTTEST: f64 = 0.8;
 /// A muscle this high, for this many seconds in all, wanted to go further.
 const PINNED_ABOVE: f64 = 0.995;
 const PINNED_SECONDS: f64 = 0.05;
@@ -35,6 +37,8 @@ pub struct Report<'a> {
     /// What the frames were matched against.
     pub reference: &'a str,
     pub quality: &'a Quality,
+    /// How many times less exactly than usual the rig can follow these points.
+    pub coarseness: f64,
     /// How well any markers are followed, in words.
     pub markers: Option<String>,
     pub muscles: &'a [Muscle],
@@ -69,6 +73,7 @@ impl Report<'_> {
             fps => clock.rate.fps(),
             timecodes => (0..frames.len()).map(|frame| clock.timecode(frame).to_string()).collect::<Vec<_>>().join(" "),
             flags => self.quality.flags,
+            hottest => HOTTEST * self.coarseness,
             error => series(&|frame| frame.fit_error, 0.001),
             regions => (0..self.regions.len()).map(|at| series(&|frame| frame.region_errors[at], 0.001)).collect::<Vec<_>>(),
             slip => [0, 1].map(|kind| series(&|frame| Some(frame.slipped()[kind]), 0.002)),
