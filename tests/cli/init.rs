@@ -66,6 +66,18 @@ fn videos_with_no_partner_and_no_calibration_are_takes_of_one_camera() {
 }
 
 #[test]
+fn two_videos_that_only_share_a_folder_are_no_pair() {
+    let shoot = Shoot::new();
+    let files = ["a/anna.mp4", "a/ben.mp4", "b/anna/T1.mp4", "b/anna/T2.MOV", "b/ben/T1.mp4"];
+    files.iter().for_each(|file| shoot.write(file, ""));
+    for (folder, takes) in [("a", 2), ("b", 3)] {
+        let run = shoot.run(&format!("init {folder}")).ok();
+        assert!(run.stdout.contains(&format!("{takes} take files")) && !run.stderr.contains("`rig`"), "{}", run.stdout);
+        assert!(run.stderr.contains("give each an `actor`"), "{}", run.stderr);
+    }
+}
+
+#[test]
 fn each_file_of_markers_becomes_a_take() {
     let shoot = Shoot::new();
     ["s/day1/T1.c3d", "s/day1/T2.TRC"].iter().for_each(|file| shoot.write(file, ""));

@@ -110,6 +110,7 @@ impl Portrayer<'_> {
             seated = self.seat(&rig, &bound, &sittings);
         }
         rig.reading.marks.clone_from(&seated[best].marks.all);
+        rig.reading.depth_is_guessed = !merit(&best).0;
         let pictures = self.scout(used[best]).colours(sittings[best].glimpses[seated[best].best].frame)?;
         let (picture, iris) = colour(self.stock, &rig, &seated[best], &pictures);
         let rig = self.adapted(rig, &used)?;

@@ -117,7 +117,7 @@ pub struct Fit {
     /// A folder that holds a take.toml, or a video
     pub take: PathBuf,
     /// A rig of an average head, which --landmarks and --units are about [default: the built-in head]
-    #[arg(long, value_name = "RIG", requires = "identities")]
+    #[arg(long, value_name = "RIG", requires = "identities", conflicts_with_all = ["mirrored", "face"])]
     pub generic: Option<PathBuf>,
     /// Modes of identity on that mesh, or a folder of heads to learn them from
     #[arg(long, value_name = "FILE_OR_DIR", requires = "generic")]
@@ -125,6 +125,8 @@ pub struct Fit {
     /// A frame where the face is at rest [default: the take's neutral frame]
     #[arg(long)]
     pub frame: Option<usize>,
+    #[command(flatten)]
+    pub loose: crate::shoot_arguments::Loose,
     #[command(flatten)]
     pub destination: Destination,
     #[command(flatten)]

@@ -63,14 +63,26 @@ pub struct Work {
     /// Only the takes with this name, or in this folder of the session; * stands for anything
     #[arg(long, value_name = "NAME")]
     pub only: Vec<String>,
+    #[command(flatten)]
+    pub loose: Loose,
+    #[command(flatten)]
+    pub select: Select,
+}
+
+#[derive(Args, Default)]
+pub struct Loose {
     /// The loose videos are mirrored, as a phone's front camera may record
     #[arg(long)]
     pub mirrored: bool,
     /// Which face to follow in the loose videos, counted from the picture's left [default: the largest]
     #[arg(long, value_name = "N", value_parser = between(1, MOST_FACES))]
     pub face: Option<usize>,
-    #[command(flatten)]
-    pub select: Select,
+}
+
+impl Loose {
+    pub fn overrides(&self) -> Overrides {
+        Overrides { is_mirrored: self.mirrored, face: self.face, ..Overrides::default() }
+    }
 }
 
 impl Work {
@@ -85,8 +97,7 @@ impl Work {
                 atlas,
                 config,
                 sets: self.sets.clone(),
-                is_mirrored: self.mirrored,
-                face: self.face,
+                ..self.loose.overrides()
             },
             only: self.only.clone(),
             selection: self.select.selection(),

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use crate::export::Order;
 use crate::layers::Assignment;
-use crate::session::{Job, absolute, shown, take_folder};
+use crate::session::{absolute, shown, take_folder};
 use crate::take::{TAKE_FILE, is_loose};
 
 pub const SESSION_FILE: &str = "session.toml";
@@ -82,12 +82,12 @@ pub struct Overrides {
 
 impl Overrides {
     /// Refuses a flag that would do nothing.
-    pub(crate) fn check(&self, jobs: &[Job]) -> Result<()> {
+    pub(crate) fn check(&self, has_loose: bool) -> Result<()> {
         let given = self
             .face
             .map(|face| ("face", face.to_string()))
             .or(self.is_mirrored.then(|| ("mirrored", true.to_string())));
-        given.filter(|_| !jobs.iter().any(|job| is_loose(&job.folder))).map_or(Ok(()), |(key, value)| {
+        given.filter(|_| !has_loose).map_or(Ok(()), |(key, value)| {
             Err(Error::new("this is for loose videos, and none is given")
                 .at(format!("--{key}"))
                 .remedy(format!("add a line `{key} = {value}` at the top of {TAKE_FILE}")))

@@ -30,6 +30,7 @@ pub struct Declared {
     regions: Vec<Node>,
     landmarks: Option<Node>,
     marks: Option<Node>,
+    depth_is_guessed: Option<bool>,
 }
 
 impl Declared {
@@ -50,6 +51,7 @@ impl Declared {
             "region",
             "landmarks",
             "marks",
+            "depth_is_guessed",
         ])?;
         let tables = |key: &str, keys: &[&str]| -> Result<Vec<Node>> {
             root.tables(key)?.iter().try_for_each(|table| table.allow(keys))?;
@@ -70,6 +72,7 @@ impl Declared {
             regions: tables("region", &["name", "centre", "normal"])?,
             landmarks: root.get("landmarks").cloned(),
             marks: root.get("marks").cloned(),
+            depth_is_guessed: root.optional("depth_is_guessed", Node::flag)?,
         })
     }
 
@@ -81,7 +84,12 @@ impl Declared {
         if self.regions.is_empty() {
             self.regions = own.regions;
         }
-        Self { landmarks: self.landmarks.or(own.landmarks), marks: self.marks.or(own.marks), ..self }
+        Self {
+            landmarks: self.landmarks.or(own.landmarks),
+            marks: self.marks.or(own.marks),
+            depth_is_guessed: self.depth_is_guessed.or(own.depth_is_guessed),
+            ..self
+        }
     }
 
     /// The stated landmarks, on a mesh of this many vertices.
@@ -110,6 +118,7 @@ impl Declared {
         (rig.reading.clusters, rig.reading.landmarks) = (clusters, self.landmarks(rig.mesh.vertices.len())?);
         let marks = self.marks.iter().flat_map(Node::items);
         rig.reading.marks = marks.map(|row| Mark::parse(row, rig.mesh.vertices.len())).collect::<Result<_>>()?;
+        rig.reading.depth_is_guessed = self.depth_is_guessed == Some(true);
         Ok(())
     }
 
@@ -120,6 +129,7 @@ impl Declared {
             if reading.landmarks.is_empty() { String::new() } else { format!("landmarks = {:?}\n", reading.landmarks) };
         let marks: Vec<String> = reading.marks.iter().copied().map(Mark::to_toml).collect();
         text.extend((!marks.is_empty()).then(|| format!("marks = [{}]\n", marks.join(", "))));
+        text.extend(reading.depth_is_guessed.then_some("depth_is_guessed = true\n"));
         text.extend(reading.clusters.iter().map(Cluster::to_toml));
         let names = |rig: &Rig| rig.muscles().iter().map(|muscle| muscle.name.clone()).collect::<Vec<_>>();
         if Rig::new(rig.mesh.clone(), atlas)

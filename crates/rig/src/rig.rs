@@ -35,6 +35,9 @@ pub struct Reading {
     /// Of a rig that was made from footage. They hold its zero, which every take then shares.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub marks: Vec<Mark>,
+    /// Whether that footage was one camera's, which shows neither depth nor size.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub depth_is_guessed: bool,
 }
 
 /// A neutral head whose muscles are shape functions.

@@ -91,7 +91,8 @@ pub fn transfer(
     let shapes =
         Carrier { source, target, moved: &moved, body: &body, is_remeshed: source.graph.len() != target.graph.len() }
             .shapes(rig, atlas, to_target)?;
-    let mut reading = Reading { clusters: Vec::new(), landmarks: Vec::new(), marks: Vec::new(), ..rig.reading.clone() };
+    let mut reading =
+        Reading { muscles: rig.reading.muscles.clone(), roles: rig.reading.roles.clone(), ..Reading::default() };
     reading.muscles.iter_mut().for_each(|muscle| (muscle.controls, muscle.clusters) = Default::default());
     Ok((Rig::with_reading(MorphMesh { shapes, ..neutral.clone() }, reading)?, miss * target.size()))
 }

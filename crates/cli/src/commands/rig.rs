@@ -44,7 +44,10 @@ fn census(rig: &mimetic_rig::Rig) -> String {
     format!("{muscles} muscles, {} in-betweens and {correctives} correctives", all - muscles - correctives)
 }
 
-fn fit_built_in(Fit { take, frame, destination, marked, tuning, reading, .. }: &Fit, registry: &Registry) -> Outcome {
+fn fit_built_in(
+    Fit { take, frame, loose, destination, marked, tuning, reading, .. }: &Fit,
+    registry: &Registry,
+) -> Outcome {
     let prepare = || {
         if marked.file().is_some() || reading.units.is_some() {
             return Err(Error::new("--landmarks and --units are about a generic rig")
@@ -54,9 +57,10 @@ fn fit_built_in(Fit { take, frame, destination, marked, tuning, reading, .. }: &
         Ok((Config::load(tuning.config.as_deref(), &tuning.sets, registry)?, load_atlas(reading.atlas.as_deref())?))
     };
     let ((config, atlas), bar) = (prepare().map_err(Failure::Usage)?, progress_bar("fitting", 1));
-    let notes = pipeline::fit_built_in(take, *frame, (&config, &atlas), destination.output(), &|done| {
-        super::solve::advance(&bar, done)
-    });
+    let notes =
+        pipeline::fit_built_in((take, &loose.overrides()), *frame, (&config, &atlas), destination.output(), &|done| {
+            super::solve::advance(&bar, done)
+        });
     drop(bar);
     report(&destination.output, "the built-in head, fitted to the footage.".to_owned(), &notes.map_err(Failure::Take)?);
     Ok(())

@@ -6,6 +6,7 @@ mod brief;
 mod diagnosis;
 mod reference;
 mod scout;
+mod staged;
 mod stream;
 
 pub use brief::{Brief, check_neutral_frame};
@@ -15,7 +16,8 @@ use mimetic_core::Result;
 use mimetic_detect::Networks;
 use mimetic_track::{Reference, Settings, Skin};
 use reference::{Chosen, Judge, choose_reference};
-pub use scout::{Scout, Staged, stretches};
+pub use scout::{Scout, stretches};
+pub use staged::Staged;
 
 use crate::tracking::{LONGEST_BOOM, reach};
 use crate::{Guidance, Part, Sink, Source, Tracking};
@@ -65,8 +67,8 @@ impl<'a> Filmed<'a> {
         };
         match Self::guided(brief, skin, settings, networks, judge) {
             Ok(Some(guided)) => Ok(guided),
-            // Dense stereo tells more exactly than marks what is wrong with a calibration.
-            Err(error) => Err(unguided.and_then(Result::err).unwrap_or(error)),
+            // Dense stereo tells more exactly than marks what is wrong with a pair's calibration.
+            Err(error) => Err(unguided.and_then(Result::err).filter(|_| footage.cameras.len() == 2).unwrap_or(error)),
             // The network knows only human faces.
             Ok(None) => unguided.or_else(alone).unwrap_or_else(|| Err(brief.no_face("the take"))).map(plainly),
         }

@@ -3,26 +3,21 @@
 use std::ops::Range;
 
 use mimetic_core::{Error, Image, Picture, Result};
-use mimetic_detect::Networks;
+use mimetic_detect::{Face, Networks};
 use mimetic_rig::Mark;
-use mimetic_track::{Discord, Glimpse, Marks, Reference, Seated, Settings, Sitter, Sitting, Skin, Spotter, bind};
+use mimetic_track::{Discord, Glimpse, Marks, Seated, Sitter, Sitting, Skin, Spotter, bind};
 use rayon::prelude::*;
 
 use super::brief::unusable;
-use super::diagnosis::check_turn;
-use super::reference::{Chosen, Judge};
-use super::{Brief, check_neutral_frame, is_film};
-use crate::Misfit;
+use super::{Brief, Staged, check_neutral_frame};
 
 /// Frames that are looked at to place a rig, and how many are decoded for that at most.
 const GLIMPSES: usize = 60;
 const DECODED: usize = 900;
 /// A longer take is sampled in stretches of so many frames.
 const STRETCH: usize = 60;
-/// On faint skin one frame places an actor's own rig only to a fifth of a degree, so this many are asked.
-const OPINIONS: usize = 8;
-/// Marks that are this many millimetres from where a made rig has them are on another face.
-const MOST_STRAY: f32 = 1.6;
+/// Of the frames that are looked at, every so many are searched for a face that is larger than the one followed.
+const CENSUS_EVERY: usize = 10;
 
 /// All of a take's frames, or if they are more than `most`, stretches spread over them.
 pub fn stretches(frames: usize, most: usize) -> Vec<Range<usize>> {
@@ -38,36 +33,45 @@ pub(super) fn grey(picture: &Image<[u8; 3]>) -> Picture {
     )
 }
 
+/// For each frame, the face and the spotter as it was after it.
+type Watched = Vec<(Option<Face>, Spotter)>;
+
 pub struct Scout<'a> {
     pub brief: &'a Brief,
     pub networks: &'a Networks,
 }
 
-/// A rig, placed before a take's cameras.
-pub struct Staged {
-    sitting: Sitting,
-    pub(super) seated: Seated,
-    /// The take that its zero is from, if that is another.
-    lender: Option<String>,
-}
-
 impl Scout<'_> {
-    /// One camera's face in each of these frames, which rise within each stretch.
-    fn watch(&self, view: usize, stretches: &[Vec<usize>]) -> Result<Vec<(Option<mimetic_detect::Face>, Spotter)>> {
-        let footage = &self.brief.footage;
-        let (mut spotter, mut seen) = (Spotter::new(self.brief.face, footage.mirrored[view]), Vec::new());
+    /// One camera's face in each of these frames, which rise within each stretch. Where a larger face mostly shows
+    /// beside it, this gives a spotter of that one too.
+    fn watch_with(
+        &self,
+        mut spotter: Spotter,
+        view: usize,
+        stretches: &[Vec<usize>],
+    ) -> Result<(Watched, Option<Spotter>)> {
+        let (mut seen, mut rivals) = (Vec::new(), Vec::new());
         for frames in stretches {
             let span = frames[0]..frames[frames.len() - 1] + 1;
-            for (picture, frame) in footage.colours(view, span.clone())?.zip(span) {
+            for (picture, frame) in self.brief.footage.colours(view, span.clone())?.zip(span) {
                 if let (picture, Ok(_)) = (picture?, frames.binary_search(&frame)) {
-                    seen.push((
-                        picture.and_then(|picture| spotter.spot(self.networks, &picture, false)),
-                        spotter.clone(),
-                    ));
+                    let face = picture.as_ref().and_then(|picture| spotter.spot(self.networks, picture, false));
+                    let census = picture.filter(|_| seen.len() % CENSUS_EVERY == CENSUS_EVERY / 2);
+                    rivals.extend(census.map(|picture| spotter.of_larger(self.networks, &picture)));
+                    seen.push((face, spotter.clone()));
                 }
             }
         }
-        Ok(seen)
+        let is_usual = 2 * rivals.iter().flatten().count() > rivals.len();
+        Ok((seen, rivals.into_iter().flatten().next().filter(|_| is_usual)))
+    }
+
+    /// The largest face need not be there from the start.
+    fn watch(&self, view: usize, stretches: &[Vec<usize>]) -> Result<Watched> {
+        match self.watch_with(Spotter::new(self.brief.face, self.brief.footage.mirrored[view]), view, stretches)? {
+            (_, Some(larger)) => Ok(self.watch_with(larger, view, stretches)?.0),
+            (seen, None) => Ok(seen),
+        }
     }
 
     /// About `count` frames of these stretches, and any neutral frame.
@@ -187,48 +191,6 @@ impl Scout<'_> {
     pub fn pictures(&self, glimpse: &Glimpse) -> Result<Vec<Option<Picture>>> {
         let shown = self.colours(glimpse.frame)?.into_iter().zip(&glimpse.faces);
         Ok(shown.map(|(picture, face)| face.as_ref().and(picture).as_ref().map(grey)).collect())
-    }
-}
-
-impl Staged {
-    /// What each camera knew of the face shortly before a frame, or failing that when it first showed.
-    pub(super) fn spotters(&self, frame: usize) -> Vec<Spotter> {
-        let glimpses = &self.sitting.glimpses;
-        glimpses[glimpses.partition_point(|seen| seen.frame <= frame).saturating_sub(1)].spotters.clone()
-    }
-
-    pub(super) fn reference<'a>(
-        &mut self,
-        scout: Scout,
-        skin: &'a Skin<'a>,
-        settings: Settings,
-        judge: Judge,
-    ) -> Result<Chosen<'a>> {
-        let best = &self.sitting.glimpses[self.seated.best];
-        let (frame, is_made) = (best.frame, !skin.rig.reading.marks.is_empty());
-        let source = match &self.lender {
-            Some(name) => format!("frame {frame}, with the zero of {name}"),
-            None if is_made => format!("frame {frame}, with the rig's own zero"),
-            None if best.is_neutral => format!("neutral frame {frame}"),
-            None => format!("frame {frame}, whose expression was estimated"),
-        };
-        let mut reference = Reference::guided(skin, &mut self.seated, &scout.pictures(best)?, &settings);
-        // Marks give no depth, so the muscles have taken up none of a stranger's form.
-        let misfit =
-            Misfit { millimetres: reference.misfit(), expression_is_estimated: false, noise: reference.noise() };
-        judge(&source, misfit)?;
-        if !is_made && !reference.is_clear() && is_film(&scout.brief.footage) && reference.cameras().len() > 1 {
-            let (glimpses, mut opinions) = (&self.sitting.glimpses, Vec::new());
-            for seen in glimpses.iter().step_by(glimpses.len().div_ceil(OPINIONS)) {
-                opinions.extend(reference.second_opinions(&self.seated.marks, &scout.pictures(seen)?, &seen.faces));
-            }
-            reference = reference.corrected(&mut self.seated.marks, &opinions);
-        }
-        let doubt = (is_made && self.seated.stray > MOST_STRAY).then(|| {
-            format!("The curves may be wrong: the features are {:.1} mm from where the rig has them, so this may be another person. Give each take its `actor`, or its own rig.", self.seated.stray)
-        });
-        let warnings = doubt.into_iter().chain(check_turn(scout.brief, reference.cameras())?).collect();
-        Ok(Chosen { reference, source, misfit, warnings })
     }
 }
 

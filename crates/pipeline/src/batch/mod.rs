@@ -23,7 +23,7 @@ use crate::selects::{Findings, Matched, Selection, Source};
 use crate::session::{Job, Session, find_takes, resolved};
 use crate::setup::{Overrides, SESSION_FILE, SessionFile, Setup};
 use crate::solver::Plan;
-use crate::take::{TAKE_FILE, Take};
+use crate::take::{TAKE_FILE, Take, is_loose};
 use crate::{Solved, Standing, Summary};
 
 #[derive(Debug, Clone, Default)]
@@ -207,7 +207,7 @@ impl Batch {
     /// Reads no picture and loads no rig. An error means that nothing should be solved.
     pub fn plan(request: &Request, registry: &Registry) -> Result<Self> {
         let Session { jobs, strays } = find_takes(&request.inputs, request.output.as_deref())?;
-        request.overrides.check(&jobs)?;
+        request.overrides.check(jobs.iter().any(|job| is_loose(&job.folder)))?;
         let names: Vec<&str> = jobs.iter().map(|job| job.name.as_str()).collect();
         let only = Some(named(&request.only, &names)?).filter(|only| !only.is_empty());
         let is_meant = |job: &Job| only.as_ref().is_none_or(|only| only.contains(&job.name.as_str()));

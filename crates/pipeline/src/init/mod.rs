@@ -146,8 +146,13 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
     // A calibration of several cameras shows that these recordings belong together somehow.
     let is_of_one = |file: PathBuf| Calibration::read(&[file], None).is_ok_and(|calibration| calibration.count() == 1);
     let mut calibrations = contents.calibrations.iter().map(|file| root.join(file)).chain(starter.calibration.clone());
-    if pairs.is_empty() && cameras.is_none() && calibrations.all(is_of_one) {
-        (pairs, left) = pairs::each_alone(left);
+    // Two that merely share a folder are a pair only where all the footage is laid out so.
+    let is_chance = |pair: &pairs::Pair| !pair.is_ordered && (!left.is_empty() || pair.folder == Path::new(""));
+    if pairs.iter().all(|pair| pair.media.len() == 2 && is_chance(pair))
+        && cameras.is_none()
+        && calibrations.all(is_of_one)
+    {
+        (pairs, left) = pairs::each_alone(contents.recordings.clone());
         done.warnings.extend((pairs.len() > 1).then(|| {
             format!("each video is a take of one camera; if some belong together, remove their {TAKE_FILE} and give --cameras")
         }));
@@ -241,13 +246,14 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
             done.warnings.push(format!("this was added to {SESSION_FILE}:{}", more.trim_end()));
         }
     }
-    let mut lacking: [Vec<&PathBuf>; 4] = Default::default();
+    let mut lacking: [Vec<&PathBuf>; 5] = Default::default();
     for entry @ Entry { pair, row } in &entries {
         let (source, setup) = files::take(&root, entry, done.wrote_session)?;
         write_file(&root.join(&pair.folder).join(TAKE_FILE), |out| out.write_all(source.as_bytes()))?;
         let has_no_rate = setup.rate.is_none() && root.join(&pair.media[0]).is_dir();
         for (takes, lacks) in lacking.iter_mut().zip([
-            setup.rig.is_none(),
+            setup.rig.is_none() && contents.recordings.is_empty(),
+            setup.rig.is_none() && setup.actor.is_none() && !contents.recordings.is_empty() && pairs.len() > 1,
             setup.calibration.is_empty() && pair.media.len() > 1,
             has_no_rate,
             !pair.is_ordered,
@@ -257,12 +263,13 @@ pub fn initialise(folder: &Path, starter: &Starter) -> Result<Initialised> {
         let media: Vec<String> = pair.media.iter().map(|media| media.display().to_string()).collect();
         done.takes.push([pair.folder.display().to_string(), row.actor.clone().unwrap_or_default(), media.join(", ")]);
     }
-    let [rigless, uncalibrated, untimed, unordered] = lacking.map(listed);
+    let [rigless, nameless, uncalibrated, untimed, unordered] = lacking.map(listed);
     let warnings = [
         ("these recordings are in no take", listed(&left)),
         ("the shot log differs from take.toml, which is kept until you remove it, in", listed(unapplied)),
         ("the shot log has no row for", listed(unlogged)),
         ("give session.toml a `rig` for", rigless),
+        ("if these show more than one person, give each an `actor`, or they will share one rig", nameless),
         ("give session.toml a `calibration` for", uncalibrated),
         ("give session.toml an `fps` for the images of", untimed),
         ("the cameras are in order of name, which may not be the calibration's, in", unordered),

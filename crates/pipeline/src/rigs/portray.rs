@@ -11,7 +11,7 @@ use super::Output;
 use crate::models::{built_in_head, networks};
 use crate::session::take_folder;
 use crate::take::Take;
-use crate::{Config, Progress};
+use crate::{Config, Overrides, Progress};
 
 /// Gives what the user should know.
 pub(crate) fn portray(
@@ -35,13 +35,14 @@ pub(crate) fn portray(
 
 /// From one take or video, with the face at rest in `frame` if that is given.
 pub fn fit_built_in(
-    take: &Path,
+    (take, flags): (&Path, &Overrides),
     frame: Option<usize>,
     (config, atlas): (&Config, &Atlas),
     output: Output,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Vec<String>> {
-    let take = Take::read(take_folder(take))?;
+    let take = Take::read(take_folder(take))?.overridden(flags);
+    flags.check(take.is_loose())?;
     let take = if frame.or(take.neutral_frame).is_none() { take.neutral_source()?.unwrap_or(take) } else { take };
     let brief = Brief { neutral_frame: frame.or(take.neutral_frame), ..take.brief()? };
     let warnings = brief.footage.warnings.clone();

@@ -60,9 +60,15 @@ impl Sitting {
         Some(Meeting { size: median(met.iter().map(|met| met[0]))?, fault: median(met.iter().map(|met| met[1]))? })
     }
 
+    /// The head's size over the rig's, by the first two cameras.
+    pub fn size(&self, rig: &Rig, marks: &Marks) -> Option<f32> {
+        let pair = (self.cameras.len() > 1).then_some([0, 1])?;
+        Some(self.meeting(&marks.at_rest(rig), marks, pair, pair)?.size)
+    }
+
     /// What is wrong with the calibration, if anything is. Each camera need agree only with its best partner.
     pub fn discord(&self, rig: &Rig, marks: &Marks) -> Option<Discord> {
-        let rest: Vec<Vec3> = marks.all.iter().map(|mark| mark.anchor.blend(&rig.mesh.vertices)).collect();
+        let rest = marks.at_rest(rig);
         let views = 0..self.cameras.len();
         let pairs = views.clone().flat_map(|a| (a + 1..views.end).map(move |b| [a, b]));
         let met: Vec<_> = pairs.filter_map(|pair| Some((pair, self.meeting(&rest, marks, pair, pair)?))).collect();

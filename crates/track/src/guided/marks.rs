@@ -58,6 +58,18 @@ impl Marks {
         self.all.iter().map(|mark| mark.anchor).collect()
     }
 
+    pub(crate) fn at_rest(&self, rig: &Rig) -> Vec<Vec3> {
+        self.all.iter().map(|mark| mark.anchor.blend(&rig.mesh.vertices)).collect()
+    }
+
+    /// The distance between the rig's pupils, in millimetres.
+    pub fn eyes_apart(&self, rig: &Rig) -> f32 {
+        let irises =
+            self.at_rest(rig).into_iter().zip(&self.features).filter(|(_, feature)| **feature == Feature::Iris);
+        let irises: Vec<Vec3> = irises.map(|(place, _)| place).collect();
+        irises.iter().map(|iris| (iris - irises[0]).norm()).fold(0.0, f32::max)
+    }
+
     /// How firmly each says where the skin is, from 0 to 1. An iris says only where the eye looks.
     pub fn firmness(&self) -> impl Iterator<Item = f32> + '_ {
         let firmness = |feature: &Feature| (Feature::Lid.spread() / feature.spread()).powi(2) as f32;

@@ -11,6 +11,11 @@ use crate::stage::Stage;
 use crate::stereo::{match_pair, surface};
 use crate::{Pyramid, Reference, Settings, Skin};
 
+const SCALES: [usize; 6] = [2, 2, 1, 1, 0, 0];
+/// A bump is believed if it leaves this share of the misfit, and no more millimetres than this beyond the noise.
+const BETTER: f32 = 0.75;
+const SAME_FACE: f32 = 0.25;
+
 fn stage<'a>(skin: &'a Skin<'a>, seated: &Seated, settings: &Settings) -> Stage<'a> {
     Stage::new(skin, &seated.cameras, seated.head, level_for(&seated.cameras[0], &seated.head, settings))
 }
@@ -20,12 +25,12 @@ fn sized(pictures: &[Option<Pyramid>], [first, second]: [usize; 2]) -> Option<[&
 }
 
 /// Moves the head, and turns the cameras, until every pair of views agrees with the rig.
-fn settle(stage: &mut Stage, state: &FrameState, pictures: &[Option<Pyramid>], scales: &[usize]) {
+fn settle(stage: &mut Stage, state: &FrameState, pictures: &[Option<Pyramid>], scales: &[usize], doubt: Doubt) {
     for &scale in scales {
         let (posed, mut cameras, mut slips) = (stage.pose(state), stage.cameras.clone(), Vec::new());
         for (pair, sized) in stage.pairs.iter().filter_map(|&pair| Some((pair, sized(pictures, pair)?))) {
             let (mut head, mut two) = (stage.head(), pair.map(|view| cameras[view].clone()));
-            register(&match_pair(stage, &posed, pair, sized, scale), &mut head, &mut two, Doubt::Usual);
+            register(&match_pair(stage, &posed, pair, sized, scale), &mut head, &mut two, doubt);
             slips.push(stage.head().slip(&head.base));
             cameras[pair[1]] = two[1].clone();
         }
@@ -50,15 +55,37 @@ impl<'a> Reference<'a> {
     pub fn guided(skin: &'a Skin<'a>, seated: &mut Seated, pictures: &[Option<Picture>], settings: &Settings) -> Self {
         let (stage, state) = (stage(skin, seated, settings), &seated.state);
         let pictures = each_pyramid(pictures, stage.level);
-        let settled = |mut stage: Stage<'a>, scales: &[usize]| {
-            settle(&mut stage, state, &pictures, scales);
+        let settled = |mut stage: Stage<'a>, scales: &[usize], doubt: Doubt| {
+            settle(&mut stage, state, &pictures, scales, doubt);
             let mut reference = Self::new(stage, state.clone(), pictures.clone());
             reference.survey(true);
             reference
         };
-        let mut reference = settled(stage, &[2, 2, 1, 1, 0, 0]);
+        let mut reference = settled(stage, &SCALES, Doubt::Usual);
         if !reference.is_clear() && !reference.stage.pairs.is_empty() {
-            reference = settled(Stage { is_faint: true, ..reference.stage }, &[0, 0, 0]);
+            reference = settled(Stage { is_faint: true, ..reference.stage }, &[0, 0, 0], Doubt::Usual);
+        }
+        if !skin.rig.reading.depth_is_guessed && !reference.stage.pairs.is_empty() {
+            // A turn towards the other camera shows only in the face's size, so it must leave the very face.
+            let Stage { cameras, level, is_faint, .. } = &reference.stage;
+            let again = Stage { is_faint: *is_faint, ..Stage::new(skin, cameras, reference.head(), *level) };
+            let turned = settled(again, &[&SCALES[..], &SCALES].concat(), Doubt::Second);
+            if std::env::var("DBG").is_ok() {
+                eprintln!(
+                    "DBG misfit {:.2} noise {:.2} m {:.2} turned {:.2} {:.2} m {:.2} by {:.2} stray {:.2}",
+                    reference.misfit(),
+                    reference.noise(),
+                    reference.matched(),
+                    turned.misfit(),
+                    turned.noise(),
+                    turned.matched(),
+                    turned.cameras()[1].pose.rotation.angle_to(&reference.cameras()[1].pose.rotation).to_degrees(),
+                    seated.stray
+                );
+            }
+            if turned.misfit() < (BETTER * reference.misfit()).min(turned.noise() + SAME_FACE) {
+                reference = turned;
+            }
         }
         reference.realign(&mut seated.marks, seated.head.base, &seated.cameras);
         reference

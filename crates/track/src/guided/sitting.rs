@@ -102,7 +102,7 @@ impl Sitter<'_> {
     fn miniature(&self) -> Rig {
         let mut small = self.rig.clone();
         small.mesh = MorphMesh {
-            vertices: self.marks.all.iter().map(|mark| mark.anchor.blend(&self.rig.mesh.vertices)).collect(),
+            vertices: self.marks.at_rest(self.rig),
             triangles: Vec::new(),
             shapes: self.rig.mesh.shapes.iter().map(|shape| Shape::from_dense("", self.at_marks(shape))).collect(),
         };

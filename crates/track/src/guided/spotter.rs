@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// A full search is slow, so while the face is gone one is made only every so many pictures.
 const SEARCH_EVERY: usize = 8;
+/// A face is plainly larger than another from this ratio on.
+const LARGER: f32 = 1.15;
 
 /// A face's middle and its size, in pixels.
 type Place = [f32; 3];
@@ -43,16 +45,26 @@ impl Spotter {
     /// have come to stand where it was.
     pub fn spot(&mut self, networks: &Networks, picture: &Image<[u8; 3]>, follows: bool) -> Option<Face> {
         let followed = self.last.as_ref().filter(|_| follows || self.others.is_empty());
-        let face = followed.and_then(|last| networks.follow(picture, last)).or_else(|| {
-            let is_choosing = self.last.is_none() && self.wanted.is_some();
-            self.choose(match is_choosing || self.misses.is_multiple_of(SEARCH_EVERY) {
-                true => networks.find(picture, is_choosing || !self.others.is_empty()),
-                false => networks.glance(picture, self.last.as_ref()),
-            })
-        });
+        let is_choosing = self.last.is_none() && self.wanted.is_some();
+        let may_search = is_choosing || self.misses.is_multiple_of(SEARCH_EVERY);
+        let mut face = followed.and_then(|last| networks.follow(picture, last));
+        if face.is_none() && (self.last.is_some() || !may_search) {
+            face = self.choose(networks.glance(picture, self.last.as_ref()));
+        }
+        if face.is_none() && may_search {
+            face = self.choose(networks.find(picture, is_choosing || !self.others.is_empty()));
+        }
         self.misses = if face.is_some() { 0 } else { self.misses + 1 };
         self.last = face.clone().or(self.last.take());
         face
+    }
+
+    /// A spotter of the largest face in the last picture, if that is plainly larger and no other was asked for.
+    pub fn of_larger(&self, networks: &Networks, picture: &Image<[u8; 3]>) -> Option<Self> {
+        let own = place(self.last.as_ref().filter(|_| self.wanted.is_none() && self.misses == 0)?);
+        let largest =
+            networks.find(picture, false).into_iter().next().filter(|face| place(face)[2] > LARGER * own[2])?;
+        Some(Self { last: Some(largest), others: vec![own], ..Self::default() })
     }
 
     /// From among faces that come largest first.

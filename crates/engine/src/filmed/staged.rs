@@ -1,0 +1,94 @@
+//! Takes a reference from the frames that were scouted, and says whether it shows the rig's face.
+
+use mimetic_core::{Error, Result};
+use mimetic_track::{Reference, Seated, Settings, Sitting, Skin, Spotter};
+
+use super::diagnosis::check_turn;
+use super::reference::{Chosen, Judge};
+use super::{Brief, Scout, is_film};
+use crate::Misfit;
+
+/// On faint skin one frame places an actor's own rig only to a fifth of a degree, so this many are asked.
+const OPINIONS: usize = 8;
+/// Marks that are this many millimetres from where a made rig has them are on another face.
+const MOST_STRAY: f32 = 1.6;
+/// Nearly every adult's pupils are this many millimetres apart.
+const EYES_APART: std::ops::Range<f32> = 54.0..76.0;
+/// A head whose size is further than this share from the rig's casts doubt on the calibration too.
+const MOST_RESIZED: f32 = 0.08;
+
+/// A rig, placed before a take's cameras.
+pub struct Staged {
+    pub(super) sitting: Sitting,
+    pub(super) seated: Seated,
+    /// The take that its zero is from, if that is another.
+    pub(super) lender: Option<String>,
+}
+
+impl Staged {
+    /// What each camera knew of the face shortly before a frame, or failing that when it first showed.
+    pub(super) fn spotters(&self, frame: usize) -> Vec<Spotter> {
+        let glimpses = &self.sitting.glimpses;
+        glimpses[glimpses.partition_point(|seen| seen.frame <= frame).saturating_sub(1)].spotters.clone()
+    }
+
+    fn source(&self, is_made: bool) -> String {
+        let best = &self.sitting.glimpses[self.seated.best];
+        match &self.lender {
+            Some(name) => format!("frame {}, with the zero of {name}", best.frame),
+            None if is_made => format!("frame {}, with the rig's own zero", best.frame),
+            None if best.is_neutral => format!("neutral frame {}", best.frame),
+            None => format!("frame {}, whose expression was estimated", best.frame),
+        }
+    }
+
+    /// What concerns a rig that was made from footage.
+    fn doubts(&self, skin: &Skin, calibration: &str) -> Vec<String> {
+        let (stray, is_guessed) = (self.seated.stray, skin.rig.reading.depth_is_guessed);
+        let (has_stereo, eyes) = (self.sitting.cameras.len() > 1, self.seated.marks.eyes_apart(skin.rig));
+        if std::env::var("DBG").is_ok() {
+            eprintln!("DBG stray {stray:.2} eyes {eyes:.1} size {:?}", self.sitting.size(skin.rig, &self.seated.marks));
+        }
+        let doubts = [
+            (stray > MOST_STRAY).then(|| format!("The curves may be wrong: the features are {stray:.1} mm from where the rig has them, so this may be another person. Give each take its `actor`, or its own rig.")),
+            (has_stereo && is_guessed).then(|| "The rig was made from one camera, so its depth and size are guesses. With no rig, a better one is made from this take.".to_owned()),
+            (has_stereo && !is_guessed && !EYES_APART.contains(&eyes)).then(|| format!("By {calibration} the eyes are {eyes:.0} mm apart, which is rare in an adult. A camera may have turned since, so check that it is this day's calibration.")),
+        ];
+        doubts.into_iter().flatten().collect()
+    }
+
+    pub(super) fn reference<'a>(
+        &mut self,
+        scout: Scout,
+        skin: &'a Skin<'a>,
+        settings: Settings,
+        judge: Judge,
+    ) -> Result<Chosen<'a>> {
+        let (glimpses, brief, is_made) = (&self.sitting.glimpses, scout.brief, !skin.rig.reading.marks.is_empty());
+        let (source, pictures) = (self.source(is_made), scout.pictures(&glimpses[self.seated.best])?);
+        let mut warnings = if is_made { self.doubts(skin, &brief.calibration) } else { Vec::new() };
+        let size = self.sitting.size(skin.rig, &self.seated.marks).filter(|size| (size - 1.0).abs() > MOST_RESIZED);
+        let mut reference = Reference::guided(skin, &mut self.seated, &pictures, &settings);
+        let noise = if skin.rig.reading.depth_is_guessed { reference.misfit() } else { reference.noise() };
+        // Marks give no depth, so the muscles have taken up none of a stranger's form.
+        let misfit = Misfit { millimetres: reference.misfit(), expression_is_estimated: false, noise };
+        judge(&source, misfit).map_err(|error| size.map_or(error, |size| resized(brief, size)))?;
+        warnings.extend(check_turn(brief, reference.cameras())?);
+        if !is_made && !reference.is_clear() && is_film(&brief.footage) && reference.cameras().len() > 1 {
+            let mut opinions = Vec::new();
+            for seen in glimpses.iter().step_by(glimpses.len().div_ceil(OPINIONS)) {
+                opinions.extend(reference.second_opinions(&self.seated.marks, &scout.pictures(seen)?, &seen.faces));
+            }
+            reference = reference.corrected(&mut self.seated.marks, &opinions);
+        }
+        Ok(Chosen { reference, source, misfit, warnings })
+    }
+}
+
+fn resized(take: &Brief, size: f32) -> Error {
+    let cause = format!(
+        "by {} the head is {size:.2} times the rig's size, so a camera has turned since, or this is not the rig's face",
+        take.calibration
+    );
+    Error::in_file(&take.file, cause).remedy("give the calibration of these cameras on this day, and this actor's rig")
+}
