@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use mimetic_core::{Image, Vec3d};
+use mimetic_core::{Image, Pose, Vec3d};
 use mimetic_pipeline::{Output, built_in_head, load_atlas};
 use mimetic_sample::{Person, Room};
 
@@ -90,14 +90,14 @@ fn frames_with_no_face_are_bridged_and_a_bystander_is_passed_over() {
         let actor = own.film(0, frame);
         Image::from_fn(768, 640, |x, y| match x.checked_sub(512) {
             Some(x) => bystander.nearest(2.0 * x as f32, 2.0 * y as f32 - 300.0).unwrap_or([90; 3]),
-            None if (30..34).contains(&frame) => [90; 3],
+            None if frame < 2 || (30..34).contains(&frame) => [90; 3],
             None => actor.at(x, y),
         })
     };
     own.write_video(&shoot.path("two.mp4"), 40, picture).unwrap();
     write_rig(&shoot, "own.glb", &own);
     let warnings = shoot.run("solve two.mp4 --rig own.glb -o out").ok().stderr;
-    assert!(warnings.contains("The face was not seen, and the curves are guessed: 30..33."), "{warnings}");
+    assert!(warnings.contains("The face was not seen, and the curves are guessed: 0..1, 30..33."), "{warnings}");
     let smile = shoot.curve("two", SMILE);
     assert!(smile[34] > 0.7 && smile[32] > 0.4, "{smile:?}");
 
@@ -127,6 +127,25 @@ fn three_cameras_outvote_one_that_is_late_and_name_a_wrong_rig_or_calibration() 
     shoot.copy("take/cam2.mp4", "late/cam3.mp4");
     shoot.copy("take/cam3.mp4", "late/cam2.mp4");
     shoot.run("solve late -o wrong").fails(1, &["the cameras are swapped", "`cam2` and `cam3`"]);
+}
+
+#[test]
+fn a_turned_camera_is_named_and_a_rig_from_one_camera_is_not_refused() {
+    let (shoot, mut room) = (Shoot::new(), room(0, &[0.0, 20.0]));
+    let filmed = room.clone();
+    room.write_take(&shoot.path("take"), 2, |view, frame| filmed.film(view, frame)).unwrap();
+    shoot.run("rig fit take -o made.glb").ok();
+    shoot.run("rig fit take/cam1.mp4 -o guessed.glb").ok();
+    let said = shoot.run("solve take --rig guessed.glb -o out").ok().stderr;
+    assert!(said.contains("made from one camera") && !said.contains("may be wrong"), "{said}");
+
+    let mut solve_turned = |degrees: f64| {
+        room.cameras[1].pose = Pose::rotation(Vec3d::y() * degrees.to_radians()) * filmed.cameras[1].pose;
+        room.write_take(&shoot.path("take"), 2, |view, frame| filmed.film(view, frame)).unwrap();
+        shoot.run("solve take --rig made.glb -o out")
+    };
+    assert!(solve_turned(0.7).ok().stderr.contains("as if it was bumped"));
+    solve_turned(3.0).fails(1, &["calibration.toml"]);
 }
 
 #[test]

@@ -34,6 +34,7 @@ impl Misfit {
         let doubt = format!(
             "The curves may be wrong: {found}. Check that the rig is this actor's, and that a neutral frame is at rest."
         );
-        Ok((at_rest > DOUBTFUL * most.min(1.0)).then_some(doubt))
+        // A rig that was fitted to such footage is no better than it.
+        Ok((at_rest > DOUBTFUL * most.min(1.0) + f64::from(self.noise) / 3.0).then_some(doubt))
     }
 }

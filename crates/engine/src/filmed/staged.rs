@@ -1,16 +1,16 @@
 //! Takes a reference from the frames that were scouted, and says whether it shows the rig's face.
 
-use mimetic_core::{Error, Result};
+use mimetic_core::Result;
 use mimetic_track::{Reference, Seated, Settings, Sitting, Skin, Spotter};
 
 use super::diagnosis::check_turn;
 use super::reference::{Chosen, Judge};
-use super::{Brief, Scout, is_film};
+use super::{Scout, is_film};
 use crate::Misfit;
 
 /// On faint skin one frame places an actor's own rig only to a fifth of a degree, so this many are asked.
 const OPINIONS: usize = 8;
-/// Marks that are this many millimetres from where a made rig has them are on another face.
+/// Marks that are this many millimetres from where a made rig has them are on another face. Stereo tells better.
 const MOST_STRAY: f32 = 1.6;
 /// Nearly every adult's pupils are this many millimetres apart.
 const EYES_APART: std::ops::Range<f32> = 54.0..76.0;
@@ -46,11 +46,8 @@ impl Staged {
     fn doubts(&self, skin: &Skin, calibration: &str) -> Vec<String> {
         let (stray, is_guessed) = (self.seated.stray, skin.rig.reading.depth_is_guessed);
         let (has_stereo, eyes) = (self.sitting.cameras.len() > 1, self.seated.marks.eyes_apart(skin.rig));
-        if std::env::var("DBG").is_ok() {
-            eprintln!("DBG stray {stray:.2} eyes {eyes:.1} size {:?}", self.sitting.size(skin.rig, &self.seated.marks));
-        }
         let doubts = [
-            (stray > MOST_STRAY).then(|| format!("The curves may be wrong: the features are {stray:.1} mm from where the rig has them, so this may be another person. Give each take its `actor`, or its own rig.")),
+            (!has_stereo && stray > MOST_STRAY).then(|| format!("The curves may be wrong: the features are {stray:.1} mm from where the rig has them, so this may be another person. Give each take its `actor`, or its own rig.")),
             (has_stereo && is_guessed).then(|| "The rig was made from one camera, so its depth and size are guesses. With no rig, a better one is made from this take.".to_owned()),
             (has_stereo && !is_guessed && !EYES_APART.contains(&eyes)).then(|| format!("By {calibration} the eyes are {eyes:.0} mm apart, which is rare in an adult. A camera may have turned since, so check that it is this day's calibration.")),
         ];
@@ -72,7 +69,13 @@ impl Staged {
         let noise = if skin.rig.reading.depth_is_guessed { reference.misfit() } else { reference.noise() };
         // Marks give no depth, so the muscles have taken up none of a stranger's form.
         let misfit = Misfit { millimetres: reference.misfit(), expression_is_estimated: false, noise };
-        judge(&source, misfit).map_err(|error| size.map_or(error, |size| resized(brief, size)))?;
+        let resized = size.map(|size| {
+            format!(
+                ". By {} the head is {size:.2} times the rig's size, which a stale calibration gives too",
+                brief.calibration
+            )
+        });
+        judge(&(source.clone() + &resized.unwrap_or_default()), misfit)?;
         warnings.extend(check_turn(brief, reference.cameras())?);
         if !is_made && !reference.is_clear() && is_film(&brief.footage) && reference.cameras().len() > 1 {
             let mut opinions = Vec::new();
@@ -83,12 +86,4 @@ impl Staged {
         }
         Ok(Chosen { reference, source, misfit, warnings })
     }
-}
-
-fn resized(take: &Brief, size: f32) -> Error {
-    let cause = format!(
-        "by {} the head is {size:.2} times the rig's size, so a camera has turned since, or this is not the rig's face",
-        take.calibration
-    );
-    Error::in_file(&take.file, cause).remedy("give the calibration of these cameras on this day, and this actor's rig")
 }

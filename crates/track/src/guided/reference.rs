@@ -12,8 +12,10 @@ use crate::stereo::{match_pair, surface};
 use crate::{Pyramid, Reference, Settings, Skin};
 
 const SCALES: [usize; 6] = [2, 2, 1, 1, 0, 0];
-/// A bump is believed if it leaves this share of the misfit, and no more millimetres than this beyond the noise.
-const BETTER: f32 = 0.75;
+/// A bump is believed from so many degrees, if it leaves this share of the misfit, and no more millimetres than this
+/// beyond the noise.
+const LEAST_BUMP: f64 = 0.3;
+const BETTER: f32 = 0.87;
 const SAME_FACE: f32 = 0.25;
 
 fn stage<'a>(skin: &'a Skin<'a>, seated: &Seated, settings: &Settings) -> Stage<'a> {
@@ -70,20 +72,10 @@ impl<'a> Reference<'a> {
             let Stage { cameras, level, is_faint, .. } = &reference.stage;
             let again = Stage { is_faint: *is_faint, ..Stage::new(skin, cameras, reference.head(), *level) };
             let turned = settled(again, &[&SCALES[..], &SCALES].concat(), Doubt::Second);
-            if std::env::var("DBG").is_ok() {
-                eprintln!(
-                    "DBG misfit {:.2} noise {:.2} m {:.2} turned {:.2} {:.2} m {:.2} by {:.2} stray {:.2}",
-                    reference.misfit(),
-                    reference.noise(),
-                    reference.matched(),
-                    turned.misfit(),
-                    turned.noise(),
-                    turned.matched(),
-                    turned.cameras()[1].pose.rotation.angle_to(&reference.cameras()[1].pose.rotation).to_degrees(),
-                    seated.stray
-                );
-            }
-            if turned.misfit() < (BETTER * reference.misfit()).min(turned.noise() + SAME_FACE) {
+            let turns =
+                turned.cameras().iter().zip(cameras).map(|(now, was)| now.pose.rotation.angle_to(&was.pose.rotation));
+            let is_plain = turns.fold(0.0, f64::max).to_degrees() > LEAST_BUMP;
+            if is_plain && turned.misfit() < (BETTER * reference.misfit()).min(turned.noise() + SAME_FACE) {
                 reference = turned;
             }
         }
