@@ -6,8 +6,8 @@ mod batch;
 mod calibration;
 mod characters;
 mod constraints;
-#[cfg(unix)]
 mod convergence;
+#[cfg(unix)]
 mod crashes;
 mod custom_loss;
 mod export;
