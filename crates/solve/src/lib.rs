@@ -44,6 +44,6 @@ pub use registry::Registry;
 pub use residuals::{Residuals, Variable};
 pub use rule::{Closer, Constraint, Rule};
 pub use spec::{LossSpec, describe};
-pub use subject::Subject;
+pub use subject::{Hints, Subject};
 pub use summary::{Summary, Termination};
 pub use windows::{Measured, SolvedFrame, Window, mean_miss, misses, solve_take};

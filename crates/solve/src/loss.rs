@@ -16,6 +16,10 @@ pub trait Loss: Send + Sync {
 
     /// Called for every run of [`span`](Self::span) consecutive frames.
     fn residuals(&self, frames: &[Frame<'_>], out: &mut Residuals<'_>);
+
+    /// Has the last word on a solved frame.
+    #[doc(hidden)]
+    fn tidy(&self, _activations: &mut [f64]) {}
 }
 
 /// One frame, at the optimiser's current guess.

@@ -10,6 +10,8 @@ use crate::{Kernel, Loss, LossSpec, Setup, Subject};
 pub struct Objective {
     pub(crate) terms: Vec<Term>,
     pub(crate) leeway: Option<Leeway>,
+    /// The unknowns that keep the values that they start with.
+    pub(crate) held: Vec<usize>,
     /// The regions that have anchors, by name.
     pub regions: Vec<(String, Vec<usize>)>,
     /// Of the terms that the configuration gave, which come first.
@@ -43,7 +45,21 @@ impl Objective {
             subject.skin_points().filter(|&point| region.holds(&subject.anchors[point])).collect::<Vec<_>>()
         };
         let regions = subject.anatomy.regions.iter().map(|region| (region.name.clone(), points(region)));
-        Ok(Self { terms, names, leeway: None, regions: regions.filter(|(_, points)| !points.is_empty()).collect() })
+        let regions = regions.filter(|(_, points)| !points.is_empty()).collect();
+        Ok(Self { terms, names, regions, ..Self::default() })
+    }
+
+    /// Keeps the head, and these of a rig's `count` muscles, as each frame starts.
+    pub fn holding(self, muscles: impl IntoIterator<Item = usize>, count: usize) -> Self {
+        Self { held: muscles.into_iter().chain(count..count + 6).collect(), ..self }
+    }
+
+    /// A value that is still as it `began` was held there, or has been tidied before.
+    pub(crate) fn tidy(&self, activations: &mut [f64], began: &[f64]) {
+        let mut tidied = activations.to_vec();
+        self.terms.iter().for_each(|term| term.loss.tidy(&mut tidied));
+        let moved = activations.iter_mut().zip(tidied).zip(began).filter(|((value, _), began)| **value != **began);
+        moved.for_each(|((value, tidied), _)| *value = tidied);
     }
 
     /// Adds a loss that no configuration names. Its point residuals are averaged over `points`.

@@ -68,6 +68,7 @@ impl<'a> Solver<Problem<'a>, Iterate> for BoundedGaussNewton {
             bounds.extend(state.activations.iter().map(|activation| [least - activation, most - activation]));
             bounds.extend([[f64::NEG_INFINITY, f64::INFINITY]; 6]);
             problem.objective.leeway.iter().for_each(|leeway| leeway.narrow(frame, state, &mut bounds[first..]));
+            problem.objective.held.iter().for_each(|unknown| bounds[first + unknown] = [0.0; 2]);
         }
         // Of the least damped step: whether it is none, and how far it moves the activations.
         let mut boldest = None;

@@ -1,6 +1,11 @@
+use std::sync::Arc;
+
 use mimetic_core::document::Node;
 use mimetic_core::{Anchor, Result, Vec3};
 use mimetic_rig::{Anatomy, Rig, select};
+
+/// Some muscles, each with the value that its name suggests in every frame.
+pub type Hints = Vec<(usize, Vec<f64>)>;
 
 /// What the names in a configuration refer to.
 #[derive(Clone, Copy)]
@@ -17,6 +22,7 @@ pub struct Subject<'a> {
     pub frame_rate: f64,
     /// Whether the head moves before fixed cameras, and is in no helmet.
     pub is_head_free: bool,
+    pub hints: Option<&'a Arc<Hints>>,
 }
 
 impl<'a> Subject<'a> {
@@ -31,6 +37,7 @@ impl<'a> Subject<'a> {
             openings: &[],
             frame_rate: 60.0,
             is_head_free: false,
+            hints: None,
         }
     }
 

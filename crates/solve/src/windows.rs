@@ -81,8 +81,9 @@ pub fn solve_take(
             let end = if core + STRIDE < frames.end { core + STRIDE - MARGIN / 2 } else { frames.end } - range.start;
             let finish = |index: usize| {
                 let share = (index - first + 1) as f64 / (MARGIN + 1) as f64;
-                let state =
+                let mut state =
                     fading.get(index - first).map_or(states[index].clone(), |old| old.towards(&states[index], share));
+                objective.tidy(&mut state.activations, &measured[index].start.activations);
                 let trust = |&point: &usize| {
                     let seen = &measured[index].observations[point];
                     f64::from(seen.confidence().max(seen.surface.confidence))

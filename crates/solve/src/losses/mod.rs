@@ -5,6 +5,7 @@ mod antagonist;
 mod contact;
 mod difference;
 mod head_steadiness;
+mod hint;
 mod landmark;
 mod laplacian;
 mod opening;
@@ -48,5 +49,6 @@ pub(crate) fn built_in() -> Vec<LossType> {
         contact::loss_type(),
         laplacian::loss_type(),
         prior::loss_type(),
+        hint::loss_type(),
     ]
 }
