@@ -27,9 +27,9 @@
 #![warn(missing_docs)]
 
 pub use mimetic_api::{
-    Config, Convergence, Curves, Error, ErrorKind, Export, Exported, Frame, Loss, LossType, Names, OnProgress, Points,
-    Progress, Rate, Registry, Residuals, Result, Rig, Selection, Session, Setup, Solved, Solver, Space, Take,
-    Termination, Timecode, TrackedPoint, Variable, Verdict, check_derivatives,
+    Config, Convergence, Curves, Error, ErrorKind, Export, Exported, Frame, Keys, Loss, LossType, MatchBy, Names,
+    OnProgress, Points, Progress, Rate, Registry, Residuals, Result, Rig, Selection, Session, Setup, Solved, Solver,
+    Space, Take, Termination, Timecode, TrackedPoint, Variable, Verdict, check_derivatives,
 };
 pub use mimetic_cli::run;
 

@@ -5,20 +5,17 @@ from __future__ import annotations
 import json
 import math
 import re
-from bisect import bisect_right
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, List, Tuple
+from typing import Any
 
+from .keys import Keys, is_spline, value_at
 from .report import Refusal
 
-VERSION = 1
+VERSION = 2
 KINDS = ("shape", "attribute", "rotation", "translation")
 JOINT_CHANNELS = {"rotation": "rotate", "translation": "translate"}
 EXPORT_AGAIN = "write it with `mimetic export OUT/NAME -o FILE.json`"
-
-# Frames of the take, which may be fractional, with their values.
-Keys = List[Tuple[float, float]]
 
 
 @dataclass(eq=False)
@@ -29,11 +26,7 @@ class Curve:
     keys: Keys
 
     def at(self, frame: float) -> float:
-        after = bisect_right(self.keys, (frame, math.inf))
-        if after in (0, len(self.keys)):
-            return self.keys[min(after, len(self.keys) - 1)][1]
-        (first, low), (last, high) = self.keys[after - 1 : after + 1]
-        return low + (high - low) * (frame - first) / (last - first)
+        return value_at(self.keys, frame)
 
 
 @dataclass
@@ -115,7 +108,7 @@ def read(path: str) -> Take:
     try:
         if _number(document["version"]) > VERSION:
             raise Refusal(
-                f"{path} is of version {document['version']}, and these scripts read version {VERSION}",
+                f"{path} is of version {document['version']}, and these scripts read up to version {VERSION}",
                 "install the scripts that came with the Mimetic that wrote it",
             )
         return _take(path, document)
@@ -165,7 +158,11 @@ def _curve(entry: dict[str, Any], frames: int) -> Curve:
     times = [_number(time) for time in times or range(frames)]
     if any(first >= second for first, second in zip(times, times[1:])):
         raise ValueError(f"the keys of `{name}` are out of order")
-    return Curve(name, _text(entry["source"]), kind, list(zip(times, values)))
+    slopes = [[_number(slope) for slope in pair] for pair in entry.get("slopes", [[]] * wanted)]
+    if len(slopes) != wanted or {len(pair) for pair in slopes} not in ({0}, {2}):
+        raise ValueError(f"`{name}` has not two slopes for each key")
+    keys = [(time, value, *pair) for time, value, pair in zip(times, values, slopes)]
+    return Curve(name, _text(entry["source"]), kind, keys)
 
 
 def _number(value: Any) -> float:
@@ -180,15 +177,6 @@ def _text(value: Any) -> str:
     return value
 
 
-def thinned(keys: Keys) -> Keys:
-    """Drops the keys inside flat stretches, which are most of a face's."""
-    return [
-        key
-        for index, key in enumerate(keys)
-        if index in (0, len(keys) - 1) or not keys[index - 1][1] == key[1] == keys[index + 1][1]
-    ]
-
-
 def joint_channel(attribute: str) -> tuple[str, int] | None:
     """The kind and axis that a name like `rotateX` stands for."""
     for kind, word in JOINT_CHANNELS.items():
@@ -200,8 +188,8 @@ def joint_channel(attribute: str) -> tuple[str, int] | None:
 
 def joint_samples(take: Take, kind: str, curves: dict[int, Curve]) -> list[tuple[float, list[float]]]:
     """A joint's X, Y and Z together."""
-    frames = {frame for curve in curves.values() for frame, _ in curve.keys}
-    if kind == "rotation":
+    frames = {key[0] for curve in curves.values() for key in curve.keys}
+    if kind == "rotation" or any(is_spline(curve.keys) for curve in curves.values()):
         # In another order or form, a rotation is not straight between the same keys.
         frames.update(range(take.frames))
     return [(frame, [curves[a].at(frame) if a in curves else 0.0 for a in range(3)]) for frame in sorted(frames)]

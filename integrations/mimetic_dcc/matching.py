@@ -6,8 +6,9 @@ import itertools
 from dataclasses import dataclass, field
 from typing import Any, Callable, Iterable, Sequence
 
-from .curves import Curve, Keys, Take, joint_channel
+from .curves import Curve, Take, joint_channel
 from .in_betweens import split
+from .keys import Keys
 from .names import Names, bare, plain_shape, within
 from .report import Refusal, quoted
 

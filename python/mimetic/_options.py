@@ -53,16 +53,21 @@ class ExportOptions(_Shared, total=False):
     """The flags of `mimetic export`."""
 
     character: StrPath | Rig | None
+    match: Literal["performance", "names"] | None
+    config: Config | None
+    still_head: bool
     map: StrPath | None
     edits: StrPath | None
     accept_edits: bool
     session: bool
     format: str | Sequence[str]
-    names: Literal["muscles", "source", "arkit"] | None
+    names: Literal["muscles", "source", "arkit", "metahuman"] | None
     space: Literal["head", "capture"] | None
     fps: float | str | None
     start_frame: int | None
     reduce: float | None
+    keys: Literal["spline", "linear"] | None
+    skip_still: bool
     head_pose: bool
     correctives: bool
     strain: bool

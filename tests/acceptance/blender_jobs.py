@@ -196,6 +196,16 @@ def make_character(folder):
     return curves, np.array(poses)
 
 
+def keyed(rig, path, frames):
+    """How many keys Mimetic's script sets, and each shape's weights as Blender then evaluates them."""
+    load(rig)
+    bpy.context.scene.render.fps = 60
+    api.import_curves(path, start=0)
+    curves = [curve for action in bpy.data.actions for curve in action.fcurves]
+    weights = {curve.data_path.split('"')[1]: [curve.evaluate(frame) for frame in range(frames)] for curve in curves}
+    return sum(len(curve.keyframe_points) for curve in curves), weights
+
+
 def import_curves(rig, paths, frames):
     """The vertices at those frames, once Mimetic's script has put each file's curves on the rig."""
     played = []

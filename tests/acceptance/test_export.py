@@ -208,7 +208,7 @@ def read_anim(path):
 
 @pytest.mark.parametrize("tolerance", [0, 0.02])
 def test_keys_follow_the_curves(take, export, tolerance):
-    flags = ["--animation-only", *(["--reduce", str(tolerance)] if tolerance else [])]
+    flags = ["--animation-only", *(["--reduce", str(tolerance), "--keys", "linear"] if tolerance else [])]
     listed, wanted = load(export(take, "a.json", *flags)), read_table(take / "curves.csv")[1]
     seconds = np.arange(listed["frames"]) / listed["fps"]
     anim = {plug.removeprefix("blendShape1."): keys for plug, keys in read_anim(export(take, "a.anim", *flags)).items()}
@@ -219,6 +219,18 @@ def test_keys_follow_the_curves(take, export, tolerance):
         share = np.mean([len(curves[name][0]) for name in wanted]) / len(seconds)
         assert share < 0.5 if tolerance else share == 1
     assert_same(usd_weights(open_usd(export(take, "a.usda", *flags))), wanted, tolerance + SAME)
+
+
+def test_anim_has_the_splines_that_json_has(take, export):
+    listed, text = (
+        load(export(take, "a.json", "--reduce", "0.005")),
+        export(take, "a.anim", "--reduce", "0.005").read_text(),
+    )
+    keys = np.array(re.findall(r"^ +(\S+) (\S+) fixed fixed 0 1 0 (\S+) 1 (\S+) 1;$", text, re.MULTILINE), float)
+    frames_per_unit = listed["fps"] if "timeUnit sec" in text else 1
+    found = np.c_[keys[:, 0] * frames_per_unit, keys[:, 1], np.tan(np.radians(keys[:, 2:])) / frames_per_unit]
+    wanted = np.concatenate([np.c_[curve["keys"], curve["values"], curve["slopes"]] for curve in listed["curves"]])
+    np.testing.assert_allclose(found, wanted, atol=1e-6)
 
 
 def test_anim_moves_joints_in_degrees_and_centimetres(demo, export, tmp_path):

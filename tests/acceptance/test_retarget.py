@@ -16,9 +16,9 @@ def posed(path):
 def test_every_muscle_of_the_actor_drives_the_arkit_character(shared, mimetic, rough, tmp_path):
     character = shared / "rigs/makehuman-arkit.glb"
     mimetic("export", rough, "--names", "source", "-o", tmp_path / "actor.json")
-    mimetic("export", rough, "--character", character, "--names", "source", "-o", tmp_path / "character.json")
+    mimetic("export", rough, "--character", character, "--match", "names", "-o", tmp_path / "character.json")
     actor, driven = (
-        {curve["name"]: np.array(curve["values"]) for curve in json.loads((tmp_path / name).read_text())["curves"]}
+        {curve["source"]: np.array(curve["values"]) for curve in json.loads((tmp_path / name).read_text())["curves"]}
         for name in ("actor.json", "character.json")
     )
     assert not driven.pop("tongueOut").any()

@@ -22,7 +22,7 @@ fn room(person: usize, bearings: &[f64]) -> Room {
 }
 
 fn write_rig(shoot: &Shoot, file: &str, Room { person, .. }: &Room) {
-    let output = Output { path: &shoot.path(file), gate: &Default::default(), splits_seams: false };
+    let output = Output { path: &shoot.path(file), gate: &Default::default() };
     output.write_rig(&person.rig, &load_atlas(None).unwrap(), &person.scene, None).unwrap();
 }
 

@@ -2,6 +2,7 @@
 #![expect(clippy::disallowed_methods, reason = "tests write their own inputs")]
 
 mod any_footage;
+mod avatars;
 mod batch;
 mod calibration;
 mod characters;
@@ -20,11 +21,13 @@ mod imported;
 mod init;
 mod inspect;
 mod joints;
+mod keys;
 mod layout;
 mod library;
 mod logs;
 mod loose;
 mod marker_faults;
+mod matching;
 mod mishaps;
 #[cfg(unix)]
 mod models;

@@ -12,7 +12,7 @@ use crate::shoot::Shoot;
 const FORMATS: [(&str, &str, &str); 7] = [
     ("format-2/filmed/result.json", "format_version", "export format-2/filmed -o a.csv"),
     ("format-1/made.glb", "format_version", "rig inspect format-1/made.glb"),
-    ("format-1/curves.json", "\"version\"", "export format-1/curves.json -o b.csv"),
+    ("format-2/curves.json", "\"version\"", "export format-2/curves.json -o b.csv"),
     ("format-1/markers/bindings.toml", "format_version", "solve format-1/marker-take --rig rig.glb -o c"),
     (
         "format-1/prior.safetensors",

@@ -89,7 +89,9 @@ fn a_map_is_learned_from_examples_and_reads_back() {
 fn a_rig_of_the_same_head_needs_no_examples() {
     let shoot = posed();
     shoot.write_character("hero.glb", |name| (!name.contains('_')).then(|| name.chars().rev().collect()));
-    shoot.run("export poses.csv --character hero.glb -o hero.csv").fails(2, &["no muscle of the take found a control"]);
+    shoot
+        .run("export poses.csv --character hero.glb --match names -o hero.csv")
+        .fails(2, &["no muscle of the take found"]);
     shoot.run("retarget learn --rig rig.glb --character hero.glb --test poses.csv --picture hero.png -o map.toml").ok();
     shoot.run("export poses.csv --character hero.glb --map map.toml -o hero.csv").ok();
     assert_near(&shoot.column("hero.csv", "nepOwaj"), &[0.0, 0.5, 1.0, 0.0], 0.05);

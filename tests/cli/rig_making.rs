@@ -155,3 +155,56 @@ fn strain_is_zero_at_rest_and_falls_in_a_smile() {
         .run("export pose.csv --character rig.glb --strain -o strain.glb")
         .fails(2, &["no place for curves of strain"]);
 }
+
+#[test]
+fn a_made_rig_keeps_its_uvs_materials_and_skeleton_with_its_vertices_in_order() {
+    use mimetic_core::{Material, Paint};
+
+    let shoot = Shoot::new();
+    let mut scene = crate::matching::jointed(&shoot);
+    let (vertices, triangles) = (scene.mesh.vertices.clone(), scene.mesh.triangles.clone());
+    scene.materials =
+        ["skin", "stripe"].map(|name| Material { name: name.to_owned(), colour: [0.5; 3], picture: None }).to_vec();
+    // The two halves have a seam between them, and a stripe runs across it.
+    let paint = |corners: &[u32; 3]| {
+        let (at, first) = (corners.map(|vertex| vertices[vertex as usize]), vertices[corners[0] as usize]);
+        let uvs = at.map(|at| [at.x / 400.0 + if first.x > 0.0 { 0.6 } else { 0.3 }, 0.5 + at.y / 500.0]);
+        Paint { uvs: Some(uvs), material: Some(usize::from((20.0..30.0).contains(&first.y))) }
+    };
+    scene.paint = triangles.iter().map(paint).collect();
+    crate::matching::write_scene(&shoot, "neutral.glb", &scene);
+    let mut fbx = Vec::new();
+    let playback = mimetic_core::Playback {
+        scene: &scene,
+        clock: shoot.studio.clock,
+        frames: 1,
+        weights: Vec::new(),
+        held: Vec::new(),
+        labels: Vec::new(),
+        in_betweens: &[],
+        skeleton: mimetic_core::Skeleton::new(
+            &scene,
+            mimetic_core::Bone::root(),
+            (0..scene.joints.len()).map(|joint| (joint, std::array::from_fn(|_| vec![0.0]))).collect(),
+        ),
+    };
+    mimetic_formats::fbx::write_playback(&mut fbx, &playback, &[], Default::default()).unwrap();
+    std::fs::write(shoot.path("neutral.fbx"), fbx).unwrap();
+    for neutral in ["neutral.glb", "neutral.fbx"] {
+        shoot.run(&format!("rig transfer rig.glb --to {neutral} -o made.glb")).ok();
+        let [given, made] =
+            [neutral, "made.glb"].map(|file| mimetic_shoot::MeshFile::open(&shoot.path(file), None).unwrap().scene);
+        let count = given.mesh.vertices.len();
+        assert!(crate::shoot::furthest(&made.mesh.vertices[..count], &given.mesh.vertices) < 0.01, "{neutral}");
+        let painted = |scene: &mimetic_core::Scene| {
+            let corner = |paint: &Paint| {
+                (scene.materials[paint.material.unwrap()].name.clone(), paint.uvs.unwrap()[0][0].to_bits())
+            };
+            scene.paint.iter().map(corner).collect::<std::collections::BTreeSet<_>>()
+        };
+        assert!(painted(&made) == painted(&given), "{neutral}");
+        let jaw = |scene: &mimetic_core::Scene| scene.carried_by(scene.joint("j1").unwrap());
+        assert!(jaw(&made).iter().zip(jaw(&given)).all(|(a, b)| (a - b).abs() < 1e-4), "{neutral}");
+        assert!(made.mesh.shapes.len() == shoot.studio.rig.mesh.shapes.len() && made.mesh.shapes[0].peak() > 1.0);
+    }
+}

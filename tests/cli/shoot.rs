@@ -11,6 +11,8 @@ use serde_json::Value;
 pub struct Shoot {
     pub studio: Studio,
     folder: tempfile::TempDir,
+    /// Of fitted characters.
+    pub cache: tempfile::TempDir,
 }
 
 pub struct Run {
@@ -68,7 +70,8 @@ impl Shoot {
     }
 
     pub fn mounted(mount: Mount) -> Self {
-        let shoot = Self { studio: Studio::new(mount), folder: tempfile::tempdir().unwrap() };
+        let [folder, cache] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let shoot = Self { studio: Studio::new(mount), folder, cache };
         shoot.studio.write_rig(&shoot.path("rig.glb")).unwrap();
         shoot
     }
@@ -117,7 +120,7 @@ impl Shoot {
 
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = assert_cmd::cargo::cargo_bin_cmd!("mimetic");
-        command.current_dir(self.folder.path()).args(arguments.split(' '));
+        command.current_dir(self.folder.path()).env("MIMETIC_CACHE", self.cache.path()).args(arguments.split(' '));
         command
     }
 

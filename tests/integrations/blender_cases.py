@@ -246,6 +246,16 @@ def case_in_betweens():
     near(played(teeth["jaw"], 3, 6), [0.25, 0.625])
 
 
+def case_spline_keys_at_another_rate_and_through_an_in_between():
+    head, teeth = face("Head", "jaw", "jaw_25"), face("Teeth", "jaw")
+    cube = curve("jaw", [0, 1], keys=[0, 16], slopes=[[0, 0], [3 / 16, 0]])
+    import_curves(take(cube, in_betweens=[{"source": "jaw_25", "of": "jaw", "at": 0.25}], rate="48"))
+    frames, wanted = range(1, 10), [(step / 8) ** 3 for step in range(9)]
+    near(played(teeth["jaw"], *frames), wanted)
+    near(played(head["jaw"], *frames), [max(value - 0.25, 0) / 0.75 for value in wanted])
+    near(played(head["jaw_25"], *frames), [min(value / 0.25, (1 - value) / 0.75) for value in wanted])
+
+
 def case_weights_beyond_the_slider():
     shapes = face("Head", "smile")
     expect.assertIn("Widened", str(import_curves(take(curve("smile", [-0.5, 1.5])))))

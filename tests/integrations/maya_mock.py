@@ -172,6 +172,10 @@ class Maya:
         assert noResolve and inTangentType == outTangentType == "linear" and not self.node(animLayer).locked
         self.node(animLayer).members[id(self.plug(plug))][time] = value
 
+    def keyTangent(self, curve, edit, index, **tangent):
+        self._editing()
+        self.tangents.setdefault(sorted(curve)[index[0]], {}).update(tangent)
+
     def currentUnit(self, query, **which):
         return self.units[next(iter(which))]
 

@@ -181,3 +181,13 @@ def test_the_window():
     cmds.time, cmds.selection = 11, ["|head"]
     press("Save Example", Examples="examples.csv")
     assert rows() == [{"take": "take", "frame": "1", "muscle:smile": "0.25", "shape:smile": "0.25"}]
+
+
+def test_a_splines_slopes_become_angles_for_the_scenes_frames():
+    cmds.face("", "smile")
+    cmds.tangents = {}
+    import_curves(take(curve("smile", [0, 1], keys=[0, 8], slopes=[[0, 0.5], [-0.5, 0]]), rate="48"), start=1)
+    assert cmds.tangents == {
+        1: {"lock": False, "inAngle": 0, "outAngle": approx(45)},
+        5: {"lock": False, "inAngle": approx(-45), "outAngle": 0},
+    }

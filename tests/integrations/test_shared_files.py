@@ -15,11 +15,12 @@ SMILE = curve("smile", [0, 0.5, 1])
     "entry, fields, message",
     [
         (SMILE, {"format": "other"}, "not a Mimetic curves file"),
-        (SMILE, {"version": 2}, "version 2.*install the scripts"),
+        (SMILE, {"version": 3}, "version 3.*install the scripts"),
         (SMILE, {"frames": 4}, "3 values for 4 frames"),
         (curve("a", [0, None]), {}, "None is not a number"),
         (curve("a", [0, float("nan")]), {}, "nan is not a number"),
         (curve("a", [0, 1], keys=[3, 1]), {}, "out of order"),
+        (curve("a", [0, 1], keys=[0, 3], slopes=[[0, 0], [1]]), {}, "not two slopes"),
         (curve("a", [0], "colour"), {}, "unknown kind"),
         ({"name": "a", "values": [0]}, {}, "'kind' is missing"),
     ],

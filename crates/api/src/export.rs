@@ -3,13 +3,14 @@ use std::path::{Path, PathBuf};
 use mimetic_core::{Error, Rate, Result, isolated};
 use mimetic_engine::Progress;
 use mimetic_export::{
-    ExportOptions, ExportPlan, ExportRequest, Exporters, FleshOptions, Foreign, Format, Input, LATEST_START,
-    LONGEST_OFFSET, Names, Space, find_performances, gate, session_options,
+    ExportOptions, ExportPlan, ExportRequest, Exporters, FleshOptions, Foreign, Format, Input, Keys, LATEST_START,
+    LONGEST_OFFSET, MatchBy, Matching, Names, Space, find_performances, gate, session_options,
 };
 use mimetic_files::Gate;
 use mimetic_shoot::Selection;
 use mimetic_store::failed_takes;
 
+use crate::config::Config;
 use crate::curves::Curves;
 use crate::progress::{OnProgress, tell};
 use crate::rig::check_unit;
@@ -19,8 +20,14 @@ use crate::rig::check_unit;
 /// Write one with `..Export::default()`, since later releases may add fields.
 #[derive(Clone, Default)]
 pub struct Export<'a> {
-    /// A rig to drive, through the muscles that it shares with the actor's.
+    /// A character to play the take on.
     pub character: Option<PathBuf>,
+    /// How its controls are found, as by `--match`. With none, they are solved for.
+    pub match_by: Option<MatchBy>,
+    /// Changes to the losses that do that. Its `file` is a path, and not a preset.
+    pub config: Config,
+    /// Whether to leave its neck and head joints alone.
+    pub still_head: bool,
     /// The millimetres in one of the character's units, in place of what its file says.
     pub unit_mm: Option<f64>,
     /// A TOML map from muscles to controls.
@@ -47,6 +54,10 @@ pub struct Export<'a> {
     pub start_frame: Option<usize>,
     /// Leaves out keys, straying no further than this from any curve.
     pub reduce: Option<f64>,
+    /// What joins the keys that are left. With none, it is splines.
+    pub keys: Option<Keys>,
+    /// Whether to leave out the curves that stay at rest.
+    pub skip_still: bool,
     /// Whether to add a free head's motion, or its slip within a helmet.
     pub head_pose: bool,
     /// Whether to add a curve for each corrective.
@@ -164,6 +175,7 @@ impl Export<'_> {
         self.selection.check()?;
         let has_curves = self.names.is_some() || self.space.is_some() || self.strain || self.correctives;
         let is_placed = self.strain || self.tracks || self.flesh.is_some();
+        let has_config = self.config.file.is_some() || self.config.toml.is_some() || !self.config.sets.is_empty();
         let faults = [
             (self.reduce.is_some_and(|value| !(0.0..=1.0).contains(&value)), "reduce", "it is not from 0 to 1"),
             (self.start_frame > Some(LATEST_START), "start_frame", "it is too late for the formats to hold"),
@@ -173,6 +185,16 @@ impl Export<'_> {
                 "it is not within a day",
             ),
             (self.unit_mm.is_some() && self.character.is_none(), "units", "they are a character's, and none is given"),
+            (
+                self.match_by == Some(MatchBy::Performance) && self.map.is_some(),
+                "match",
+                "a map says what each control does",
+            ),
+            (
+                has_config && (self.map.is_some() || self.match_by == Some(MatchBy::Names)),
+                "config",
+                "it is only for matching a performance",
+            ),
             (self.landmarks.is_some() && !is_placed, "landmarks", "they are only for strain, tracks and flesh"),
             (self.camera.is_some() && !self.tracks, "camera", "it is only for tracks"),
             (self.tracks && (has_curves || self.head_pose), "tracks", "they take no choice of curves or of space"),
@@ -217,6 +239,14 @@ impl Export<'_> {
         ExportOptions {
             character: own.character.or(base.character),
             millimetres: own.unit_mm,
+            matching: Matching {
+                by: own.match_by.unwrap_or(base.matching.by),
+                file: own.config.file.or(base.matching.file),
+                toml: own.config.toml,
+                sets: [base.matching.sets, own.config.sets].concat(),
+                registry: Some(own.config.registry),
+            },
+            still_head: own.still_head || base.still_head,
             map: own.map.or(base.map),
             edits: own.edits.or(base.edits),
             accept_edits: own.accept_edits,
@@ -226,6 +256,8 @@ impl Export<'_> {
             rate: own.rate.or(base.rate),
             start_frame: own.start_frame.or(base.start_frame),
             tolerance: own.reduce.or(base.tolerance),
+            keys: own.keys.unwrap_or(base.keys),
+            skip_still: own.skip_still || base.skip_still,
             head_pose: own.head_pose || base.head_pose,
             correctives: own.correctives || base.correctives,
             strain: own.strain || base.strain,

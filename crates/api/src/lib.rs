@@ -18,7 +18,7 @@ pub use curves::Curves;
 pub use export::{Export, Exported};
 pub use mimetic_core::{Error, ErrorKind, Rate, Result, Timecode, Verdict};
 pub use mimetic_engine::Convergence;
-pub use mimetic_export::{Names, Space};
+pub use mimetic_export::{Keys, MatchBy, Names, Space};
 pub use mimetic_shoot::Selection;
 pub use mimetic_solve::{Frame, Loss, LossType, Registry, Residuals, Setup, Termination, Variable, check_derivatives};
 pub use points::Points;

@@ -15,13 +15,14 @@ pub use mimetic_export::{
 };
 pub use mimetic_files::{Edit, Gate};
 pub use mimetic_flesh::{Fields, LOSSES, Model, Spectrum};
-pub use mimetic_retarget::{Examples, Learned, Map, Options, learn};
-pub use mimetic_rig::{Atlas, BUILT_IN_ATLAS, Factor, Kind, Muscle, Puppet, Rig as MuscleRig, Role};
+pub use mimetic_retarget::{Examples, Fit as CharacterFit, Learned, Map, Options, learn};
+pub use mimetic_rig::{Anatomy, Atlas, BUILT_IN_ATLAS, Factor, Kind, Muscle, Puppet, Rig as MuscleRig, Role};
 pub use mimetic_rigging::Kept;
 pub use mimetic_sample::{Mount, Person, Room, SECONDS, Studio, character as character_head};
 pub use mimetic_shoot::{
     Board, BoardShoot, Findings, Initialised, MOST_FACES, MOST_HANDLES, MeshFile, Overrides, PRESETS, RECIPES, Recipe,
-    RigFile, Starter, Survey, built_in_head, initialise, load_actor, load_atlas, millimetres, on_fetching_models,
+    RigFile, Starter, Survey, built_in_head, fitted, initialise, load_actor, load_atlas, millimetres,
+    on_fetching_models,
 };
 pub use mimetic_solve::describe;
 pub use mimetic_store::{

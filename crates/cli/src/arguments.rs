@@ -168,9 +168,21 @@ pub struct Drive {
     /// Use the character, map and edits that each take's session gives
     #[arg(long)]
     pub session: bool,
-    /// Drive this rig through the muscles that it shares
+    /// Play the take on this character
     #[arg(long, value_name = "RIG")]
     pub character: Option<PathBuf>,
+    /// How to find the character's controls [default: performance]
+    #[arg(long = "match", value_name = "BY", value_enum, ignore_case = true)]
+    pub match_by: Option<MatchBy>,
+    /// The losses that match a performance, in place of those of `mimetic preset match`
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Change one of their settings, as in loss.sparsity.weight=0.02
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub sets: Vec<String>,
+    /// Leave the character's neck and head joints alone
+    #[arg(long)]
+    pub still_head: bool,
     /// The character's unit, in place of what its file says: mm, cm, dm, m, in or ft
     #[arg(long, value_name = "UNIT", value_parser = millimetres, requires = "character")]
     pub units: Option<f64>,
@@ -212,6 +224,12 @@ pub struct Export {
     /// Leave out keys, straying no further than this from any curve
     #[arg(long, value_name = "TOLERANCE", value_parser = fraction)]
     pub reduce: Option<f64>,
+    /// What joins the keys that --reduce leaves [default: spline]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub keys: Option<Keys>,
+    /// Leave out the curves that stay at rest
+    #[arg(long)]
+    pub skip_still: bool,
     /// Add a free head's motion, or its slip within a helmet
     #[arg(long)]
     pub head_pose: bool,
@@ -266,7 +284,7 @@ pub struct Export {
 
 #[derive(Subcommand)]
 pub enum Retarget {
-    /// Write the map that --character uses by itself, for an artist to change
+    /// Write the map that --match names uses, for an artist to change
     Match {
         /// The actor's rig
         #[arg(long)]
@@ -340,6 +358,24 @@ pub enum Names {
     Source,
     /// ARKit's 52 shapes; a .csv is then Live Link Face's
     Arkit,
+    /// A MetaHuman's CTRL_expressions curves
+    Metahuman,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum MatchBy {
+    /// Solve for them, so that the character's face does what the actor's does
+    Performance,
+    /// Have each follow the muscle that it is named for
+    Names,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Keys {
+    /// Splines with tangents, in .json, .anim and .fbx with no mesh
+    Spline,
+    /// Straight lines, in every format
+    Linear,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

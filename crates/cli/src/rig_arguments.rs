@@ -69,14 +69,14 @@ pub struct Destination {
     /// Replace a file that Mimetic did not write, or that has been changed since
     #[arg(long)]
     pub force: bool,
-    /// Keep the UVs of an OBJ or FBX, which adds vertices along their seams
-    #[arg(long)]
+    /// UVs are always kept, so this changes nothing
+    #[arg(long, hide = true)]
     pub split_seams: bool,
 }
 
 impl Destination {
     pub fn output<'a>(&'a self, gate: &'a Gate) -> Output<'a> {
-        Output { path: &self.output, gate, splits_seams: self.split_seams }
+        Output { path: &self.output, gate }
     }
 }
 
@@ -105,7 +105,7 @@ pub struct Inspect {
     /// Draw the atlas's muscles on the head, into this PNG
     #[arg(long = "muscles", value_name = "FILE")]
     pub muscle_picture: Option<PathBuf>,
-    /// Draw a contact sheet of every shape function, into this PNG
+    /// Draw every control, with what it was taken to be, into this PNG
     #[arg(long, value_name = "FILE")]
     pub sheet: Option<PathBuf>,
     #[command(flatten)]

@@ -6,6 +6,7 @@
 //! [`Curves`], or with a scene as a [`Playback`]. Lengths are millimetres and cameras follow OpenCV's
 //! axes. Whatever goes wrong is an [`Error`] with a place, cause and remedy.
 
+mod avatar;
 mod camera;
 mod channels;
 mod curves;
@@ -29,6 +30,7 @@ mod time;
 mod trajectory;
 mod verdict;
 
+pub use avatar::{Avatar, Expression};
 pub use camera::{Camera, Lens, Optics};
 pub use channels::{Channels, RotateOrder};
 pub use curves::{

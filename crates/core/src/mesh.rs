@@ -1,10 +1,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Anchor, Vec3};
 
 /// A named morph target: the vertices that it moves, in rising order, and by how much.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shape {
     pub name: String,
     pub offsets: Vec<(u32, Vec3)>,
@@ -67,12 +69,38 @@ pub fn sculpt_weights(stops: &[f64], value: f64) -> Vec<f64> {
 }
 
 /// A neutral mesh with its morph targets, in millimetres, vertices in the file's order.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct MorphMesh {
     pub vertices: Vec<Vec3>,
     /// Anticlockwise, seen from outside.
     pub triangles: Vec<[u32; 3]>,
     pub shapes: Vec<Shape>,
+}
+
+/// The entries of those vertices that are `kept`, which rise, under their places among them.
+pub(crate) fn among<T: Copy>(entries: &[(u32, T)], kept: &[u32]) -> Vec<(u32, T)> {
+    entries.iter().filter_map(|(vertex, value)| Some((kept.binary_search(vertex).ok()? as u32, *value))).collect()
+}
+
+impl MorphMesh {
+    /// Just these vertices, which rise, with the triangles that lie among them.
+    pub fn only(&self, kept: &[u32]) -> Self {
+        let place = |vertex: u32| kept.binary_search(&vertex).ok().map(|place| place as u32);
+        let shape = |shape: &Shape| Shape { name: shape.name.clone(), offsets: among(&shape.offsets, kept) };
+        Self {
+            vertices: kept.iter().map(|&vertex| self.vertices[vertex as usize]).collect(),
+            triangles: self.triangles.iter().filter_map(|&[a, b, c]| Some([place(a)?, place(b)?, place(c)?])).collect(),
+            shapes: self.shapes.iter().map(shape).collect(),
+        }
+    }
+
+    /// The same mesh, moved, turned and scaled.
+    pub fn placed(mut self, space: &nalgebra::Similarity3<f32>) -> Self {
+        self.vertices.iter_mut().for_each(|vertex| *vertex = space.transform_point(&(*vertex).into()).coords);
+        let offsets = self.shapes.iter_mut().flat_map(|shape| &mut shape.offsets);
+        offsets.for_each(|(_, offset)| *offset = space.transform_vector(offset));
+        self
+    }
 }
 
 /// Each vertex's outward normal, as long as the area around it.

@@ -5,8 +5,9 @@ use std::ops::Range;
 use nalgebra::Matrix3;
 use serde::{Deserialize, Serialize};
 
+use crate::mesh::among;
 use crate::text::unqualified;
-use crate::{Channels, MorphMesh, Pose, Shape, Vec3, rigid};
+use crate::{Avatar, Channels, MorphMesh, Pose, Shape, Vec3, rigid};
 
 /// In world space, in millimetres, with Y up.
 #[derive(Debug, Clone, Default)]
@@ -21,6 +22,8 @@ pub struct Scene {
     pub paint: Vec<Paint>,
     pub materials: Vec<Material>,
     pub space: FileSpace,
+    /// Of a VRM file.
+    pub avatar: Option<Avatar>,
 }
 
 /// One of the file's meshes.
@@ -154,6 +157,43 @@ impl Scene {
             *rest = rigid(&(change * rest.rotation.to_rotation_matrix()), change * rest.translation.vector);
         }
         self.space = space;
+    }
+
+    /// Just these vertices, which rise, with all that moves them and no triangles.
+    pub fn only(&self, kept: &[u32]) -> Self {
+        let place = |vertex: u32| kept.partition_point(|other| *other < vertex) as u32;
+        let part = |part: &Part| Part {
+            vertices: place(part.vertices.start)..place(part.vertices.end),
+            triangles: 0..0,
+            ..part.clone()
+        };
+        let joint = |joint: &Joint| Joint { weights: among(&joint.weights, kept), ..joint.clone() };
+        Self {
+            mesh: MorphMesh { triangles: Vec::new(), ..self.mesh.only(kept) },
+            parts: self.parts.iter().map(part).collect(),
+            in_betweens: self.in_betweens.clone(),
+            joints: self.joints.iter().map(joint).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether a node bends skin or carries other nodes, and does not hold a mesh itself.
+    pub fn is_bone(&self, joint: usize) -> bool {
+        self.parts.iter().all(|part| part.node != Some(joint))
+    }
+
+    /// Whether any mesh is skinned to bones.
+    pub fn has_skeleton(&self) -> bool {
+        (0..self.joints.len()).any(|joint| self.is_bone(joint) && !self.joints[joint].weights.is_empty())
+    }
+
+    /// How closely each vertex follows a joint, with all the joints below it.
+    pub fn carried_by(&self, joint: usize) -> Vec<f32> {
+        let mut weights = vec![0.0; self.mesh.vertices.len()];
+        for other in (0..self.joints.len()).filter(|&other| self.lineage(other).any(|above| above == joint)) {
+            self.joints[other].weights.iter().for_each(|&(vertex, weight)| weights[vertex as usize] += weight);
+        }
+        weights
     }
 
     /// A shape's weight at rest, on the first part that gives it one.

@@ -30,6 +30,6 @@ impl Actor {
     pub fn to_glb(&self) -> Result<Vec<u8>> {
         let Some((scene, original)) = &self.likeness else { return gltf::to_glb(&self.rig.mesh) };
         let scene = Scene { mesh: self.rig.mesh.clone(), space: FileSpace::default(), ..scene.clone() };
-        Document::of_rig(&scene, &Declared::text_for(&self.rig, &self.atlas), original.as_ref(), false)?.0.into_glb()
+        Document::of_rig(&scene, original.as_ref())?.0.declaring(&Declared::text_for(&self.rig, &self.atlas)).into_glb()
     }
 }

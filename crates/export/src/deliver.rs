@@ -14,7 +14,7 @@ use crate::drive::Driven;
 use crate::exporter::Exporter;
 use crate::fault::{Fault, listing};
 use crate::flesh::{Stretch, neck_motion, playback_with, scene_with};
-use crate::options::{Names, Space};
+use crate::options::{ExportOptions, Keys, Names, Space};
 use crate::origin::Origin;
 use crate::performance::Performance;
 use crate::strain;
@@ -60,14 +60,16 @@ impl Delivery<'_> {
     /// For a format that can hold either, whether it is to have the mesh and not the curves alone.
     pub fn wants_mesh(&self) -> bool {
         let (options, character) = (&self.exporter.options, &self.exporter.character);
-        self.has_mesh() && !(options.animation_only || (options.names == Names::Arkit && character.is_none()))
+        self.has_mesh() && !(options.animation_only || (options.names.are_foreign() && character.is_none()))
     }
 
     /// Simulates it once, for all of a job's files.
     pub fn add_flesh(&mut self, take: &str, notes: &mut Vec<String>) -> Result<(), Fault> {
         let Some(flesh) = &self.exporter.flesh else { return Ok(()) };
         let (puppet, controls) = self.puppet().map_err(Fault::Take)?;
-        let (controls, _) = self.playable(&puppet, &controls);
+        let (mut controls, _) = self.playable(&puppet, &controls);
+        // The head's motion stirs the flesh by itself.
+        controls.retain(|curve| !self.driven.neck.contains(&curve.name));
         let stretch = Stretch { take, filmed: self.filmed, timing: self.timing };
         let own = self.performance.free_head().map(|solved| neck_motion(solved, &self.exporter.atlas));
         let own = own.transpose().map_err(Fault::Take)?.flatten();
@@ -85,7 +87,14 @@ impl Delivery<'_> {
     }
 
     pub fn export(&self) -> Export<'_> {
-        Export { name: &self.performance.name, tolerance: self.exporter.options.tolerance, origin: &self.origin.0 }
+        let ExportOptions { tolerance, keys, skip_still, .. } = self.exporter.options;
+        Export {
+            name: &self.performance.name,
+            tolerance,
+            is_spline: keys == Keys::Spline,
+            skips_still: skip_still,
+            origin: &self.origin.0,
+        }
     }
 
     /// The rig that is driven, and the curves of its controls.
@@ -96,22 +105,18 @@ impl Delivery<'_> {
         let solved = self.solved("rig")?;
         let mut puppet = Puppet::of(solved.rig()?);
         puppet.scene.space = solved.manifest.space;
-        let controls = Puppet::controls(puppet.rig.muscles(), &self.performance.activations.curves);
+        let own =
+            if self.exporter.map.is_none() { &self.driven.activations } else { &self.performance.activations.curves };
+        let added = own.iter().skip(puppet.rig.muscles().len()).chain(&self.driven.extra);
+        let controls = Puppet::controls(puppet.rig.muscles(), own).into_iter().chain(added.cloned()).collect();
         Ok((Cow::Owned(puppet), controls))
     }
 
     /// Here and below, `notes` gains whatever the user should know.
     pub fn curves(&self, style: Style, notes: &mut Vec<String>) -> Result<Vec<Curve>> {
         let (options, frames) = (&self.exporter.options, self.performance.activations.frames);
-        let mut curves = match options.names {
-            Names::Muscles => self.driven.activations.clone(),
-            Names::Source => self.driven.controls.clone(),
-            Names::Arkit => {
-                let (curves, lost) = self.driven.arkit(frames);
-                notes.extend(lost);
-                curves
-            }
-        };
+        let (mut curves, lost) = self.driven.named(options.names, frames);
+        notes.extend(lost);
         if options.names == Names::Muscles && style.is_for_a_scene {
             let indirect = self.driven.muscles.iter().filter(|muscle| !muscle.controls.is_empty());
             let cause = "these muscles move joints or part of a shape's range, so a scene needs --names source";
@@ -134,11 +139,21 @@ impl Delivery<'_> {
             )?);
         }
         curves.extend(self.performance.others.iter().cloned());
-        let has_head = options.head_pose
+        let is_wanted = options.head_pose
             || (style.has_head_columns && self.performance.free_head().is_some())
             || (self.performance.has_recorded_head() && !style.head_is_on_request);
+        let has_head = is_wanted && (self.driven.neck.is_empty() || options.names.are_foreign());
         curves.extend(self.performance.head.iter().filter(|_| has_head).cloned());
         notes.extend(self.head_note(style.ending).filter(|_| !has_head));
+        if options.skip_still {
+            let character = self.exporter.character.as_ref().map(|character| &character.puppet);
+            let is_still =
+                |curve: &Curve| match character.filter(|character| character.rest_weight(&curve.source).is_some()) {
+                    Some(character) => character.holds(curve),
+                    None => curve.values.iter().all(|value| *value == 0.0),
+                };
+            curves.retain(|curve| !is_still(curve));
+        }
         Ok(curves)
     }
 
@@ -153,15 +168,32 @@ impl Delivery<'_> {
     /// For a format that takes a curve file's head only on request, since it would move all that the head is part of.
     fn head_note(&self, ending: &str) -> Option<String> {
         let note = format!("the head moves in it, and {ending} leaves that out; add --head-pose");
-        self.performance.has_recorded_head().then_some(note)
+        (self.performance.has_recorded_head() && self.driven.neck.is_empty()).then_some(note)
     }
 
     /// The point that the head turns about, in the driven rig's space.
     pub fn pivot(&self) -> Result<Vec3d> {
         let Some(character) = &self.exporter.character else { return Ok(self.solved("rig")?.tracking().head.pivot) };
-        let Some(solved) = &self.performance.solved else { return Ok(character.anatomy.centre.cast()) };
+        let centre = self
+            .driven
+            .framing
+            .as_ref()
+            .filter(|_| character.puppet.rig.muscles().is_empty())
+            .unwrap_or(&character.anatomy)
+            .centre;
+        let Some(solved) = &self.performance.solved else { return Ok(centre.cast()) };
         let actor = Anatomy::new(&solved.rig()?, &self.exporter.atlas);
-        Ok(solved.tracking().head.pivot + (character.anatomy.centre - actor.centre).cast())
+        Ok(solved.tracking().head.pivot + (centre - actor.centre).cast())
+    }
+
+    /// That point, with the turn from the axes of the head's curves to those of the driven face.
+    fn head_rest(&self) -> Result<Pose> {
+        let mut turn = self.driven.axes.unwrap_or_default();
+        if let Some(solved) = self.performance.solved.as_ref().filter(|_| self.driven.axes.is_some()) {
+            let axes = Anatomy::new(&solved.rig()?, &self.exporter.atlas).axes;
+            turn *= nalgebra::UnitQuaternion::from_basis_unchecked(&axes.map(|axis| axis.cast())).inverse();
+        }
+        Ok(Pose::from_parts(self.pivot()?.into(), turn))
     }
 
     /// The curves that a puppet has something for, and the others.
@@ -189,16 +221,17 @@ impl Delivery<'_> {
         let cause = "a mesh cannot play these, so export them as .json or .anim";
         notes.extend(listing(cause, elsewhere.iter().map(|curve| &curve.name)));
         let correctives: Vec<String> = puppet.correctives(&controls, 0).into_iter().map(|curve| curve.name).collect();
-        let moves_head = options.head_pose && options.space == Space::Head && !head.is_empty();
+        let moves_head =
+            options.head_pose && options.space == Space::Head && !head.is_empty() && self.driven.neck.is_empty();
         notes.extend(self.head_note(style.ending).filter(|_| !options.head_pose));
-        let bone = |pivot: Vec3d| Bone {
+        let bone = |rest: Pose| Bone {
             name: HEAD_JOINT.to_owned(),
-            rest: pivot.into(),
+            rest,
             motion: Some(std::array::from_fn(|channel| head[channel].values.clone())),
             ..Bone::root()
         };
         let mut playback =
-            puppet.playback(&self.timed(controls), moves_head.then(|| self.pivot().map(bone)).transpose()?)?;
+            puppet.playback(&self.timed(controls), moves_head.then(|| self.head_rest().map(bone)).transpose()?)?;
         if options.names == Names::Muscles && self.exporter.map.is_none() {
             for (label, muscle) in playback.labels.iter_mut().filter_map(|label| {
                 let muscle =
@@ -223,7 +256,7 @@ impl Delivery<'_> {
     /// From the driven rig's space to capture space, at each frame.
     pub fn capture_poses(&self) -> Result<Vec<Pose>> {
         let seat = self.solved("capture space")?.tracking().head;
-        let (before, after) = (Pose::from(-self.pivot()?), seat.base * Pose::from(seat.pivot));
+        let (before, after) = (self.head_rest()?.inverse(), seat.base * Pose::from(seat.pivot));
         let slip =
             |frame: usize| joint_pose(std::array::from_fn(|channel| self.performance.head[channel].values[frame]));
         Ok((0..self.performance.activations.frames).map(|frame| after * slip(frame) * before).collect())

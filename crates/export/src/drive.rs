@@ -1,22 +1,39 @@
-//! Carries a performance to whatever it is to drive: the actor's rig, a character, a map or ARKit.
+//! Carries a performance to whatever it is to drive: the actor's rig, a character, a map, ARKit or a MetaHuman.
 
 use mimetic_core::{Control, Curve, Error, Result};
 use mimetic_formats::live_link::{SHAPES, TURNS};
+use mimetic_formats::metahuman;
 use mimetic_retarget::{Map, Match};
-use mimetic_rig::{Atlas, Muscle, Puppet, name_muscles};
+use mimetic_rig::{Anatomy, Atlas, Muscle, Puppet, name_muscles};
+use nalgebra::UnitQuaternion;
 
 use crate::fault::listing;
+use crate::options::Names;
 use crate::performance::Performance;
 
 /// A curve that stays below this is not missed.
 const NOTICEABLE: f64 = 0.05;
 
+#[derive(Default)]
 pub struct Driven {
     /// The channels that the curves now stand for, with a curve for each.
     pub muscles: Vec<Muscle>,
     pub activations: Vec<Curve>,
     /// The same performance as the file's own controls.
     pub controls: Vec<Curve>,
+    /// Those of the controls that no muscle stands for: joints that were found by themselves, and what edits added.
+    pub extra: Vec<Curve>,
+    /// The names of those that turn the head.
+    pub neck: Vec<String>,
+    /// A VRM avatar's.
+    pub expressions: Vec<Curve>,
+    /// Where the eyes look in each frame, if a match measured that.
+    pub gaze: Option<Vec<[f64; 2]>>,
+    pub are_controls_edited: bool,
+    /// Where the character's face was found to be.
+    pub framing: Option<Anatomy>,
+    /// From left, up and forward to that face's axes.
+    pub axes: Option<UnitQuaternion<f64>>,
     pub notes: Vec<String>,
 }
 
@@ -25,7 +42,12 @@ fn is_turn(muscle: &Muscle) -> bool {
     TURNS.iter().any(|turn| turn.eq_ignore_ascii_case(&muscle.name))
 }
 
-fn unused_note(muscles: &[Muscle], curves: &[Curve], used: impl Fn(usize) -> bool, found_no: &str) -> Option<String> {
+pub(crate) fn unused_note(
+    muscles: &[Muscle],
+    curves: &[Curve],
+    used: impl Fn(usize) -> bool,
+    found_no: &str,
+) -> Option<String> {
     let describe = |muscle: usize| {
         let is_still = curves[muscle].values.iter().all(|value| value.abs() < NOTICEABLE);
         format!("{}{}", muscles[muscle].name, if is_still { " (at rest)" } else { "" })
@@ -33,6 +55,13 @@ fn unused_note(muscles: &[Muscle], curves: &[Curve], used: impl Fn(usize) -> boo
     let unused: Vec<String> =
         (0..muscles.len()).filter(|&muscle| !used(muscle) && !is_turn(&muscles[muscle])).map(describe).collect();
     (!unused.is_empty()).then(|| format!("these muscles found no {found_no}: {}", unused.join(", ")))
+}
+
+/// `curves` were put on the character by name.
+pub(crate) fn replaced_note<'a>(character: &Puppet, curves: impl Iterator<Item = &'a Curve>) -> Option<String> {
+    let replaced = curves.filter(|curve| character.rest_weight(&curve.source).is_some() && !character.holds(curve));
+    let cause = "these shapes' curves replace their weights at rest, which a map's `bias` would keep";
+    listing(cause, replaced.map(|curve| &curve.source))
 }
 
 impl Driven {
@@ -114,12 +143,25 @@ impl Driven {
             let (mut idle, played) = (character.idle(), character.activations(&controls, frames));
             idle.retain(|&muscle| played[muscle].iter().any(|value| *value >= NOTICEABLE));
             notes.extend(character.listing("these shapes of the character have curves, but move nothing", &idle));
-            let replaced =
-                controls.iter().filter(|curve| character.rest_weight(&curve.name).is_some() && !character.holds(curve));
-            let cause = "these shapes' curves replace their weights at rest, which a map's `bias` would keep";
-            notes.extend(listing(cause, replaced.map(|curve| &curve.name)).into_iter().chain(character.side_notes()));
+            notes.extend(replaced_note(character, controls.iter()).into_iter().chain(character.side_notes()));
         }
-        Ok(Self { muscles, activations, controls, notes })
+        Ok(Self { muscles, activations, controls, notes, ..Self::default() })
+    }
+
+    /// Takes the controls as edits left them, under whichever names the curves are written.
+    pub fn replace_controls(&mut self, edited: Vec<Curve>) {
+        for curve in edited.iter().filter(|curve| !self.controls.contains(curve)) {
+            let is_plain =
+                |(muscle, _): &(&Muscle, &mut Curve)| muscle.controls.is_empty() && muscle.source == curve.name;
+            match self.muscles.iter().zip(&mut self.activations).find(is_plain) {
+                Some((_, activation)) => activation.values.clone_from(&curve.values),
+                None => {
+                    self.extra.retain(|other| other.name != curve.name);
+                    self.extra.push(curve.clone());
+                }
+            }
+        }
+        (self.controls, self.are_controls_edited) = (edited, true);
     }
 
     /// Leaves Live Link's eye angles to follow the gaze shapes, which may have been changed.
@@ -128,24 +170,51 @@ impl Driven {
         (self.muscles, self.activations) = channels.filter(|(muscle, _)| !is_turn(muscle)).unzip();
     }
 
-    pub fn check_arkit(&self) -> Result<()> {
-        if Match::new(&self.muscles, &name_muscles(&SHAPES, &Atlas::built_in())).0.iter().all(Vec::is_empty) {
-            return Err(Error::new("no curve stands for an ARKit shape, so the face would not move")
-                .remedy("leave --names arkit out, or give a --map onto ARKit's shapes"));
+    /// Refuses a vocabulary that has no name for any of the curves.
+    pub fn check(&self, names: Names) -> Result<()> {
+        match vocabulary(names) {
+            Some((shapes, flag, kind)) if Match::new(&self.muscles, &shapes).0.iter().all(Vec::is_empty) => {
+                Err(Error::new(format!("no curve stands for any {kind}, so the face would not move"))
+                    .remedy(format!("leave --names {flag} out, or give a --map onto those")))
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
-    /// ARKit's 52 shapes, and any of Live Link's turns that were read. Also a note of what is lost.
-    pub fn arkit(&self, frames: usize) -> (Vec<Curve>, Option<String>) {
-        // A user's atlas need not know ARKit's names, but does share the anatomical ones.
-        let shapes = name_muscles(&SHAPES, &Atlas::built_in());
+    /// The curves under these names, with a note of what is lost.
+    pub fn named(&self, names: Names, frames: usize) -> (Vec<Curve>, Option<String>) {
+        let Some((shapes, _, kind)) = vocabulary(names) else {
+            return (
+                if names == Names::Source {
+                    self.controls.clone()
+                } else {
+                    [&self.activations[..], &self.extra].concat()
+                },
+                None,
+            );
+        };
         let matched = Match::new(&self.muscles, &shapes);
+        // What was read in this vocabulary goes out again, even where no muscle stands for it.
+        let is_own = |muscle: usize| match names {
+            Names::Arkit => is_turn(&self.muscles[muscle]),
+            _ => !matched.uses(muscle) && metahuman::is_curve(&self.muscles[muscle].source),
+        };
+        let own =
+            (0..self.muscles.len()).filter(|&muscle| is_own(muscle)).map(|muscle| self.activations[muscle].clone());
         let named = |curve: Curve| Curve::new(&curve.source, Control::Shape, curve.values);
-        let turns = (0..self.muscles.len())
-            .filter(|&muscle| is_turn(&self.muscles[muscle]))
-            .map(|muscle| self.activations[muscle].clone());
-        let curves = matched.apply(&self.activations, frames, &shapes).into_iter().map(named).chain(turns).collect();
-        (curves, unused_note(&self.muscles, &self.activations, |muscle| matched.uses(muscle), "ARKit shape"))
+        let curves = matched.apply(&self.activations, frames, &shapes).into_iter().chain(own).map(named).collect();
+        (curves, unused_note(&self.muscles, &self.activations, |muscle| matched.uses(muscle) || is_own(muscle), kind))
+    }
+}
+
+/// Another program's fixed set of curves, the word that asks for it, and what one of them is called.
+fn vocabulary(names: Names) -> Option<(Vec<Muscle>, &'static str, &'static str)> {
+    // A user's atlas need not know these names, but does share the anatomical ones.
+    match names {
+        Names::Muscles | Names::Source => None,
+        Names::Arkit => Some((name_muscles(&SHAPES, &Atlas::built_in()), "arkit", "ARKit shape")),
+        Names::Metahuman => {
+            Some((name_muscles(&metahuman::curves(), &Atlas::built_in()), "metahuman", "MetaHuman curve"))
+        }
     }
 }

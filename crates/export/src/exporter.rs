@@ -2,11 +2,11 @@
 
 use std::ops::Index;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use mimetic_core::{FileSpace, Result};
 use mimetic_files::canonical;
-use mimetic_retarget::{Edits, Map, Timing};
+use mimetic_retarget::{Edits, Fit, Map, Ruler, Settings, Timing};
 use mimetic_rig::{Atlas, Puppet, Rig};
 use mimetic_shoot::{Cut, RigFile, load_atlas};
 
@@ -25,6 +25,9 @@ pub struct Exporter {
     pub(crate) options: ExportOptions,
     pub(crate) atlas: Atlas,
     pub(crate) character: Option<Arc<RigFile>>,
+    pub(crate) matching: Settings,
+    /// The character, fitted to the built-in head for the curve files that need it.
+    pub(crate) stand_in: OnceLock<Result<Arc<Fit>>>,
     pub(crate) map: Option<Map>,
     pub(crate) edits: Edits,
     pub(crate) flesh: Option<FleshSetup>,
@@ -82,7 +85,7 @@ impl Exporter {
                 .iter()
                 .filter(|other| rig(&other.options) == rig(&options))
                 .find_map(|other| other.character.clone());
-            loaded.map_or_else(|| RigFile::open(path, &atlas, options.millimetres).map(Arc::new), Ok)
+            loaded.map_or_else(|| RigFile::character(path, &atlas, options.millimetres).map(Arc::new), Ok)
         });
         let recordings = options.sound_from.as_deref().filter(|_| options.sound || options.plate).map(|path| {
             let listed = others.iter().filter_map(|other| other.recordings.clone()).find(|other| other.path == path);
@@ -90,6 +93,8 @@ impl Exporter {
         });
         Ok(Self {
             character: character.transpose()?,
+            matching: options.matching.settings()?,
+            stand_in: OnceLock::new(),
             map: options.map.as_deref().map(Map::read).transpose()?,
             edits: options.edits.as_deref().map(Edits::read).transpose()?.unwrap_or_default(),
             flesh: FleshSetup::new(&options.flesh, options.landmarks.as_deref())?,
@@ -101,8 +106,8 @@ impl Exporter {
     }
 
     fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let ExportOptions { map, edits, atlas, landmarks, flesh, .. } = &self.options;
-        let tomls = [map, edits, atlas, landmarks, &flesh.model, &flesh.config, &flesh.head_motion]
+        let ExportOptions { map, edits, atlas, landmarks, flesh, matching, .. } = &self.options;
+        let tomls = [map, edits, atlas, landmarks, &matching.file, &flesh.model, &flesh.config, &flesh.head_motion]
             .into_iter()
             .flatten()
             .map(PathBuf::as_path);
@@ -122,18 +127,33 @@ impl Exporter {
     }
 
     /// Edits the performance, cuts it, changes its rate, and carries it to the character. Also gives where its new
-    /// frames lie among the old.
-    pub(crate) fn drive(&self, performance: &mut Performance, cut: Option<&Cut>) -> Result<(Driven, Timing), Fault> {
+    /// frames lie among the old. `actor` is the rig of a take that is yet to be solved.
+    pub(crate) fn drive(
+        &self,
+        performance: &mut Performance,
+        cut: Option<&Cut>,
+        actor: Option<&Rig>,
+    ) -> Result<(Driven, Timing), Fault> {
         let timing = performance.timing(cut, self.options.rate, self.options.start_frame)?;
-        performance.edit(&self.edits, &self.atlas).map_err(Fault::Setup)?;
-        performance.retime(timing);
+        let ((clock, frames), first) = (performance.whole(), performance.activations.clock.first);
         let character = self.character.as_ref().map(|character| &character.puppet);
-        let mut driven = Driven::new(performance, character, self.map.as_ref(), &self.atlas).map_err(Fault::Setup)?;
-        if self.options.names == Names::Arkit {
-            driven.check_arkit().map_err(Fault::Setup)?;
-            if self.has_edits() {
-                driven.forget_turns();
+        performance.edit(&self.edits, character.is_some() || self.map.is_some(), &self.atlas).map_err(Fault::Setup)?;
+        performance.retime(timing);
+        let mut driven = self.driven(performance, actor).map_err(Fault::Setup)?;
+        if self.has_edits() {
+            let (take, mut controls) = (
+                (&performance.aliases[..], &performance.muscles[..]),
+                [&performance.others[..], &driven.controls].concat(),
+            );
+            let ruler = Ruler { clock, frames, timing: Timing { from: timing.from + first as f64, ..timing } };
+            if self.edits.apply_to_controls(take, &mut controls, character, ruler, &self.atlas).map_err(Fault::Setup)? {
+                driven.replace_controls(controls.split_off(performance.others.len()));
+                performance.others = controls;
             }
+        }
+        driven.check(self.options.names).map_err(Fault::Setup)?;
+        if self.options.names == Names::Arkit && self.has_edits() {
+            driven.forget_turns();
         }
         Ok((driven, timing))
     }

@@ -12,6 +12,7 @@ mod flesh;
 mod gate;
 mod input;
 mod job;
+mod matching;
 mod media;
 mod options;
 mod order;
@@ -34,7 +35,9 @@ pub use fault::Fault;
 pub use flesh::lay_flesh;
 pub use gate::{files_of_rig, gate};
 pub use input::{Input, find_performances};
-pub use options::{ExportOptions, FleshOptions, Foreign, LATEST_START, LONGEST_OFFSET, Names, Space};
+pub use options::{
+    ExportOptions, FleshOptions, Foreign, Keys, LATEST_START, LONGEST_OFFSET, MatchBy, Matching, Names, Space,
+};
 pub use order::Order;
 pub use performance::Performance;
 pub use plan::{ExportPlan, Ran};

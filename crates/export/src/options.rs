@@ -5,7 +5,9 @@ use std::str::FromStr;
 
 use mimetic_core::document::Node;
 use mimetic_core::{Error, Rate, Result, text};
-use mimetic_shoot::{Setup, path_or_none};
+use mimetic_retarget::Settings;
+use mimetic_shoot::{Recipe, Setup, path_or_none};
+use mimetic_solve::Registry;
 
 /// The highest start frame. Beyond it, glTF's times are too coarse to tell frames apart.
 pub const LATEST_START: usize = 100_000;
@@ -22,6 +24,75 @@ pub enum Names {
     Source,
     /// ARKit's 52 shapes. A `.csv` is then Live Link Face's.
     Arkit,
+    /// A MetaHuman's `CTRL_expressions_` curves.
+    Metahuman,
+}
+
+impl Names {
+    /// Whether they are another program's, and not those of the rig that is driven.
+    pub(crate) fn are_foreign(self) -> bool {
+        matches!(self, Self::Arkit | Self::Metahuman)
+    }
+}
+
+/// How a character's controls are found.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum MatchBy {
+    /// They are solved for, so that the character's face does what the actor's does.
+    #[default]
+    Performance,
+    /// Each follows the muscle that it is named for.
+    Names,
+}
+
+/// What joins the keys that are left when curves are reduced.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Keys {
+    /// Splines with tangents, in the formats whose readers keep them.
+    #[default]
+    Spline,
+    /// Straight lines.
+    Linear,
+}
+
+impl FromStr for MatchBy {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Ok([Self::Performance, Self::Names][text::choose("match", name, &["performance", "names"])?])
+    }
+}
+
+impl FromStr for Keys {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Ok([Self::Spline, Self::Linear][text::choose("kind of keys", name, &["spline", "linear"])?])
+    }
+}
+
+/// How a character is matched, and the changes to the losses that do that.
+#[derive(Debug, Clone, Default)]
+pub struct Matching {
+    pub by: MatchBy,
+    pub file: Option<PathBuf>,
+    pub toml: Option<String>,
+    pub sets: Vec<String>,
+    /// Only where a program adds losses of its own.
+    pub registry: Option<Registry>,
+}
+
+impl PartialEq for Matching {
+    fn eq(&self, other: &Self) -> bool {
+        (self.by, &self.file, &self.toml, &self.sets) == (other.by, &other.file, &other.toml, &other.sets)
+    }
+}
+
+impl Matching {
+    pub(crate) fn settings(&self) -> Result<Settings> {
+        let registry = &self.registry.clone().unwrap_or_else(Registry::built_in);
+        Recipe { file: self.file.as_deref(), sets: &self.sets, registry }.for_match(self.toml.as_deref())
+    }
 }
 
 /// Where the points of a `.pc2` or a `.trc` lie.
@@ -38,7 +109,8 @@ impl FromStr for Names {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Ok([Self::Muscles, Self::Source, Self::Arkit][text::choose("names", name, &["muscles", "source", "arkit"])?])
+        let all = [Self::Muscles, Self::Source, Self::Arkit, Self::Metahuman];
+        Ok(all[text::choose("names", name, &["muscles", "source", "arkit", "metahuman"])?])
     }
 }
 
@@ -95,6 +167,9 @@ pub struct ExportOptions {
     pub character: Option<PathBuf>,
     /// In one of the character's units.
     pub millimetres: Option<f64>,
+    pub matching: Matching,
+    /// Whether to leave the character's neck and head joints alone.
+    pub still_head: bool,
     pub map: Option<PathBuf>,
     pub edits: Option<PathBuf>,
     /// Whether the edits have been looked at on the present solve.
@@ -105,6 +180,9 @@ pub struct ExportOptions {
     pub rate: Option<Rate>,
     pub start_frame: Option<usize>,
     pub tolerance: Option<f64>,
+    pub keys: Keys,
+    /// Whether to leave out the curves that stay at rest.
+    pub skip_still: bool,
     pub head_pose: bool,
     pub correctives: bool,
     pub strain: bool,

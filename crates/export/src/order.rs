@@ -5,9 +5,9 @@ use std::str::FromStr;
 
 use mimetic_core::document::Node;
 use mimetic_core::{Error, Rate, Result};
-use mimetic_shoot::{SessionFile, Setup, path_or_none};
+use mimetic_shoot::{Assignment, SessionFile, Setup, path_or_none};
 
-use crate::options::{ExportOptions, FleshOptions, LATEST_START};
+use crate::options::{ExportOptions, FleshOptions, LATEST_START, Matching};
 use crate::writers::Format;
 
 /// One `[[export]]` table.
@@ -39,10 +39,12 @@ impl Order {
 
     fn parse(table: &Node, folder: &Path) -> Result<Self> {
         const FILES: [&str; 3] = ["character", "map", "edits"];
-        const FLAGS: [&str; 6] = ["head_pose", "correctives", "strain", "animation_only", "sound", "plate"];
+        const FLAGS: [&str; 8] =
+            ["skip_still", "still_head", "head_pose", "correctives", "strain", "animation_only", "sound", "plate"];
         table.allow(
             &[
-                &["format", "name", "names", "space", "fps", "start_frame", "reduce"][..],
+                &["format", "name", "names", "space", "fps", "start_frame", "reduce", "keys", "match", "config", "set"]
+                    [..],
                 &FILES,
                 &FLAGS,
                 &FleshOptions::KEYS,
@@ -57,7 +59,7 @@ impl Order {
                 node.error("`name` must lead to a file inside the folder").remedy("write it like \"maya/{shot}\"")
             })
         })?;
-        let [head_pose, correctives, strain, animation_only, sound, plate] =
+        let [skip_still, still_head, head_pose, correctives, strain, animation_only, sound, plate] =
             FLAGS.map(|key| table.optional(key, Node::flag).map(|flag| flag.unwrap_or(false)));
         let [character, map, edits] = FILES.map(|key| table.optional(key, |node| path_or_none(node, folder)));
         let options = ExportOptions {
@@ -66,6 +68,20 @@ impl Order {
             rate: table.optional("fps", Node::rate)?,
             start_frame: table.optional("start_frame", |node| node.whole_within(0, LATEST_START))?,
             tolerance: table.optional("reduce", |node| node.number_within(0.0, 1.0))?,
+            keys: chosen(table, "keys")?,
+            skip_still: skip_still?,
+            still_head: still_head?,
+            matching: Matching {
+                by: chosen(table, "match")?,
+                file: table.optional("config", |node| node.path(folder))?,
+                sets: table
+                    .optional("set", Node::texts)?
+                    .iter()
+                    .flatten()
+                    .map(|set| Assignment::from_folder(set, folder))
+                    .collect(),
+                ..Matching::default()
+            },
             head_pose: head_pose?,
             correctives: correctives?,
             strain: strain?,

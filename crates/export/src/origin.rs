@@ -8,7 +8,7 @@ use mimetic_retarget::Timing;
 use mimetic_shoot::source_files;
 use mimetic_store::{Stamps, digest_files};
 
-use crate::options::ExportOptions;
+use crate::options::{ExportOptions, MatchBy};
 use crate::performance::Performance;
 
 #[derive(Clone, Default)]
@@ -23,9 +23,13 @@ impl Origin {
         let mut entries = Vec::new();
         if let Some(path) = &options.character {
             entries.extend([("character", name_of(path)), ("character_digest", digest_files(source_files(path)?)?)]);
+            let is_matched = options.map.is_none() && options.matching.by == MatchBy::Performance;
+            entries.push(("match", if is_matched { "performance" } else { "names" }.to_owned()));
+            entries.extend((!options.matching.sets.is_empty()).then(|| ("set", options.matching.sets.join(" "))));
         }
         for (key, digest, path) in [
             ("map", "map_digest", &options.map),
+            ("config", "config_digest", &options.matching.file),
             ("edits", "edits_digest", &options.edits),
             ("flesh", "flesh_digest", &options.flesh.model),
             ("flesh_config", "flesh_config_digest", &options.flesh.config),

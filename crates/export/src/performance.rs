@@ -6,7 +6,7 @@ use mimetic_core::{
     Clock, Control, Curve, Curves, Error, HEAD_JOINT, Pose, Rate, Result, Vec3d, joint_channel, joint_control,
     joint_values, text,
 };
-use mimetic_formats::{fbx, json, live_link, recording};
+use mimetic_formats::{fbx, json, live_link, metahuman, recording};
 use mimetic_retarget::{Edits, Timing, resample};
 use mimetic_rig::{Atlas, Muscle, name_muscles};
 use mimetic_shoot::Cut;
@@ -89,9 +89,14 @@ impl Performance {
     }
 
     /// Edits count frames from the take's start, however little of it was solved.
-    pub(super) fn edit(&mut self, edits: &Edits, atlas: &Atlas) -> Result<()> {
+    pub(super) fn edit(&mut self, edits: &Edits, has_controls: bool, atlas: &Atlas) -> Result<()> {
         if edits.tables_for(&self.aliases).next().is_none() {
             return Ok(());
+        }
+        for muscle in edits.additions(&self.aliases, &self.muscles, atlas) {
+            let curve = Curve::new(&muscle.name, Control::Shape, vec![0.0; self.activations.frames]);
+            self.activations.curves.push(Curve { source: muscle.source.clone(), ..curve });
+            self.muscles.push(muscle);
         }
         let ((clock, frames), first, held) = (self.whole(), self.activations.clock.first, self.activations.frames);
         let padded = |curve: &Curve| {
@@ -99,7 +104,7 @@ impl Performance {
             Curve::new(&curve.name, curve.control, values)
         };
         let mut whole = Curves { clock, frames, curves: self.activations.curves.iter().map(padded).collect() };
-        edits.apply(&self.aliases, &self.muscles, &mut whole, atlas)?;
+        edits.apply(&self.aliases, &self.muscles, &mut whole, has_controls, atlas)?;
         for (curve, edited) in self.activations.curves.iter_mut().zip(whole.curves) {
             curve.values.copy_from_slice(&edited.values[first..][..held]);
         }
@@ -223,7 +228,7 @@ impl Performance {
 /// They and its switches are attributes of a MetaHuman, and no shapes.
 fn set_aside_metahumans_own(curves: &mut Curves) {
     let name = |curve: &Curve| text::plain(text::unqualified(&curve.name));
-    if curves.curves.iter().any(|curve| name(curve).starts_with("ctrlexpressions")) {
+    if curves.curves.iter().any(|curve| metahuman::is_curve(&curve.name)) {
         let starts = [
             "headyaw",
             "headpitch",

@@ -40,12 +40,12 @@ pub fn review(
     }
     let footage =
         solved.tracking().imported.is_none().then(|| footage_of(&solved, footage)).transpose().map_err(Fault::Take)?;
-    let (driven, _) = exporter.drive(&mut performance, None)?;
+    let (driven, _) = exporter.drive(&mut performance, None, None)?;
     let edited = performance.activations;
     let controls = Curves { clock: edited.clock, frames: edited.frames, curves: driven.controls };
     let character = exporter.character.as_ref().map(|character| {
         Ok((
-            Portrait::new(&character.puppet.rig, &character.anatomy, PANEL),
+            Portrait::new(&character.puppet.rig, driven.framing.as_ref().unwrap_or(&character.anatomy), PANEL),
             character.puppet.playback(&controls, None)?,
         ))
     });

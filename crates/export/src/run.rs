@@ -19,7 +19,7 @@ impl Exporter {
     pub fn rehearse(&self, mut performance: Performance, actor: &Rig, formats: &[Format]) -> Result<()> {
         formats.iter().try_for_each(|format| format.check(&self.options))?;
         let filmed = performance.activations.clock;
-        let (driven, timing) = self.drive(&mut performance, None).map_err(Fault::into_error)?;
+        let (driven, timing) = self.drive(&mut performance, None, Some(actor)).map_err(Fault::into_error)?;
         formats.iter().try_for_each(|format| format.writer().prepare(self, &performance, &driven))?;
         self.try_flesh(Stretch { take: &performance.name, filmed, timing }, actor)
     }
@@ -40,7 +40,7 @@ impl Exporter {
     /// The curves that a file would hold, and what the user should know.
     pub fn retarget(&self, mut performance: Performance, cut: Option<&Cut>) -> Result<(Curves, Vec<String>)> {
         let filmed = performance.activations.clock;
-        let (driven, timing) = self.drive(&mut performance, cut).map_err(Fault::into_error)?;
+        let (driven, timing) = self.drive(&mut performance, cut, None).map_err(Fault::into_error)?;
         let mut notes = self.notes(&performance, &driven, &performance.name, cut);
         let (performance, driven, origin, gate) = (&performance, &driven, &self.origin, &Gate::default());
         let delivery = Delivery { exporter: self, performance, driven, filmed, timing, origin, gate, wobble: None };
@@ -57,7 +57,7 @@ impl Exporter {
     ) -> Result<Vec<String>, Fault> {
         let motion = self.options.flesh.motion_of(&job.take);
         let filmed = performance.activations.clock;
-        let (driven, timing) = self.drive(&mut performance, job.cut.as_ref())?;
+        let (driven, timing) = self.drive(&mut performance, job.cut.as_ref(), None)?;
         let (performance, driven) = (&performance, &driven);
         let mut formats = job.outputs.iter().map(|(_, format)| format);
         formats.try_for_each(|format| format.writer().prepare(self, performance, driven)).map_err(Fault::Setup)?;

@@ -5,8 +5,7 @@ use std::io::{Result, Write};
 use mimetic_core::text::unqualified;
 use mimetic_core::{Channels, Control, Curve, Curves, JOINT_CHANNELS, joint_channel, joint_control};
 
-use crate::keys::keys;
-use crate::{Export, quoted, rounded};
+use crate::{Export, fine, quoted, rounded};
 
 const TIME_UNITS: [(f64, &str); 7] =
     [(15.0, "game"), (24.0, "film"), (25.0, "pal"), (30.0, "ntsc"), (48.0, "show"), (50.0, "palf"), (60.0, "ntscf")];
@@ -102,8 +101,14 @@ pub fn write(out: &mut dyn Write, curves: &Curves, export: Export) -> Result<()>
             writeln!(out, "// {}\nanim {parent}{attribute} {attribute} {node} 0 0 {index};", quoted(&curve.name))?;
             writeln!(out, "animData {{\n  input time;\n  output {output};\n  weighted 0;")?;
             writeln!(out, "  preInfinity constant;\n  postInfinity constant;\n  keys {{")?;
-            for frame in keys(&[&curve.values], export.tolerance) {
-                writeln!(out, "    {} {} linear linear 1 1 0;", time(frame), rounded(curve.values[frame] / unit))?;
+            let (frames, slopes) = export.keys(&curve.values);
+            for (key, frame) in frames.into_iter().enumerate() {
+                // A tangent's angle is that of its slope in the file's own units.
+                let angle = |slope: f64| fine((slope / unit / period).atan().to_degrees());
+                let tangents = slopes.as_ref().map_or("linear linear 1 1 0".to_owned(), |slopes| {
+                    format!("fixed fixed 0 1 0 {} 1 {} 1", angle(slopes[key][0]), angle(slopes[key][1]))
+                });
+                writeln!(out, "    {} {} {tangents};", time(frame), rounded(curve.values[frame] / unit))?;
             }
             writeln!(out, "  }}\n}}")?;
         }
@@ -123,8 +128,7 @@ mod tests {
             [("a b;", Control::Shape), ("face.jawOpen", Control::Shape), ("jaw.translateY", Control::Translation)];
         let curves = curves.map(|(name, control)| Curve::new(name, control, vec![0.0, 5.0])).to_vec();
         let (mut out, clock) = (Vec::new(), Clock::new("29.97".parse().unwrap(), Default::default()));
-        write(&mut out, &Curves { clock, frames: 2, curves }, Export { name: "a\nb", tolerance: None, origin: &[] })
-            .unwrap();
+        write(&mut out, &Curves { clock, frames: 2, curves }, Export { name: "a\nb", ..Export::default() }).unwrap();
         let text = String::from_utf8(out).unwrap();
         for line in [
             "timeUnit sec;",

@@ -7,12 +7,13 @@ use mimetic_core::{Clock, Control, Curve, Curves, Error, Joint, Rate, Result, Ti
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::keys::keys;
 use crate::recording::{MOST_BRIDGED, checked_length};
-use crate::{Export, rounded};
+use crate::spline::between;
+use crate::{Export, fine, rounded};
 
 const FORMAT: &str = "mimetic-curves";
-const VERSION: u32 = 1;
+/// Only a file with slopes has this version, so that a reader of straight lines refuses it and no other.
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct File {
@@ -44,6 +45,8 @@ struct Keyed {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     keys: Option<Vec<usize>>,
     values: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    slopes: Option<Vec<[f64; 2]>>,
 }
 
 /// An in-between, by the rig file's names.
@@ -75,18 +78,19 @@ fn skeleton((format, joints): (&str, &[Joint])) -> serde_json::Value {
 
 pub fn write(out: &mut dyn Write, curves: &Curves, target: Target, export: Export) -> std::io::Result<()> {
     let keyed = |curve: &Curve| {
-        let keys = keys(&[&curve.values], export.tolerance);
+        let (keys, slopes) = export.keys(&curve.values);
         Keyed {
             name: curve.name.clone(),
             source: curve.source.clone(),
             kind: curve.control,
             values: keys.iter().map(|&frame| rounded(curve.values[frame])).collect(),
             keys: export.tolerance.map(|_| keys),
+            slopes: slopes.map(|slopes| slopes.into_iter().map(|pair| pair.map(fine)).collect()),
         }
     };
     let file = File {
         format: FORMAT.to_owned(),
-        version: VERSION,
+        version: if export.tolerance.is_some() && export.is_spline { VERSION } else { 1 },
         name: export.name.to_owned(),
         rate: curves.clock.rate,
         fps: curves.clock.rate.fps(),
@@ -120,18 +124,26 @@ pub fn read(path: &Path) -> Result<Curves> {
         return Err(Error::new(format!("it says that it has {frames} frames, but its curves end at {last}"))
             .remedy("correct `frames`"));
     }
-    let curve = |Keyed { name, source, kind, keys, values }: Keyed| {
+    let curve = |Keyed { name, source, kind, keys, values, slopes }: Keyed| {
         let keys = keys.unwrap_or_else(|| (0..frames).collect());
-        if values.is_empty() || keys.len() != values.len() || !keys.is_sorted_by(|a, b| a < b) {
+        let is_sloped = slopes.as_ref().is_none_or(|slopes| slopes.len() == values.len());
+        if values.is_empty() || !is_sloped || keys.len() != values.len() || !keys.is_sorted_by(|a, b| a < b) {
             return Err(foreign(&format!("`{name}` has not one value for each frame or key")));
         }
         let points: Vec<[f64; 2]> = keys.into_iter().zip(values).map(|(frame, value)| [frame as f64, value]).collect();
-        Ok(Curve {
-            name,
-            source,
-            control: kind,
-            values: (0..frames).map(|frame| through(&points, frame as f64)).collect(),
-        })
+        let value = |frame: f64| match (&slopes, points.partition_point(|point| point[0] <= frame)) {
+            (Some(slopes), next) if (1..points.len()).contains(&next) => {
+                let ([first, from], [last, to]) = (points[next - 1], points[next]);
+                between(
+                    [from, to],
+                    [slopes[next - 1][1], slopes[next][0]],
+                    last - first,
+                    (frame - first) / (last - first),
+                )
+            }
+            _ => through(&points, frame),
+        };
+        Ok(Curve { name, source, control: kind, values: (0..frames).map(|frame| value(frame as f64)).collect() })
     };
     let curves = file.curves.into_iter().map(curve).collect::<Result<_>>()?;
     let first = checked_length(file.start_frame.unwrap_or(0).into())? - 1;

@@ -21,6 +21,7 @@ mod marker_file;
 mod marker_frames;
 mod marker_table;
 pub mod markers;
+pub mod metahuman;
 pub mod obj;
 pub mod pc2;
 mod placed;
@@ -29,22 +30,42 @@ mod polygons;
 pub mod recording;
 pub mod sequence;
 pub mod shapes;
+mod spline;
 pub mod table;
 pub mod trc;
 pub mod usd;
 
 /// What the writers of animation share.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Export<'a> {
     /// The take's.
     pub name: &'a str,
     /// How far a curve may stray when keys are left out, in its own unit. With none, every frame is keyed.
     pub tolerance: Option<f64>,
+    /// Whether the keys that are left may have tangents.
+    pub is_spline: bool,
+    /// Whether a shape that stays at 0 goes without a curve.
+    pub skips_still: bool,
     /// What the curves came from, as names and values.
     pub origin: &'a [(&'static str, String)],
 }
 
 impl Export<'_> {
+    fn straight_keys<Curve: AsRef<[f64]>>(&self, curves: &[Curve]) -> Vec<usize> {
+        keys::keys(curves, self.tolerance)
+    }
+
+    /// A curve's keyed frames, and with a spline the slopes before and after each, for one frame.
+    fn keys(&self, values: &[f64]) -> (Vec<usize>, Option<Vec<[f64; 2]>>) {
+        match self.tolerance.filter(|_| self.is_spline) {
+            Some(tolerance) => {
+                let (frames, slopes) = spline::keys(values, tolerance).into_iter().unzip();
+                (frames, Some(slopes))
+            }
+            None => (self.straight_keys(&[values]), None),
+        }
+    }
+
     fn origin_json(&self) -> serde_json::Value {
         self.origin.iter().cloned().collect()
     }
@@ -53,6 +74,11 @@ impl Export<'_> {
 /// To six decimals, and never -0.
 fn rounded(value: f64) -> f64 {
     (value * 1e6).round() / 1e6 + 0.0
+}
+
+/// To nine decimals, as a slope needs over a long run.
+fn fine(value: f64) -> f64 {
+    (value * 1e9).round() / 1e9 + 0.0
 }
 
 /// In double quotes and on one line.

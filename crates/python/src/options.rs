@@ -46,13 +46,17 @@ impl<'py> Options<'py> {
         })
     }
 
-    pub fn solver(self) -> PyResult<Solver<'static>> {
+    fn config(&self) -> PyResult<Config> {
         let (file, toml, sets) = self.take("config")?.unwrap_or_default();
+        Ok(Config { file, toml, sets, ..Config::default() })
+    }
+
+    pub fn solver(self) -> PyResult<Solver<'static>> {
         let solver = Solver {
             rig: self.take("rig")?,
             unit_mm: self.parsed("units", millimetres)?,
             atlas: self.take("atlas")?,
-            config: Config { file, toml, sets, ..Config::default() },
+            config: self.config()?,
             out: self.take("out")?,
             force: self.flag("force")?,
             mirrored: self.flag("mirrored")?,
@@ -67,6 +71,9 @@ impl<'py> Options<'py> {
     pub fn export(self) -> PyResult<Export<'static>> {
         let export = Export {
             character: self.take("character")?,
+            match_by: self.parsed("match", FromStr::from_str)?,
+            config: self.config()?,
+            still_head: self.flag("still_head")?,
             unit_mm: self.parsed("units", millimetres)?,
             map: self.take("map")?,
             edits: self.take("edits")?,
@@ -80,6 +87,8 @@ impl<'py> Options<'py> {
             selection: self.selection()?,
             start_frame: self.take("start_frame")?,
             reduce: self.take("reduce")?,
+            keys: self.parsed("keys", FromStr::from_str)?,
+            skip_still: self.flag("skip_still")?,
             head_pose: self.flag("head_pose")?,
             correctives: self.flag("correctives")?,
             strain: self.flag("strain")?,

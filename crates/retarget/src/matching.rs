@@ -1,12 +1,20 @@
 //! Drives one set of muscles from another, by what they share.
 
-use mimetic_core::text::unqualified;
+use mimetic_core::text::{plain, unqualified};
 use mimetic_core::{Control, Curve};
 use mimetic_rig::{Muscle, Side};
 
 /// For each driven muscle, its drivers with their weights.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Match(pub Vec<Vec<(usize, f64)>>);
+
+/// A share of a jaw that is less open than this would be noise.
+const AJAR: f64 = 0.05;
+
+/// MetaHuman's closed lips are a share of the jaw's opening, where other rigs' undo so much of it.
+fn is_share_of_jaw(name: &str) -> bool {
+    plain(name).contains("mouthlipstogether")
+}
 
 impl Match {
     pub fn new(from: &[Muscle], onto: &[Muscle]) -> Self {
@@ -61,12 +69,22 @@ impl Match {
 
     /// A curve for each of `onto`, given one for each driver.
     pub fn apply(&self, curves: &[Curve], frames: usize, onto: &[Muscle]) -> Vec<Curve> {
+        let jaw = |frame: usize| {
+            curves.iter().find(|curve| curve.name == "mandible_depression").map_or(0.0, |curve| curve.values[frame])
+        };
         let curve = |(muscle, drivers): (&Muscle, &Vec<(usize, f64)>)| {
+            let from_share = drivers.iter().any(|&(driver, _)| is_share_of_jaw(&curves[driver].name));
+            let to_share = is_share_of_jaw(&muscle.name);
             let value = |frame: usize| {
                 let values = drivers.iter().map(|&(driver, weight)| (curves[driver].values[frame], weight));
                 // A sum stops at 1, but what was overdriven on purpose stays so.
                 let most = values.clone().fold(1.0, |most, (value, _)| value.max(most));
-                values.map(|(value, weight)| value * weight).sum::<f64>().min(most)
+                let value = values.map(|(value, weight)| value * weight).sum::<f64>().min(most);
+                match (from_share, to_share) {
+                    (true, false) => value * jaw(frame),
+                    (false, true) => (value / jaw(frame).max(AJAR)).min(1.0),
+                    _ => value,
+                }
             };
             Curve {
                 source: muscle.source.clone(),
@@ -100,6 +118,20 @@ mod tests {
     fn a_rig_with_whole_and_sided_shapes_is_driven_once() {
         let found = matched(&["eyeBlinkLeft", "eyeBlinkRight", "ear"], &["eyesClosed", "blink_L", "blink_R", "ns:EAR"]);
         assert_eq!(found, [&[][..], &[(0, 1.0)], &[(1, 1.0)], &[(2, 1.0)]]);
+    }
+
+    #[test]
+    fn a_metahumans_closed_lips_are_a_share_of_its_jaw() {
+        let [own, theirs] =
+            [["jawOpen", "mouthClose"], ["CTRL_expressions_jawOpen", "CTRL_expressions_mouthLipsTogetherUL"]]
+                .map(|names| name_muscles(&names, &Atlas::built_in()));
+        let curves = [0.4, 0.1]
+            .into_iter()
+            .zip(&own)
+            .map(|(value, muscle)| Curve::new(&muscle.name, Control::Shape, vec![value]));
+        let there = Match::new(&own, &theirs).apply(&curves.collect::<Vec<_>>(), 1, &theirs);
+        assert_eq!(there[1].values, [0.25]);
+        assert_eq!(Match::new(&theirs, &own).apply(&there, 1, &own)[1].values, [0.1]);
     }
 
     #[test]

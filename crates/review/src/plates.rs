@@ -1,7 +1,7 @@
 //! Pictures of a rig by itself: its muscles, its landmarks, its regions and its shapes.
 
 use mimetic_core::{MorphMesh, Vec3};
-use mimetic_rig::{Anatomy, Rig};
+use mimetic_rig::Anatomy;
 use rayon::prelude::*;
 
 use crate::canvas::{BACKDROP, Canvas, colour, halved, side_by_side, stacked, stroke, write, write_label};
@@ -72,27 +72,37 @@ impl Plate {
     }
 }
 
-/// Every muscle at full activation, a little redder where it moves the skin most.
-pub fn contact_sheet(rig: &Rig, anatomy: &Anatomy) -> Canvas {
-    let portrait = Portrait::turned(&rig.mesh, anatomy, CELL.map(|side| 2 * side), 0.25);
-    let cell = |muscle: usize| {
-        let vertices = rig.posed(&(0..rig.muscles().len()).map(|other| f64::from(other == muscle)).collect::<Vec<_>>());
-        let moves: Vec<f32> =
-            vertices.iter().zip(&rig.mesh.vertices).map(|(posed, rest)| (posed - rest).norm()).collect();
+/// The neutral and then each pose, a little redder where it moves the skin most. Each has a name and a caption.
+pub fn contact_sheet(
+    mesh: &MorphMesh,
+    anatomy: &Anatomy,
+    labels: &[[String; 2]],
+    pose: impl Fn(usize) -> Vec<Vec3> + Sync,
+) -> Canvas {
+    let portrait = Portrait::turned(mesh, anatomy, CELL.map(|side| 2 * side), 0.25);
+    let cell = |at: Option<usize>| {
+        let vertices = at.map_or_else(|| mesh.vertices.clone(), &pose);
+        let moves: Vec<f32> = vertices.iter().zip(&mesh.vertices).map(|(posed, rest)| (posed - rest).norm()).collect();
         let peak = moves.iter().copied().fold(0.0, f32::max);
         let tint = |moved: &f32| Vec3::repeat(1.0).lerp(&Vec3::new(1.05, 0.78, 0.74), moved / peak.max(1e-3));
         let mut panel = halved(&portrait.tinted(&vertices, &moves.iter().map(tint).collect::<Vec<_>>()));
-        let name = rig.muscles().get(muscle).map_or("neutral", |muscle| &muscle.name);
-        let mut letters: Vec<char> = name.chars().collect();
-        // A long name loses its middle, since its end gives the side.
-        if letters.len() > 33 {
-            letters.splice(14..letters.len() - 18, ['~']);
-        }
-        write_label(&mut panel, &letters.into_iter().collect::<String>());
+        let [name, caption] = at.map_or(["neutral", ""], |at| labels[at].each_ref().map(String::as_str));
+        write_label(&mut panel, &shortened(name));
+        panel.pixels[(CELL[1] - 42) * CELL[0]..].fill(BACKDROP);
+        write(&mut panel, &shortened(caption), [8, CELL[1] - 38], 1, [150, 220, 255]);
         write(&mut panel, &format!("{peak:.1} mm"), [8, CELL[1] - 20], 1, [255, 184, 84]);
         panel
     };
-    sheet([usize::MAX].into_par_iter().chain(0..rig.muscles().len()).map(cell).collect())
+    sheet([None].into_par_iter().chain((0..labels.len()).into_par_iter().map(Some)).map(cell).collect())
+}
+
+/// A long name loses its middle, since its end gives the side.
+fn shortened(name: &str) -> String {
+    let mut letters: Vec<char> = name.chars().collect();
+    if letters.len() > 33 {
+        letters.splice(14..letters.len() - 18, ['~']);
+    }
+    letters.into_iter().collect()
 }
 
 /// Each signed weight of the vertices, red above zero and blue below.

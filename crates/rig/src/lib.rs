@@ -38,6 +38,7 @@ pub use declared::Declared;
 pub use fibres::{Bundle, Hold, Kind, Physique, Place};
 pub use mark::Mark;
 pub use muscle::{Muscle, Setting, Side, select};
+pub use names::pieces as words_of;
 pub use naming::name_muscles;
 pub use puppet::Puppet;
 pub use rig::{Factor, Mix, Reading, Rig, Role};

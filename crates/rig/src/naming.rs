@@ -103,6 +103,25 @@ mod tests {
     }
 
     #[test]
+    fn the_common_vocabularies_are_known_with_their_sides() {
+        for (arkit, others) in [
+            (
+                "mouthSmileRight",
+                &["AU_12_R_LipCornerPuller", "Mouth_Smile_R", "eCTRLMouthSmileR", "facs_bs_MouthSmileRight_div2"][..],
+            ),
+            ("browInnerUp", &["AU_01_InnerBrowRaiser", "BrowsU_C", "AU01"]),
+            ("browDownLeft", &["BrowsD_L", "Brow_Drop_L", "CC_Base_Body:Brow_Drop_Left"]),
+            ("eyeWideLeft", &["EyeOpen_L", "Eye_Wide_L"]),
+            ("mouthUpperUpLeft", &["Mouth_Up_Upper_L", "Mouth_Snarl_Upper_L", "LipsUpperUp_L"]),
+            ("jawRight", &["Jaw_R", "JawRight"]),
+            ("mouthLeft", &["Mouth_L"]),
+        ] {
+            others.iter().for_each(|other| assert_eq!(named(&[other]), named(&[arkit]), "{other}"));
+        }
+        assert_eq!(Atlas::built_in().identify("AU_26_mouthSmile"), None);
+    }
+
+    #[test]
     fn a_makers_prefix_or_a_shared_one_hides_no_muscle() {
         for name in
             ["AK_09_EyeBlinkLeft", "A14_Eye_Blink_Left", "facs_bs_EyeBlinkLeft_div2", "ctrl_expressions_eyeblinkl"]

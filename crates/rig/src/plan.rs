@@ -32,6 +32,7 @@ pub struct Channel {
     pub declared: bool,
 }
 
+#[derive(Debug, Clone, Default)]
 pub struct Plan {
     /// One for each shape.
     pub kinds: Vec<Kind>,
@@ -85,9 +86,18 @@ impl Plan {
                 return Err(text::unknown("primary shape or muscle", input.text()?, &valid).at(&input.place));
             }
         }
-        plan.correctives =
-            (0..plan.kinds.len()).filter_map(|shape| Some((shape, plan.factors(shape, atlas)?))).collect();
-        Ok(plan)
+        Ok(plan.with_correctives(atlas))
+    }
+
+    /// The same shapes, worked by other channels.
+    pub fn with_channels(&self, channels: Vec<Channel>, atlas: &Atlas) -> Self {
+        Self { channels, ..self.clone() }.with_correctives(atlas)
+    }
+
+    fn with_correctives(self, atlas: &Atlas) -> Self {
+        let correctives =
+            (0..self.kinds.len()).filter_map(|shape| Some((shape, self.factors(shape, atlas)?))).collect();
+        Self { correctives, ..self }
     }
 
     fn muscle(&self, name: &str, atlas: &Atlas) -> Option<String> {

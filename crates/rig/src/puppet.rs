@@ -1,11 +1,11 @@
-use mimetic_core::{Bone, Control, Curve, Curves, InBetween, MorphMesh, Playback, Result, Scene, text};
+use mimetic_core::{Bone, Control, Curve, Curves, Error, InBetween, MorphMesh, Playback, Result, Scene, text};
 
 use crate::bake::bake;
 use crate::controls::{Target, locate, playback, summed};
-use crate::plan::{Kind, Plan};
+use crate::plan::{Channel, Kind, Plan};
 use crate::rig::STILL;
 use crate::sides::{on_the_other_side, twin};
-use crate::{Atlas, Declared, Muscle, Rig, Role, name_muscles};
+use crate::{Atlas, Declared, Muscle, Rig, Role, Setting, name_muscles};
 
 /// A rig with the file that it came from, whose own shapes and joints an export must animate.
 #[derive(Debug, Clone)]
@@ -20,6 +20,7 @@ pub struct Puppet {
     astray: Vec<usize>,
     /// Each of the file's correctives, with the rig's shape that gives its weight.
     correctives: Vec<(usize, usize)>,
+    plan: Plan,
 }
 
 impl Rig {
@@ -29,7 +30,22 @@ impl Rig {
 }
 
 impl Puppet {
-    pub fn new(mut scene: Scene, declared: &Declared, atlas: &Atlas) -> Result<Self> {
+    pub fn new(scene: Scene, declared: &Declared, atlas: &Atlas) -> Result<Self> {
+        let puppet = Self::character(scene, declared, atlas)?;
+        puppet.check_moves().map(|()| puppet)
+    }
+
+    /// Refuses one that neither its shapes nor its declared joints move.
+    pub fn check_moves(&self) -> Result<()> {
+        if self.rig.mesh.shapes.iter().all(|shape| shape.offsets.is_empty()) {
+            return Err(Error::new("the rig has no morph targets that move it")
+                .remedy("export it with its blendshapes (in Blender, tick Shape Keys), or declare its joints"));
+        }
+        Ok(())
+    }
+
+    /// It need have no muscles, since its joints may yet be found to move its face.
+    pub fn character(mut scene: Scene, declared: &Declared, atlas: &Atlas) -> Result<Self> {
         let mut taken = std::collections::HashSet::new();
         scene.mesh.shapes.iter_mut().for_each(|shape| shape.name = text::unique(&shape.name, &mut taken));
         let plan = Plan::new(&scene, declared, atlas)?;
@@ -50,7 +66,18 @@ impl Puppet {
         declared.mark(&mut rig, atlas)?;
         let left_out = scene.mesh.shapes.iter().zip(&plan.kinds).filter(|(_, kind)| **kind == Kind::LeftOut);
         let left_out = left_out.map(|(shape, _)| shape.name.clone()).collect();
-        Ok(Self { in_betweens: plan.in_betweens(), left_out, swapped, astray, scene, rig, correctives })
+        Ok(Self { in_betweens: plan.in_betweens(), left_out, swapped, astray, scene, rig, correctives, plan })
+    }
+
+    /// A rig of just these vertices, which rise. Each of its muscles has a name for the atlas, and moves some controls.
+    pub fn sampled(&self, vertices: &[u32], muscles: Vec<(String, Vec<Setting>)>, atlas: &Atlas) -> Result<Rig> {
+        let channels = muscles.into_iter().map(|(wanted, settings)| Channel { wanted, settings, declared: true });
+        Ok(bake(&self.scene.only(vertices), &self.plan.with_channels(channels.collect(), atlas), atlas)?.0)
+    }
+
+    /// Whether the rig's TOML says what a muscle is.
+    pub fn is_declared(&self, muscle: usize) -> bool {
+        self.plan.channels.get(muscle).is_some_and(|channel| channel.declared)
     }
 
     /// A rig whose file is no longer at hand, so that its muscles are its controls.
@@ -73,6 +100,7 @@ impl Puppet {
             swapped: Vec::new(),
             astray: Vec::new(),
             correctives: correctives.map(|shape| (shape, shape)).collect(),
+            plan: Plan::default(),
             rig,
         }
     }

@@ -44,12 +44,28 @@ pub struct Reading {
 }
 
 /// A neutral head whose muscles are shape functions.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "Stored")]
 pub struct Rig {
     pub mesh: MorphMesh,
     pub reading: Reading,
     /// Each shape's weight is the product of its ramps.
+    #[serde(skip)]
     ramps: Vec<Vec<Ramp>>,
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    mesh: MorphMesh,
+    reading: Reading,
+}
+
+impl TryFrom<Stored> for Rig {
+    type Error = Error;
+
+    fn try_from(Stored { mesh, reading }: Stored) -> Result<Self> {
+        Self::with_reading(mesh, reading)
+    }
 }
 
 /// Rises from 0 at `from` to 1 at `peak`, and falls to 0 again at `to`, if there is one.
@@ -84,10 +100,6 @@ pub struct Mix {
 
 impl Rig {
     pub fn with_reading(mesh: MorphMesh, reading: Reading) -> Result<Self> {
-        if mesh.shapes.iter().all(|shape| shape.offsets.is_empty()) {
-            return Err(Error::new("the rig has no morph targets that move it")
-                .remedy("export it with its blendshapes (in Blender, tick Shape Keys), or declare its joints"));
-        }
         let stops = |muscle: usize| {
             reading.roles.iter().filter_map(move |role| match role {
                 Role::InBetween(factor) if factor.muscle == muscle => Some(factor.at),

@@ -1,5 +1,7 @@
 use mimetic_core::{Anchor, MorphMesh, Shape, Topology, Vec3};
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Mix, Rig, Side};
 
 /// Places along a seam where its gap is measured.
@@ -15,7 +17,7 @@ pub struct Seam {
 }
 
 /// The opening at one place, in millimetres: 0 when shut, and negative once the edges cross.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Gap {
     pub rest: f32,
     /// What each shape adds.

@@ -6,7 +6,7 @@ use crate::Side;
 use crate::names::{pieces, side_of, side_word};
 
 /// What MetaHuman, Daz and Rocketbox put before a name, without any digits.
-const KNOWN_PREFIXES: [&str; 5] = ["ctrlexpressions", "facsbs", "facsctrl", "facsjnt", "ak"];
+const KNOWN_PREFIXES: [&str; 6] = ["ctrlexpressions", "ectrl", "facsbs", "facsctrl", "facsjnt", "ak"];
 /// Any other prefix is one where it stands before so many muscles' names, or before most of the names.
 const LEAST_FAMILY: usize = 4;
 
@@ -73,6 +73,13 @@ impl Spellings {
     fn bare(&self, words: &[&str]) -> Option<Meaning> {
         // Daz marks the shapes that it subdivides.
         let words = words.strip_suffix(&["div2"]).unwrap_or(words);
+        // Rocketbox spells out each FACS unit after its number: `AU_12_L_LipCornerPuller`.
+        if let ["AU", number, described @ ..] = words
+            && let Some(found) = self.bare(described)
+            && self.meanings.get(&spelling(&format!("AU{number}"))).is_none_or(|unit| unit.entry == found.entry)
+        {
+            return Some(found);
+        }
         let whole = spelling(&words.concat());
         let (sides, stem): (Vec<&str>, Vec<&str>) = words.iter().partition(|word| side_word(word).is_some());
         match sides[..] {

@@ -8,6 +8,7 @@
 mod calibrate;
 mod config;
 mod cut;
+mod fits;
 mod init;
 mod layers;
 mod mesh_file;
@@ -24,6 +25,7 @@ mod take;
 
 pub use calibrate::{Board, BoardShoot, Survey};
 pub use cut::{Cut, hull};
+pub use fits::fitted;
 pub use init::{Initialised, Starter, initialise};
 pub use layers::Assignment;
 pub use mesh_file::{MeshFile, find_head, sidecar, source_files};

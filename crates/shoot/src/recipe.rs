@@ -1,20 +1,23 @@
-//! The configurations of the commands that make rigs and flesh.
+//! The configurations of the commands that make rigs and flesh, and that match a character.
 
 use std::path::Path;
 
-use mimetic_core::{Error, Result};
+use mimetic_core::document::Node;
+use mimetic_core::{Error, ErrorKind, Result};
 use mimetic_flesh::{DEFAULT_TISSUE, Tissue};
+use mimetic_retarget::Settings;
 use mimetic_rigging::Material;
 use mimetic_solve::{LossSpec, Registry};
 
 use crate::layers::{Assignment, Layers};
 
 /// The built-in configurations by name.
-pub const RECIPES: [(&str, &str); 4] = [
+pub const RECIPES: [(&str, &str); 5] = [
     ("fit", include_str!("../configs/fit.toml")),
     ("align", include_str!("../configs/align.toml")),
     ("tissue", include_str!("../configs/tissue.toml")),
     ("flesh", DEFAULT_TISSUE),
+    ("match", include_str!("../configs/match.toml")),
 ];
 
 /// A user's changes to one of those.
@@ -46,6 +49,24 @@ impl Recipe<'_> {
 
     pub fn for_align(&self) -> Result<Vec<LossSpec>> {
         self.losses(RECIPES[1].1)
+    }
+
+    /// `text` goes over the file. A solve's configuration serves too, though nothing is tracked.
+    pub fn for_match(&self, text: Option<&str>) -> Result<Settings> {
+        let load = || {
+            let mut layers = Layers::load(&format!("[tracking]\n{}", RECIPES[4].1), self.file)?;
+            text.iter().try_for_each(|text| layers.overlay(&Node::parse(text, "the configuration")?))?;
+            let layers = layers.with(&Assignment::flags(self.sets), self.registry)?;
+            let (solver, losses) = (layers.section("solver"), layers.losses(self.registry)?);
+            solver.allow(&["iterations", "most_misfit_mm"])?;
+            if !losses.iter().any(|loss| loss.follows_the_face(false, false)) {
+                return Err(Error::new("no loss looks at the face, so the character would not move")
+                    .at(self.file.map_or("--set".into(), Path::to_string_lossy))
+                    .remedy("a file's [[loss]] tables replace the default's; add one with type = \"tracked_point\""));
+            }
+            Ok(Settings { losses, iterations: solver.require("iterations")?.whole_within(1, 1000)? })
+        };
+        load().map_err(|error: Error| error.of_kind(ErrorKind::Config))
     }
 
     pub fn tissue(&self) -> Result<Material> {

@@ -30,12 +30,19 @@ pub struct RigFile {
 impl RigFile {
     /// `millimetres`, in one of the file's units, overrides what the file and its TOML say.
     pub fn open(given: &Path, atlas: &Atlas, millimetres: Option<f64>) -> Result<Self> {
+        let file = Self::character(given, atlas, millimetres)?;
+        file.puppet.check_moves().map_err(|error| error.at(file.path.display()).of_kind(ErrorKind::Rig))?;
+        Ok(file)
+    }
+
+    /// The same, though it may have only joints that nothing declares.
+    pub fn character(given: &Path, atlas: &Atlas, millimetres: Option<f64>) -> Result<Self> {
         let file = MeshFile::open(given, millimetres);
         file.and_then(|file| Self::new(file, atlas)).map_err(|error| error.of_kind(ErrorKind::Rig))
     }
 
     fn new(MeshFile { path, declared_in, declared, scene, original, .. }: MeshFile, atlas: &Atlas) -> Result<Self> {
-        let puppet = Puppet::new(scene, &declared, atlas).map_err(|error| error.at(path.display()))?;
+        let puppet = Puppet::character(scene, &declared, atlas).map_err(|error| error.at(path.display()))?;
         Ok(Self { anatomy: Anatomy::new(&puppet.rig, atlas), path, declared_in, puppet, original })
     }
 

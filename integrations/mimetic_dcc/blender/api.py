@@ -9,6 +9,7 @@ import bpy  # type: ignore[import-not-found]
 from .. import curves
 from ..curves import Take
 from ..examples import controls_or_saved, save
+from ..keys import scaled
 from ..matching import Node
 from ..report import Refusal, Report
 from . import channels, joints, layer
@@ -55,11 +56,7 @@ def import_curves(
 
     plan = Plan(take, matches, y_up)
     for block in dict.fromkeys([*earlier, *(channel.block for channel in plan.keys)]):
-        timed = {
-            channel: [(frame * stretch, value) for frame, value in keys]
-            for channel, keys in plan.keys.items()
-            if channel.block == block
-        }
+        timed = {channel: scaled(keys, time=stretch) for channel, keys in plan.keys.items() if channel.block == block}
         spared = {channel for channel in plan.spared if channel.block == block}
         plan.report.notes += layer.write(block, timed, spared, take.name, first, length)
     scene = bpy.context.scene

@@ -8,7 +8,7 @@ from typing import Any, Sequence
 import bpy  # type: ignore[import-not-found]
 from mathutils import Euler, Quaternion, Vector  # type: ignore[import-not-found]
 
-from ..curves import Keys
+from ..keys import Keys
 from . import bone_axes
 from .bone_axes import REST, Y_UP_TO_Z_UP
 from .channels import channel, has_euler, is_bone, rotation_name

@@ -10,13 +10,14 @@ from typing import Any
 
 import bpy  # type: ignore[import-not-found]
 
-from ..curves import Keys, thinned
+from ..keys import Keys, is_spline, thinned
 from ..report import Refusal
 
 NAME = "Mimetic"
 # A property of our actions. It marks them whatever they are renamed to.
 STATE = "mimetic"
-LINEAR = 1
+# Blender's numbers for two kinds of interpolation.
+LINEAR, BEZIER = 1, 2
 # A curve of so many keys, all linear, was imported or baked, and not set by hand.
 BAKED_KEYS = 12
 
@@ -271,9 +272,22 @@ def _fill(fcurves: Any, curves: dict[Channel, Keys], spared: set[tuple[str, int]
         path, index = channel.address
         fcurve, keys = fcurves.new(path, index=index), thinned(keys)
         fcurve.keyframe_points.add(len(keys))
-        fcurve.keyframe_points.foreach_set("co", [number for key in keys for number in key])
-        fcurve.keyframe_points.foreach_set("interpolation", [LINEAR] * len(keys))
+        fcurve.keyframe_points.foreach_set("co", [number for key in keys for number in key[:2]])
+        fcurve.keyframe_points.foreach_set("interpolation", [BEZIER if is_spline(keys) else LINEAR] * len(keys))
+        if is_spline(keys):
+            _set_handles(fcurve.keyframe_points, keys)
         fcurve.update()
+
+
+def _set_handles(points: Any, keys: Keys) -> None:
+    """A handle that reaches a third of the way to the next key makes Blender's curve the file's."""
+    frames = [keys[0][0] - 1, *(key[0] for key in keys), keys[-1][0] + 1]
+    for side, slope, neighbours in (("left", 2, frames), ("right", 3, frames[2:])):
+        reaches = [(other - key[0]) / 3 for key, other in zip(keys, neighbours)]
+        places = [(key[0] + reach, key[1] + reach * key[slope]) for key, reach in zip(keys, reaches)]
+        for point in points:
+            setattr(point, f"handle_{side}_type", "FREE")
+        points.foreach_set(f"handle_{side}", [number for place in places for number in place])
 
 
 def _hidden(block: Any, addresses: set[tuple[str, int]]) -> list[str]:

@@ -6,7 +6,8 @@ import math
 from typing import Any
 
 from .. import curves
-from ..curves import Curve, Keys, Take
+from ..curves import Curve, Take
+from ..keys import Keys, scaled
 from ..matching import Matches, Node
 from ..report import Report
 from . import bone_axes, channels, joints
@@ -26,7 +27,7 @@ class Plan:
         for node, shape, keys in matches.shapes:
             channel = channels.shape_channel(node.handle, shape)
             if self._add(f"{node.label}.{shape}", channel, keys, channel.obstacle()):
-                self._widen(f"{node.label}.{shape}", channel.holder, [value for _, value in keys])
+                self._widen(f"{node.label}.{shape}", channel.holder, [key[1] for key in keys])
         turned: dict[Node, dict[int, Curve]] = {}
         for (node, attribute), curve in matches.attributes.items():
             item, label = node.handle, f"{node.label}.{attribute}"
@@ -40,7 +41,7 @@ class Plan:
                 continue
             channel = channels.channel(item, "rotation_euler" if part == "rotation" else part, axis)
             unit = channels.shown_unit(part)
-            keys = [(frame, value * unit) for frame, value in curve.keys]
+            keys = scaled(curve.keys, gain=unit)
             self._add(label, channel, keys, channels.obstacle(item, part, axis))
         for node, axes in turned.items():
             self._add_axes(node, "rotation", axes, joint=False)

@@ -9,8 +9,9 @@ from typing import Any, Iterator, Sequence
 from maya import cmds  # type: ignore[import-not-found]
 
 from .. import curves
-from ..curves import Keys, Take
+from ..curves import Take
 from ..examples import controls_or_saved, save
+from ..keys import Keys, scaled
 from ..matching import Character, Matches, Node
 from ..report import Refusal, Report
 from . import channels, layer
@@ -40,9 +41,9 @@ def import_curves(
     for plug, (keys, rest) in _plan(take, matches).items():
         obstacle = layer.obstacle(plug)
         if not obstacle:
-            timed[plug] = [(first + frame * fps / take.fps, value) for frame, value in keys], rest
+            timed[plug] = scaled(keys, time=fps / take.fps, start=first), rest
             report.keyed.append(plug)
-        elif any(abs(value - rest) > 1e-6 for _, value in keys) or _named(plug, matches):
+        elif any(abs(value - rest) > 1e-6 for _, value, *_ in keys) or _named(plug, matches):
             report.skipped[plug] = obstacle
     stale = [plug for plug in earlier if plug not in timed and not layer.obstacle(plug)]
     spaces = sorted({_space(plug) for plug in [*timed, *stale]})

@@ -7,7 +7,8 @@ from typing import Sequence
 
 from maya import cmds  # type: ignore[import-not-found]
 
-from ..curves import JOINT_CHANNELS, Keys
+from ..curves import JOINT_CHANNELS
+from ..keys import Keys
 from ..matching import Character, Mesh, Node
 from ..names import bare, within
 from ..report import Refusal

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import math
 from typing import Any
 
 from maya import cmds  # type: ignore[import-not-found]
 
-from ..curves import Keys, thinned
+from ..keys import Keys, is_spline, scaled, thinned
 from ..report import Refusal
 
 NAME = "Mimetic"
@@ -117,14 +118,21 @@ def _key(layer: str, plug: str, keys: Keys, beneath: float) -> None:
     for curve in cmds.animLayer(layer, query=True, findCurveForPlug=plug) or []:
         cmds.cutKey(curve, clear=True)
     multiplied = plug.rpartition(".")[2] in SCALES
-    for time, value in thinned(keys):
+    keys = thinned(scaled(keys, gain=1 / (beneath or 1)) if multiplied else scaled(keys, offset=-beneath))
+    for time, value, *_ in keys:
         cmds.setKeyframe(
             plug,
             animLayer=layer,
             time=time,
-            value=value / (beneath or 1) if multiplied else value - beneath,
+            value=value,
             noResolve=True,
             inTangentType="linear",
             outTangentType="linear",
             minimizeRotation=False,
         )
+    if is_spline(keys):
+        (curve,) = cmds.animLayer(layer, query=True, findCurveForPlug=plug)
+        for index, key in enumerate(keys):
+            before, after = (math.degrees(math.atan(slope)) for slope in key[2:])
+            cmds.keyTangent(curve, edit=True, index=(index, index), lock=False)
+            cmds.keyTangent(curve, edit=True, index=(index, index), inAngle=before, outAngle=after)

@@ -50,7 +50,7 @@ pub fn learn_identities(
     let heads = read_heads(&files, &first.scene, &files[0].display().to_string())?;
     let (model, kept) =
         rigging::learn_identities(&first.scene.mesh, heads, variance).map_err(|error| error.at(given[0].display()))?;
-    Ok((files.len(), kept, output.write_mesh(&model, "", &first.scene, None)?))
+    Ok((files.len(), kept, output.write_mesh(&model, None, &first.scene, None)?))
 }
 
 /// Writes new faces into a folder, and gives their files.

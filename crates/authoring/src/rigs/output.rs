@@ -12,8 +12,6 @@ use mimetic_shoot::sidecar;
 pub struct Output<'a> {
     pub path: &'a Path,
     pub gate: &'a Gate,
-    /// Whether UV seams may split vertices.
-    pub splits_seams: bool,
 }
 
 impl Output<'_> {
@@ -26,35 +24,45 @@ impl Output<'_> {
         self.gate.clone().reading(inputs).check([self.path])
     }
 
-    /// `like` gives the meshes, UVs and materials. Gives what the user should know.
+    /// `like` gives the meshes, UVs, materials and skeleton. Gives what the user should know.
     pub(super) fn write_mesh(
         &self,
         mesh: &MorphMesh,
-        declared: &str,
+        declared: Option<(&Rig, &Atlas)>,
         like: &Scene,
         original: Option<&Document>,
     ) -> Result<Vec<String>> {
-        let scene = Scene { mesh: mesh.clone(), ..like.clone() };
+        // A skeleton would no longer lie where it belongs in a mesh of another form.
+        let is_unmoved = mesh.vertices == like.mesh.vertices;
+        let scene = Scene {
+            mesh: mesh.clone(),
+            joints: if is_unmoved { like.joints.clone() } else { Vec::new() },
+            ..like.clone()
+        };
         if text::extension(self.path) == "obj" {
             self.gate.write(self.path, |out| obj::write(out, &scene))?;
             return Ok(Vec::from_iter(
                 (!mesh.shapes.is_empty()).then(|| ".obj holds the neutral alone; .glb keeps the shapes".to_owned()),
             ));
         }
-        let made = Document::of_rig(&scene, declared, original, self.splits_seams)
-            .and_then(|(document, lost)| Ok((document.into_glb()?, lost)));
-        let (bytes, lost_uvs) = made.map_err(|error| error.at(self.path.display()))?;
+        let made = match original.filter(|_| is_unmoved) {
+            Some(original) => {
+                original.reshaped(&scene).map(|document| (document, Vec::from_iter(0..mesh.vertices.len() as u32)))
+            }
+            None => Document::of_rig(&scene, original),
+        };
+        let (document, places) = made.map_err(|error| error.at(self.path.display()))?;
+        let declared = declared.map_or(String::new(), |(rig, atlas)| {
+            let mut rig = rig.clone();
+            rig.reading.landmarks.iter_mut().for_each(|vertex| *vertex = places[*vertex as usize]);
+            Declared::text_for(&rig, atlas)
+        });
+        let bytes = document.declaring(&declared).into_glb().map_err(|error| error.at(self.path.display()))?;
         self.gate.write(self.path, |out| out.write_all(&bytes))?;
         let toml = sidecar(self.path);
         let notes = [
-            lost_uvs.then(|| {
-                "the UVs are left out, since glTF would split the vertices on their seams; --split-seams keeps them"
-                    .to_owned()
-            }),
-            like.joints
-                .iter()
-                .any(|joint| joint.weights.iter().any(|(_, weight)| *weight < 0.999))
-                .then(|| "the skeleton is left out; the shapes fit the original mesh".to_owned()),
+            (like.has_skeleton() && !is_unmoved)
+                .then(|| "the skeleton is left out, since the mesh has another form".to_owned()),
             toml.exists().then(|| format!("{} was there already, and will be read with this rig", toml.display())),
         ];
         Ok(notes.into_iter().flatten().collect())
@@ -69,7 +77,7 @@ impl Output<'_> {
     ) -> Result<Vec<String>> {
         let still: Vec<&str> =
             rig.primaries().filter(|(_, shape)| shape.peak() < 0.05).map(|(_, shape)| shape.name.as_str()).collect();
-        let notes = self.write_mesh(&rig.mesh, &Declared::text_for(rig, atlas), like, original)?;
+        let notes = self.write_mesh(&rig.mesh, Some((rig, atlas)), like, original)?;
         Ok(notes
             .into_iter()
             .chain((!still.is_empty()).then(|| format!("these shapes move nothing on this head: {}", still.join(", "))))
@@ -78,7 +86,5 @@ impl Output<'_> {
 }
 
 pub fn write_neutral(path: &Path, mesh: &MorphMesh) -> Result<()> {
-    Output { path, gate: &Gate::default(), splits_seams: false }
-        .write_mesh(mesh, "", &mesh.clone().into(), None)
-        .map(drop)
+    Output { path, gate: &Gate::default() }.write_mesh(mesh, None, &mesh.clone().into(), None).map(drop)
 }

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use mimetic_core::{Error, MorphMesh, Result, Vec3, text};
+use mimetic_core::{Clock, Control, Curve, Curves, Error, MorphMesh, Rate, Result, Vec3, text};
 use mimetic_files::Gate;
 use mimetic_formats::landmarks;
+use mimetic_retarget::Fit;
 use mimetic_review::{Canvas, Plate, Tracing, colour, contact_sheet};
-use mimetic_rig::{Atlas, Cluster};
+use mimetic_rig::{Atlas, Cluster, Muscle, Puppet};
 use mimetic_rigging::{Head, place_muscles};
 use mimetic_shoot::{MeshFile, RigFile};
 
@@ -30,8 +31,21 @@ fn shade(index: usize) -> [u8; 3] {
     colour(index).map(|byte| (f32::from(byte) * (1.0 - share) + towards * share) as u8)
 }
 
-pub fn draw_shapes(file: &RigFile, path: &Path, gate: &Gate) -> Result<()> {
-    save_picture(gate, path, || contact_sheet(&file.puppet.rig, &file.anatomy))
+/// Each control as a `fit` took it, or else each muscle as it is named.
+pub fn draw_shapes(file: &RigFile, fit: Option<&Fit>, path: &Path, gate: &Gate) -> Result<()> {
+    let (puppet, framing) = (&file.puppet, fit.and_then(Fit::framing));
+    let named = |muscle: &Muscle| (muscle.source.clone(), muscle.name.clone(), muscle.settings());
+    let controls = fit.map_or_else(|| puppet.rig.muscles().iter().map(named).collect(), |fit| fit.controls(puppet));
+    let (frames, mut labels, mut poses, mut curves) = (controls.len(), Vec::new(), Vec::new(), Vec::new());
+    for (at, (name, taken_for, controls)) in controls.into_iter().enumerate() {
+        labels.push([name, taken_for]);
+        poses.push(Muscle { controls, ..Muscle::default() });
+        curves.push(Curve::new("", Control::Shape, (0..frames).map(|frame| f64::from(frame == at)).collect()));
+    }
+    let clock = Clock::new(Rate::from_fps(1.0)?, Default::default());
+    let playback = puppet.playback(&Curves { clock, frames, curves: Puppet::controls(&poses, &curves) }, None)?;
+    let anatomy = framing.as_ref().unwrap_or(&file.anatomy);
+    save_picture(gate, path, || contact_sheet(&puppet.rig.mesh, anatomy, &labels, |at| playback.posed(at)))
 }
 
 pub fn draw_muscles(mesh: &MorphMesh, head: &Head, atlas: &Atlas, path: &Path, gate: &Gate) -> Result<()> {
@@ -74,7 +88,7 @@ pub fn write_landmarks(
 ) -> Result<()> {
     let mesh = &file.scene.mesh;
     if let Some(path) = output {
-        Output { path, gate, splits_seams: false }.check(&["txt", "csv"], &file.files().collect::<Vec<_>>())?;
+        Output { path, gate }.check(&["txt", "csv"], &file.files().collect::<Vec<_>>())?;
         gate.write(path, |out| out.write_all(landmarks::to_text(&head.landmark_vertices(), path).as_bytes()))?;
     }
     let plate =

@@ -21,7 +21,7 @@ fn portray(takes: &[Brief], config: &Config, atlas: &Atlas, progress: Watcher) -
 pub fn make_rig(takes: &[Brief], config: &Config, atlas: &Atlas, progress: Watcher) -> Result<Vec<u8>> {
     let Portrayal { rig, scene } = portray(takes, config, atlas, progress)?;
     let declared = Declared::text_for(&rig, atlas);
-    Document::of_rig(&Scene { mesh: rig.mesh, ..scene }, &declared, None, false)?.0.into_glb()
+    Document::of_rig(&Scene { mesh: rig.mesh, ..scene }, None)?.0.declaring(&declared).into_glb()
 }
 
 /// From one take or video, with the face at rest in `frame` if that is given.

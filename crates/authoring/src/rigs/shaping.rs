@@ -149,7 +149,7 @@ pub fn align(
     );
     let aligned = aligned.map_err(|error| error.at(target.path.display()))?;
     mesh.scene.space = target.scene.space;
-    let notes = output.write_mesh(&aligned.mesh, "", &mesh.scene, mesh.original.as_ref())?;
+    let notes = output.write_mesh(&aligned.mesh, None, &mesh.scene, mesh.original.as_ref())?;
     Ok((aligned, notes))
 }
 
@@ -180,7 +180,7 @@ pub fn compress(
         })?;
         Output { path, ..output }.write_mesh(
             &with(compressed.components.clone()),
-            "",
+            None,
             scene,
             file.original.as_ref(),
         )?;

@@ -29,7 +29,7 @@ pub fn run(folder: &Path, gate: &Gate, registry: &Registry) -> Outcome {
         let atlas = load_atlas(None)?;
         let person = Person::new(&built_in_head(&atlas)?, &atlas, PERSON)?;
         show("Making up a person on the built-in head, and transferring the muscles to a character.");
-        Output { path: &rig, gate, splits_seams: false }.write_rig(&person.rig, &atlas, &person.scene, None)?;
+        Output { path: &rig, gate }.write_rig(&person.rig, &atlas, &person.scene, None)?;
         write_neutral(&elf, &character_head())?;
         let destination = Destination { output: character.clone(), ..Destination::default() };
         super::rig::transfer(
@@ -82,18 +82,24 @@ pub fn run(folder: &Path, gate: &Gate, registry: &Registry) -> Outcome {
     )?;
     solve(vec![format!("loss.prior.file={}", prior.display()), "loss.prior.weight=0.002".to_owned()])?;
     show("Playing the performance on the character.");
-    super::review::run(&Review {
-        results: vec![result.clone()],
-        footage: None,
-        drive: Drive { character: Some(character.clone()), ..Drive::default() },
-    })?;
+    super::review::run(
+        &Review {
+            results: vec![result.clone()],
+            footage: None,
+            drive: Drive { character: Some(character.clone()), ..Drive::default() },
+        },
+        registry,
+    )?;
     show("The animated character, for Blender or any glTF viewer:");
-    super::export::run(&Export {
-        inputs: vec![result.clone()],
-        output: animated,
-        drive: Drive { character: Some(character), ..Drive::default() },
-        ..Export::default()
-    })?;
+    super::export::run(
+        &Export {
+            inputs: vec![result.clone()],
+            output: animated,
+            drive: Drive { character: Some(character), ..Drive::default() },
+            ..Export::default()
+        },
+        registry,
+    )?;
     show(format_args!("Reports: {} and {}", out.join("video").join(REPORT).display(), result.join(REPORT).display()));
     Ok(())
 }
@@ -117,5 +123,5 @@ fn any_video(room: Room, video: &Path, out: &Path, registry: &Registry) -> Outco
         "From one camera, the active curves are {:.3} from the known ones.",
         error.map_err(Failure::Take)?
     ));
-    super::review::run(&Review { results: vec![result], footage: None, drive: Drive::default() })
+    super::review::run(&Review { results: vec![result], footage: None, drive: Drive::default() }, registry)
 }

@@ -1,5 +1,5 @@
 use mimetic_api::tools::{ExportPlan, Fault, Ran, failed_takes};
-use mimetic_api::{Error, Names, Space};
+use mimetic_api::{Config, Error, Keys, MatchBy, Names, Registry, Space};
 use serde_json::json;
 
 use crate::arguments::{self, Drive, Export};
@@ -7,9 +7,20 @@ use crate::console::{Voice, described, note, progress_bar};
 use crate::failure::{Failure, Outcome};
 
 impl Drive {
-    pub fn export(&self) -> mimetic_api::Export<'static> {
+    pub fn export(&self, registry: &Registry) -> mimetic_api::Export<'static> {
         mimetic_api::Export {
             character: self.character.clone(),
+            match_by: self.match_by.map(|by| match by {
+                arguments::MatchBy::Performance => MatchBy::Performance,
+                arguments::MatchBy::Names => MatchBy::Names,
+            }),
+            config: Config {
+                file: self.config.clone(),
+                toml: None,
+                sets: self.sets.clone(),
+                registry: registry.clone(),
+            },
+            still_head: self.still_head,
             unit_mm: self.units,
             map: self.map.clone(),
             edits: self.edits.clone(),
@@ -21,13 +32,14 @@ impl Drive {
     }
 }
 
-fn options(arguments: &Export) -> mimetic_api::Export<'static> {
+fn options(arguments: &Export, registry: &Registry) -> mimetic_api::Export<'static> {
     mimetic_api::Export {
         formats: arguments.format.iter().map(|format| format.ending().to_owned()).collect(),
         names: arguments.names.map(|names| match names {
             arguments::Names::Muscles => Names::Muscles,
             arguments::Names::Source => Names::Source,
             arguments::Names::Arkit => Names::Arkit,
+            arguments::Names::Metahuman => Names::Metahuman,
         }),
         space: arguments.space.map(|space| match space {
             arguments::Space::Head => Space::Head,
@@ -37,6 +49,11 @@ fn options(arguments: &Export) -> mimetic_api::Export<'static> {
         selection: arguments.select.selection(),
         start_frame: arguments.select.start_frame,
         reduce: arguments.reduce,
+        keys: arguments.keys.map(|keys| match keys {
+            arguments::Keys::Spline => Keys::Spline,
+            arguments::Keys::Linear => Keys::Linear,
+        }),
+        skip_still: arguments.skip_still,
         head_pose: arguments.head_pose,
         correctives: arguments.correctives,
         strain: arguments.strain,
@@ -56,13 +73,14 @@ fn options(arguments: &Export) -> mimetic_api::Export<'static> {
         source_rate: arguments.source_fps,
         percent: arguments.percent,
         force: arguments.force,
-        ..arguments.drive.export()
+        ..arguments.drive.export(registry)
     }
 }
 
-pub fn run(arguments: &Export) -> Outcome {
+pub fn run(arguments: &Export, registry: &Registry) -> Outcome {
     let (voice, takes) = (arguments.voice, mimetic_api::Export::find(&arguments.inputs).map_err(Failure::Take)?);
-    let plan = options(arguments).plan(&takes, &arguments.inputs, &arguments.output).map_err(Failure::Usage)?;
+    let plan =
+        options(arguments, registry).plan(&takes, &arguments.inputs, &arguments.output).map_err(Failure::Usage)?;
     let (ExportPlan { exporters, jobs, failures, findings, .. }, mut names) = (&plan, plan.names.clone());
 
     let (bar, count, mut said) = (progress_bar("exporting", jobs.len()), jobs.len() + failures.len(), Vec::new());

@@ -1,8 +1,8 @@
-use mimetic_api::Result;
 use mimetic_api::tools::{
-    Atlas, Edit, Factor, FileSpace, Gate, Kind, Muscle, Puppet, RigFile, Role, Vec3, check_pictures, draw_muscles,
-    draw_shapes, load_atlas,
+    Anatomy, Atlas, CharacterFit, Edit, Factor, FileSpace, Gate, Kind, Muscle, Puppet, RigFile, Role, Vec3,
+    built_in_head, check_pictures, draw_muscles, draw_shapes, fitted, load_atlas,
 };
+use mimetic_api::{ErrorKind, Result};
 use serde_json::{Value, json};
 
 use crate::console::{note, show, show_table};
@@ -10,16 +10,29 @@ use crate::rig_arguments::Inspect;
 
 pub fn run(arguments: &Inspect, gate: &Gate) -> Result<()> {
     let atlas = load_atlas(arguments.reading.atlas.as_deref())?;
-    let file = RigFile::open(&arguments.rig, &atlas, arguments.reading.units)?;
+    let file = RigFile::character(&arguments.rig, &atlas, arguments.reading.units)?;
     let starter = arguments.starter.as_ref().map(|output| file.starter(output.as_deref(), &atlas)).transpose()?;
     let (muscles, sheet) = (arguments.muscle_picture.as_deref(), arguments.sheet.as_deref());
     check_pictures(gate, &[muscles, sheet], &[starter.as_ref().map(|(path, _)| path.as_path())])?;
+    let puppet = &file.puppet;
+    let is_in_doubt = puppet.rig.muscles().iter().any(|muscle| muscle.anatomy.is_none()) || puppet.scene.has_skeleton();
+    let fit = (is_in_doubt || sheet.is_some()).then(|| fitted(&built_in_head(&atlas)?.rig, puppet, &atlas));
+    let obstacle =
+        fit.as_ref().and_then(|fit| fit.as_ref().map_or_else(|error| Some(error.cause()), |fit| fit.obstacle()));
+    let fit = fit.iter().flatten().find(|_| obstacle.is_none() || puppet.scene.avatar.is_some()).map(|fit| &**fit);
+    if fit.is_none() {
+        puppet.check_moves().map_err(|error| error.at(file.path.display()).of_kind(ErrorKind::Rig))?;
+    }
     if let Some(path) = muscles {
         draw_muscles(&file.puppet.rig.mesh, &file.head(arguments.marked.file(), "--landmarks")?, &atlas, path, gate)?;
     }
-    sheet.map_or(Ok(()), |path| draw_shapes(&file, path, gate))?;
+    sheet.map_or(Ok(()), |path| draw_shapes(&file, fit, path, gate))?;
     starter.iter().try_for_each(|(path, text)| Edit::begin_new(path)?.save(text))?;
-    match describe(&file, &atlas) {
+    let mut found =
+        describe(&file, fit.and_then(CharacterFit::framing).filter(|_| puppet.rig.muscles().is_empty()), &atlas);
+    found["taken_for"] = fit.map_or(Vec::new(), |fit| taken_for(puppet, fit)).into();
+    found["unmatched_because"] = obstacle.into();
+    match found {
         found if arguments.json => show(format_args!("{found:#}")),
         found => tabulate(&file, &found),
     }
@@ -28,6 +41,16 @@ pub fn run(arguments: &Inspect, gate: &Gate) -> Result<()> {
         note(format_args!("Wrote {}. Check its suggestions; it can be given wherever a rig can.", path.display()));
     }
     Ok(())
+}
+
+/// What each control was found to do, when the built-in head was matched on it.
+fn taken_for(puppet: &Puppet, fit: &CharacterFit) -> Vec<Value> {
+    let controls = fit.controls(puppet).into_iter().map(|(name, what, _)| (name, what));
+    let turning = fit
+        .turning_joints()
+        .into_iter()
+        .map(|(joint, part)| (puppet.scene.joints[joint].name.clone(), format!("turns {part}")));
+    controls.chain(turning).map(|(name, what)| json!({"control": name, "taken_for": what})).collect()
 }
 
 fn warnings(puppet: &Puppet) -> Vec<String> {
@@ -43,6 +66,9 @@ fn tabulate(file: &RigFile, found: &Value) {
         "The face is {} mm wide and {} mm high; forward is {} and up is {}.",
         face["width_mm"], face["height_mm"], face["forward"], face["up"]
     ));
+    if let Some(cause) = found["unmatched_because"].as_str() {
+        show(format_args!("As a character, it goes by names alone: {cause}."));
+    }
     let tables = [
         (
             "muscles",
@@ -61,6 +87,7 @@ fn tabulate(file: &RigFile, found: &Value) {
             ][..],
         ),
         ("controls", &["muscle", "control", "at"]),
+        ("taken_for", &["control", "taken_for"]),
         ("left_out", &["source"]),
         ("in_betweens", &["source", "muscle", "at"]),
         ("correctives", &["source", "muscles", "at"]),
@@ -86,7 +113,8 @@ fn cell(value: &Value) -> String {
     }
 }
 
-fn describe(RigFile { puppet, anatomy, .. }: &RigFile, atlas: &Atlas) -> Value {
+fn describe(RigFile { puppet, anatomy, .. }: &RigFile, framing: Option<Anatomy>, atlas: &Atlas) -> Value {
+    let anatomy = framing.as_ref().unwrap_or(anatomy);
     let (rig, space) = (&puppet.rig, puppet.scene.space);
     let unit = FileSpace::UNITS.iter().find(|(_, size)| (size / space.millimetres - 1.0).abs() < 1e-6);
     let controls = rig.muscles().iter().flat_map(|muscle| {

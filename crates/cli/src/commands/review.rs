@@ -1,11 +1,11 @@
 use mimetic_api::tools::{ExportOptions, Exporters, Fault, isolated, refresh_index, review, session_options};
-use mimetic_api::{Error, Export};
+use mimetic_api::{Error, Export, Registry};
 
 use crate::arguments::Review;
 use crate::console::{Voice, note, progress_bar, show};
 use crate::failure::{Failure, Outcome};
 
-pub fn run(Review { results, footage, drive }: &Review) -> Outcome {
+pub fn run(Review { results, footage, drive }: &Review, registry: &Registry) -> Outcome {
     if drive.map.is_some() && drive.character.is_none() && !drive.session {
         return Err(Failure::Usage(Error::new("a map shows only on a character").remedy("add --character RIG")));
     }
@@ -14,7 +14,7 @@ pub fn run(Review { results, footage, drive }: &Review) -> Outcome {
     for (index, (name, folder)) in takes.iter().enumerate() {
         let base =
             if drive.session { session_options(folder, footage.as_deref()) } else { Ok(ExportOptions::default()) };
-        let exporter = base.map(|base| exporters.add(drive.export().over(base)));
+        let exporter = base.map(|base| exporters.add(drive.export(registry).over(base)));
         let exporter =
             exporter.map_or_else(|error| Ok(Err(Fault::Take(error))), |added| added.map(Ok)).map_err(Failure::Usage)?;
         let bar = progress_bar(format_args!("[{}/{}] {name}", index + 1, takes.len()), 1);

@@ -9,7 +9,6 @@ use super::Writer;
 use crate::deliver::{Delivery, Style};
 use crate::drive::Driven;
 use crate::exporter::Exporter;
-use crate::options::Names;
 use crate::performance::Performance;
 
 pub struct Anim;
@@ -51,11 +50,7 @@ impl Writer for Anim {
     }
 
     fn prepare(&self, exporter: &Exporter, performance: &Performance, driven: &Driven) -> Result<()> {
-        let own = match exporter.options.names {
-            Names::Muscles => &driven.activations[..],
-            Names::Source => &driven.controls,
-            Names::Arkit => &[],
-        };
+        let (own, _) = driven.named(exporter.options.names, performance.activations.frames);
         let mut joints = own.iter().chain(&performance.others).filter_map(moved_joint);
         joints.try_for_each(|(joint, _)| rest_of(exporter, joint).map(drop))
     }

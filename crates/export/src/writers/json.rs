@@ -7,7 +7,6 @@ use mimetic_formats::{anim, json};
 
 use super::Writer;
 use crate::deliver::{Delivery, Style};
-use crate::options::Names;
 
 pub struct Json;
 
@@ -15,7 +14,7 @@ pub struct Json;
 fn in_betweens(delivery: &Delivery, curves: &[Curve]) -> Result<Vec<json::Sculpt>> {
     let has_rig = delivery.exporter.character.is_some() || delivery.performance.solved.is_some();
     let options = &delivery.exporter.options;
-    if !(options.correctives || (has_rig && options.names != Names::Arkit)) {
+    if !(options.correctives || (has_rig && !options.names.are_foreign())) {
         return Ok(Vec::new());
     }
     let (puppet, _) = delivery.puppet()?;

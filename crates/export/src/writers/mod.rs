@@ -9,6 +9,7 @@ mod pc2;
 mod tracks;
 mod trc;
 mod usda;
+mod vrma;
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +22,7 @@ use crate::options::{ExportOptions, Space};
 use crate::performance::Performance;
 
 static WRITERS: &[&dyn Writer] =
-    &[&csv::Csv, &json::Json, &anim::Anim, &usda::Usda, &fbx::Fbx, &glb::Glb, &pc2::Pc2, &trc::Trc];
+    &[&csv::Csv, &json::Json, &anim::Anim, &usda::Usda, &fbx::Fbx, &glb::Glb, &vrma::Vrma, &pc2::Pc2, &trc::Trc];
 
 /// What a format cannot do, in words that follow its ending, and the remedy.
 type Refusal = (&'static str, &'static str);

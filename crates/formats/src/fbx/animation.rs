@@ -10,34 +10,47 @@ use crate::Export;
 use crate::keys::keys;
 
 const LINEAR: i32 = 24836;
+/// Cubic, with tangents that are the user's and broken.
+const CUBIC: i32 = 0x8 | 0x400 | 0x800;
 const STEPPED: i32 = 2;
 /// Both tangents' default weights, packed into a float.
 const TANGENT_WEIGHTS: u32 = 218_434_821;
 
-/// One component of a property, such as `d|X`, with its keyed frames and their values.
-type Keyed = (String, Vec<usize>, Vec<f64>);
+/// One component of a property, such as `d|X`, with its keyed frames, their values, and any slopes for a second.
+type Keyed = (String, Vec<usize>, Vec<f64>, Option<Vec<[f64; 2]>>);
 
 impl File<'_> {
     fn keyed(&self, component: &str, values: &[f64], scale: f64) -> Keyed {
-        let frames = keys(&[values], self.export.tolerance);
+        let (frames, slopes) = self.export.keys(values);
         let values = frames.iter().map(|&frame| values[frame] * scale).collect();
-        (format!("d|{component}"), frames, values)
+        let each_second = |pair: [f64; 2]| pair.map(|slope| slope * scale * self.clock.rate.fps());
+        (format!("d|{component}"), frames, values, slopes.map(|slopes| slopes.into_iter().map(each_second).collect()))
     }
 
     fn animate(&mut self, object: i64, property: &str, components: &[Keyed], interpolation: i32) {
-        let defaults = components.iter().map(|(name, _, values)| Record::numbers(name, "Number", "A", &values[..1]));
+        let defaults = components.iter().map(|(name, _, values, _)| Record::numbers(name, "Number", "A", &values[..1]));
         let node = self.add(["AnimationCurveNode", "AnimCurveNode", ""], property, [record!("Properties70"; defaults)]);
         self.connect(node, self.layer);
         self.connect_to_property(node, object, property);
-        for (name, frames, values) in components {
+        for (name, frames, values, slopes) in components {
+            // Each run of keys has the slope that leaves a key, and the one that arrives at the next.
+            let data =
+                |leaving: f64, arriving: f64| [leaving as f32, arriving as f32, f32::from_bits(TANGENT_WEIGHTS), 0.0];
+            let (flags, data, runs) = match slopes {
+                None => (vec![interpolation], data(0.0, 0.0).to_vec(), vec![frames.len() as i32]),
+                Some(slopes) => {
+                    let of_key = |key: usize| data(slopes[key][1], slopes.get(key + 1).map_or(0.0, |next| next[0]));
+                    (vec![CUBIC; frames.len()], (0..frames.len()).flat_map(of_key).collect(), vec![1; frames.len()])
+                }
+            };
             let fields = [
                 record!("Default", values[0]),
                 record!("KeyVer", 4008),
                 record!("KeyTime", frames.iter().map(|&frame| self.ticks(frame)).collect::<Vec<i64>>()),
                 record!("KeyValueFloat", values.iter().map(|&value| value as f32).collect::<Vec<f32>>()),
-                record!("KeyAttrFlags", vec![interpolation]),
-                record!("KeyAttrDataFloat", vec![0.0, 0.0, f32::from_bits(TANGENT_WEIGHTS), 0.0]),
-                record!("KeyAttrRefCount", vec![frames.len() as i32]),
+                record!("KeyAttrFlags", flags),
+                record!("KeyAttrDataFloat", data),
+                record!("KeyAttrRefCount", runs),
             ];
             let curve = self.add(["AnimationCurve", "AnimCurve", ""], "", fields);
             self.connect_to_property(curve, node, name);
@@ -120,12 +133,12 @@ pub fn write_curves(out: &mut dyn Write, curves: &Curves, export: Export) -> Res
     let root = file.add_joint("root", File::SCENE, &Pose::identity(), properties);
     // Unreal finds a take's length from its joints' own keys.
     let still = ["X", "Y", "Z"]
-        .map(|axis| (format!("d|{axis}"), keys(&[vec![0.0; frames]], Some(0.0)), vec![0.0; frames.min(2)]));
+        .map(|axis| (format!("d|{axis}"), keys(&[vec![0.0; frames]], Some(0.0)), vec![0.0; frames.min(2)], None));
     file.animate(root, "Lcl Translation", &still, LINEAR);
     curves.curves.iter().for_each(|curve| file.animate_number(root, &curve.name, &curve.values, 1.0));
     for (index, name) in TIMECODE_CURVES.into_iter().enumerate() {
         let values = (0..frames).map(|frame| clock.timecode(frame).fields()[index].into()).collect();
-        file.animate(root, name, &[(format!("d|{name}"), (0..frames).collect(), values)], STEPPED);
+        file.animate(root, name, &[(format!("d|{name}"), (0..frames).collect(), values, None)], STEPPED);
     }
     file.write(out)
 }

@@ -23,7 +23,8 @@ fn matrix(pose: &Pose) -> Vec<f64> {
 /// `correctives` names the shapes whose weights follow from the others'.
 pub fn write_playback(out: &mut dyn Write, playback: &Playback, correctives: &[String], export: Export) -> Result<()> {
     let (scene, skeleton) = (playback.scene, &playback.skeleton);
-    let mut file = File::new(export, playback.clock, playback.frames);
+    // Blender's importer draws straight lines between keys, whatever their tangents.
+    let mut file = File::new(Export { is_spline: false, ..export }, playback.clock, playback.frames);
     let (mut joints, mut bound): (Vec<i64>, Vec<(i64, Pose)>) = Default::default();
     for bone in &skeleton.bones {
         let rest = skeleton.local_rest(bone);
@@ -158,7 +159,10 @@ fn add_shapes(file: &mut File, playback: &Playback, correctives: &[String], part
         );
         file.connect(channel, deformer);
         file.connect(sculpt, channel);
-        file.animate_number(channel, "DeformPercent", &playback.weights_on(part, index), 100.0);
+        let weights = playback.weights_on(part, index);
+        if !file.export.skips_still || weights.iter().any(|weight| 100.0 * weight != at_rest) {
+            file.animate_number(channel, "DeformPercent", &weights, 100.0);
+        }
     }
 }
 

@@ -6,7 +6,8 @@ use super::*;
 use crate::Export;
 
 const NAME: &str = "=笑, \"big\"";
-const EXPORT: Export = Export { name: "take 1", tolerance: Some(1e-4), origin: &[] };
+const EXPORT: Export =
+    Export { name: "take 1", tolerance: Some(1e-4), is_spline: true, skips_still: false, origin: &[] };
 
 fn clock() -> Clock {
     Clock::new("29.97".parse().unwrap(), "01:00:59;28".parse().unwrap())

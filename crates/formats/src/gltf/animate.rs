@@ -2,12 +2,13 @@
 
 use mimetic_core::{Bone, Part, Playback, Pose, Result, Vec3d, rigid};
 use nalgebra::{Matrix3, UnitQuaternion};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Document;
 use super::accessor::Accessors;
 use super::document::FLOAT;
 use super::read::{local_transform, top_nodes, world_transforms};
+use super::track::Tracks;
 use super::write::{node_at, pose_in_metres};
 use crate::Export;
 use crate::keys::keys;
@@ -16,8 +17,7 @@ struct Animator<'a> {
     document: Document,
     playback: &'a Playback<'a>,
     export: Export<'a>,
-    channels: Vec<Value>,
-    samplers: Vec<Value>,
+    tracks: Tracks,
 }
 
 impl Document {
@@ -28,7 +28,7 @@ impl Document {
             || Self::from_scene(scene, &playback.skeleton),
             |file| file.clone().with_exact_bounds()?.with_shapes_of(scene),
         )?;
-        let mut animator = Animator { document, playback, export, channels: Vec::new(), samplers: Vec::new() };
+        let mut animator = Animator { document, playback, export, tracks: Tracks::new(playback.clock) };
         for (index, part) in scene.parts.iter().enumerate() {
             animator.shapes(part.node.filter(|_| original.is_some()).unwrap_or(bones.len() + index), part)?;
         }
@@ -41,17 +41,15 @@ impl Document {
             };
             animator.bone(node, bone)?;
         }
-        let Animator { mut document, channels, samplers, .. } = animator;
+        let Animator { mut document, tracks, .. } = animator;
         // Its shapes may be renamed, so what the rig declared of them no longer holds.
         document.json["extras"].as_object_mut().map(|extras| extras.shift_remove("mimetic"));
-        let extras = json!({"rate": playback.clock.rate.to_string(), "start_timecode": playback.clock.start.to_string(), "origin": export.origin_json()});
-        let animation = json!({"name": export.name, "channels": channels, "samplers": samplers, "extras": extras});
-        document.json["animations"] = if channels.is_empty() { json!([]) } else { json!([animation]) };
+        tracks.finish(&mut document, export);
         Ok(document)
     }
 
     /// A compressed file states the bounds that its positions had before they were rounded.
-    fn with_exact_bounds(mut self) -> Result<Self> {
+    pub(super) fn with_exact_bounds(mut self) -> Result<Self> {
         let root = &self.root()?;
         let accessors = Accessors { root, binary: &self.binary };
         for index in 0..root.accessors.len() {
@@ -81,15 +79,7 @@ impl Document {
 
 impl Animator<'_> {
     fn channel(&mut self, node: usize, path: &str, frames: &[usize], output: usize) -> Result<()> {
-        let clock = self.playback.clock;
-        let times: Vec<f32> =
-            frames.iter().map(|&frame| ((clock.first + frame) as f64 / clock.rate.fps()) as f32).collect();
-        let input = self.document.add(&times, FLOAT, "SCALAR")?;
-        let accessor = &mut self.document.json["accessors"][input];
-        (accessor["min"], accessor["max"]) = (json!([times[0]]), json!([times[times.len() - 1]]));
-        self.channels.push(json!({"sampler": self.samplers.len(), "target": {"node": node, "path": path}}));
-        self.samplers.push(json!({"input": input, "output": output, "interpolation": "LINEAR"}));
-        Ok(())
+        self.tracks.add(&mut self.document, (node, path), frames, output)
     }
 
     fn shapes(&mut self, node: usize, part: &Part) -> Result<()> {

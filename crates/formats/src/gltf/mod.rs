@@ -9,9 +9,13 @@ mod motion;
 mod read;
 mod rig;
 mod targets;
+mod track;
+mod vrm;
+mod vrma;
 mod write;
 
 pub use document::Document;
+pub use vrma::AvatarMotion;
 pub use write::to_glb;
 
 const MILLIMETRES_PER_METRE: f64 = 1000.0;

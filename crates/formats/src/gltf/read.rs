@@ -65,6 +65,7 @@ impl Document {
                 shapes,
             });
         }
+        scene.avatar = self.avatar(&scene);
         checked(scene)
     }
 

@@ -1,6 +1,6 @@
 //! A rig that Mimetic made: plain morph targets, with what their names do not say in `extras`.
 
-use mimetic_core::{Error, Part, Result, Scene, Skeleton};
+use mimetic_core::{Bone, Error, Part, Result, Scene, Skeleton};
 use serde_json::json;
 
 use super::Document;
@@ -8,10 +8,9 @@ use super::document::{list, viewed};
 
 const FORMAT_VERSION: u64 = 1;
 
-/// Parts of one material each, whose vertices are written as they stand. UVs that would split one are dropped.
-fn in_order(scene: &Scene, splits_seams: bool) -> (Scene, bool) {
-    let (mut scene, mut lost_uvs) = (scene.clone(), false);
-    let mut parts = Vec::new();
+/// Splits each part wherever its material changes between two runs of vertices, which spares copies of those.
+fn in_runs(scene: &Scene) -> Scene {
+    let (mut scene, mut parts) = (scene.clone(), Vec::new());
     for part in std::mem::take(&mut scene.parts) {
         let (mut runs, triangles) = (Vec::<Part>::new(), &scene.mesh.triangles);
         // The least vertex of any triangle from each one on.
@@ -34,21 +33,14 @@ fn in_order(scene: &Scene, splits_seams: bool) -> (Scene, bool) {
             most = triangles[triangle].into_iter().fold(most, u32::max);
         }
         runs.push(rest);
-        for run in runs.iter().filter(|run| !splits_seams && !run.triangles.is_empty()) {
-            let (mut uvs, material) = (std::collections::HashMap::new(), scene.paint[run.triangles.start].material);
-            let mut corners = run
-                .triangles
-                .clone()
-                .flat_map(|at| triangles[at].into_iter().zip(scene.paint[at].uvs.unwrap_or_default()));
-            let has_seams = corners.any(|(vertex, uv)| *uvs.entry(vertex).or_insert(uv) != uv);
-            for paint in &mut scene.paint[run.triangles.clone()] {
-                (paint.material, paint.uvs) = (material, paint.uvs.filter(|_| !has_seams));
-            }
-            lost_uvs |= has_seams;
-        }
         parts.extend(runs);
     }
-    for part in &mut parts {
+    Scene { parts, ..scene }
+}
+
+/// Gives each part the shapes that move it.
+fn with_own_shapes(mut scene: Scene) -> Scene {
+    for part in &mut scene.parts {
         // They were another rig's.
         part.rest_weights.clear();
         // The first part has every shape, which keeps their order.
@@ -57,15 +49,48 @@ fn in_order(scene: &Scene, splits_seams: bool) -> (Scene, bool) {
             .filter(|&shape| is_first || !scene.mesh.shapes[shape].within(&part.vertices).is_empty())
             .collect();
     }
-    (Scene { parts, ..scene }, lost_uvs)
+    scene
+}
+
+/// Every bone that carries skin, at rest.
+fn skeleton_of(scene: &Scene) -> Skeleton {
+    let bends = |&joint: &usize| scene.is_bone(joint) && !scene.joints[joint].weights.is_empty();
+    let bones: std::collections::BTreeSet<usize> =
+        (0..scene.joints.len()).filter(bends).flat_map(|joint| scene.lineage(joint)).collect();
+    let named = bones.into_iter().filter(|&joint| !scene.joints[joint].name.is_empty());
+    Skeleton::new(scene, Bone::root(), named.map(|joint| (joint, Default::default())).collect())
 }
 
 impl Document {
-    /// Keeps the scene's vertices in their order, unless `splits_seams`. Also says whether that cost any UVs.
-    /// `original` is the file that the scene came from, whose materials are kept whole.
-    pub fn of_rig(scene: &Scene, declared: &str, original: Option<&Self>, splits_seams: bool) -> Result<(Self, bool)> {
-        let (scene, lost_uvs) = in_order(scene, splits_seams);
-        let mut document = Self::from_scene(&scene, &Skeleton::default())?;
+    /// This very file, with the shapes of `scene` in place of its own. The scene was read from it.
+    pub fn reshaped(&self, scene: &Scene) -> Result<Self> {
+        let (mut document, mut had_shapes) = (self.clone(), false);
+        let mut remove = |owner: &mut serde_json::Value, key: &str| {
+            had_shapes |= owner.as_object_mut().and_then(|fields| fields.shift_remove(key)).is_some();
+        };
+        for mesh in document.json["meshes"].as_array_mut().into_iter().flatten() {
+            remove(mesh, "weights");
+            mesh.get_mut("extras").into_iter().for_each(|extras| remove(extras, "targetNames"));
+            for primitive in mesh["primitives"].as_array_mut().into_iter().flatten() {
+                remove(primitive, "targets");
+                primitive.get_mut("extras").into_iter().for_each(|extras| remove(extras, "targetNames"));
+            }
+        }
+        document.json["nodes"].as_array_mut().into_iter().flatten().for_each(|node| remove(node, "weights"));
+        // Whatever named the old shapes would now name others.
+        if had_shapes {
+            document.json["animations"] = json!([]);
+            for expressions in ["/extensions/VRM/blendShapeMaster", "/extensions/VRMC_vrm/expressions"] {
+                document.json.pointer_mut(expressions).into_iter().for_each(|stale| *stale = json!({}));
+            }
+        }
+        document.with_exact_bounds()?.with_shapes_of(&with_own_shapes(scene.clone()))
+    }
+
+    /// Each mesh keeps its vertices in their order, before any copies that its seams need. Also gives the number in the
+    /// file of each vertex. `original` is the file that the scene came from, whose materials are kept whole.
+    pub fn of_rig(scene: &Scene, original: Option<&Self>) -> Result<(Self, Vec<u32>)> {
+        let (mut document, places) = Self::with_places(&with_own_shapes(in_runs(scene)), &skeleton_of(scene), true)?;
         // A material that samples a second set of UVs would find none.
         if let Some(original) =
             original.filter(|original| !original.json["materials"].to_string().contains("\"texCoord\":1"))
@@ -82,8 +107,16 @@ impl Document {
             }
             document.folder.clone_from(&original.folder);
         }
-        document.json["extras"] = json!({"mimetic": {"format_version": FORMAT_VERSION, "rig": declared}});
-        Ok((document, lost_uvs))
+        Ok((document, places))
+    }
+
+    /// With a rig's TOML inside.
+    pub fn declaring(mut self, declared: &str) -> Self {
+        if !self.json["extras"].is_object() {
+            self.json["extras"] = json!({});
+        }
+        self.json["extras"]["mimetic"] = json!({"format_version": FORMAT_VERSION, "rig": declared});
+        self
     }
 
     /// The TOML that the file holds for itself.

@@ -163,7 +163,7 @@ fn a_nodes_weights_overrule_its_meshs_and_each_is_held() {
     };
     assert_eq!([1, 4].map(|vertex| playback.posed(0)[vertex].x), [250.0, 187.5]);
     let mut usd = Vec::new();
-    crate::usd::write_playback(&mut usd, &playback, crate::Export { name: "", tolerance: None, origin: &[] }).unwrap();
+    crate::usd::write_playback(&mut usd, &playback, crate::Export::default()).unwrap();
     let usd = String::from_utf8(usd).unwrap();
     assert!(usd.contains("0: [0.5, 0.25, 0],") && usd.contains("skel:blendShapes = [\"a_2\", \"b\"]"), "{usd}");
 }

@@ -1,4 +1,5 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 
 use mimetic_core::{MorphMesh, Part, Pose, Result, Scene, Skeleton, Vec3, vertex_normals};
 use serde_json::{Value, json};
@@ -29,11 +30,45 @@ pub fn to_glb(mesh: &MorphMesh) -> Result<Vec<u8>> {
 /// A scene's vertex, with the bits of its UV: glTF needs one for each side of a seam.
 type Corner = (u32, [u32; 2]);
 
+/// The vertices of one primitive.
+struct Layout {
+    corners: Vec<Corner>,
+    indices: Vec<u32>,
+}
+
+impl Layout {
+    /// The vertices of `whole` hold their places, even where no triangle uses them. The copies that seams need follow.
+    fn new(scene: &Scene, triangles: &[usize], whole: Range<u32>) -> Self {
+        let corners_of = |&triangle: &usize| {
+            let uvs = scene.paint[triangle].uvs.unwrap_or_default();
+            [0, 1, 2].map(|corner| (scene.mesh.triangles[triangle][corner], uvs[corner].map(f32::to_bits)))
+        };
+        let (mut firsts, mut copies) = (BTreeMap::new(), Vec::new());
+        for (vertex, uv) in triangles.iter().flat_map(corners_of).collect::<BTreeSet<Corner>>() {
+            copies.extend((*firsts.entry(vertex).or_insert(uv) != uv).then_some((vertex, uv)));
+        }
+        whole.for_each(|vertex| _ = firsts.entry(vertex).or_default());
+        let corners: Vec<Corner> = firsts.into_iter().chain(copies).collect();
+        let places: HashMap<Corner, u32> = corners.iter().copied().zip(0..).collect();
+        Self { indices: triangles.iter().flat_map(corners_of).map(|corner| places[&corner]).collect(), corners }
+    }
+}
+
 impl Document {
+    pub(super) fn empty() -> Self {
+        let json = json!({"asset": {"version": "2.0", "generator": "Mimetic"}, "scene": 0});
+        Self { json, binary: Vec::new(), folder: Default::default() }
+    }
+
     /// Its nodes are the skeleton's bones, and then the scene's parts.
     pub fn from_scene(scene: &Scene, skeleton: &Skeleton) -> Result<Self> {
-        let json = json!({"asset": {"version": "2.0", "generator": "Mimetic"}, "scene": 0});
-        let mut document = Self { json, binary: Vec::new(), folder: Default::default() };
+        Ok(Self::with_places(scene, skeleton, false)?.0)
+    }
+
+    /// Also gives the number in the file of each vertex, or of a copy where no triangle uses that. If it `keeps_order`, a
+    /// part of several materials starts with all of its vertices too.
+    pub(super) fn with_places(scene: &Scene, skeleton: &Skeleton, keeps_order: bool) -> Result<(Self, Vec<u32>)> {
+        let (mut document, mut places, mut written) = (Self::empty(), vec![None; scene.mesh.vertices.len()], 0);
         for material in &scene.materials {
             let [red, green, blue] = material.colour.map(|channel| channel.clamp(0.0, 1.0));
             let mut surface = json!({"baseColorFactor": [red, green, blue, 1], "metallicFactor": 0});
@@ -54,8 +89,17 @@ impl Document {
             let mut by_material: BTreeMap<Option<usize>, Vec<usize>> = BTreeMap::new();
             part.triangles.clone().for_each(|at| by_material.entry(scene.paint[at].material).or_default().push(at));
             let mut node = json!({"name": part.name});
-            let primitive = |triangles: &Vec<usize>| document.add_primitive(scene, skeleton, part, triangles, &normals);
-            let primitives: Vec<Value> = by_material.values().map(primitive).collect::<Result<_>>()?;
+            let mut primitives = Vec::new();
+            for (at, triangles) in by_material.values().enumerate() {
+                let has_all = at == 0 && (keeps_order || by_material.len() == 1);
+                let layout = Layout::new(scene, triangles, if has_all { part.vertices.clone() } else { 0..0 });
+                for &index in &layout.indices {
+                    let place = &mut places[layout.corners[index as usize].0 as usize];
+                    *place = Some(place.unwrap_or(u32::MAX).min(written + index));
+                }
+                written += layout.corners.len() as u32;
+                primitives.push(document.add_primitive(scene, skeleton, part, (triangles, layout), &normals)?);
+            }
             if !primitives.is_empty() {
                 let names: Vec<&String> = part.shapes.iter().map(|&shape| &scene.mesh.shapes[shape].name).collect();
                 let mut mesh = json!({"name": part.name, "primitives": primitives, "extras": {"targetNames": names}});
@@ -70,7 +114,7 @@ impl Document {
             tops.push(document.push("nodes", node));
         }
         document.push("scenes", json!({"nodes": tops}));
-        Ok(document)
+        Ok((document, (0..).zip(places).map(|(vertex, place)| place.unwrap_or(vertex)).collect()))
     }
 
     fn add_skin(&mut self, skeleton: &Skeleton) -> Result<()> {
@@ -94,28 +138,10 @@ impl Document {
         scene: &Scene,
         skeleton: &Skeleton,
         part: &Part,
-        triangles: &[usize],
+        (triangles, Layout { corners, indices }): (&[usize], Layout),
         normals: &[Vec3],
     ) -> Result<Value> {
         let textured = triangles.iter().any(|&triangle| scene.paint[triangle].uvs.is_some());
-        let corners_of = |&triangle: &usize| {
-            let uvs = scene.paint[triangle].uvs.unwrap_or_default();
-            [0, 1, 2].map(|corner| (scene.mesh.triangles[triangle][corner], uvs[corner].map(f32::to_bits)))
-        };
-        let mut corners: Vec<Corner> = triangles.iter().flat_map(corners_of).collect();
-        if !textured && triangles.len() == part.triangles.len() {
-            // Vertices that no triangle uses still hold their places in the order.
-            corners = part.vertices.clone().map(|vertex| (vertex, [0; 2])).collect();
-        } else if triangles.len() == part.triangles.len() {
-            let used: std::collections::HashSet<u32> = corners.iter().map(|(vertex, _)| *vertex).collect();
-            corners
-                .extend(part.vertices.clone().filter(|vertex| !used.contains(vertex)).map(|vertex| (vertex, [0; 2])));
-        }
-        corners.sort_unstable();
-        corners.dedup();
-        let place = |corner: Corner| corners.partition_point(|other| *other < corner) as u32;
-        let indices: Vec<u32> = triangles.iter().flat_map(corners_of).map(place).collect();
-
         let vertices = || corners.iter().map(|(vertex, _)| *vertex as usize);
         let positions: Vec<[f32; 3]> = vertices().map(|vertex| in_metres(scene.mesh.vertices[vertex])).collect();
         let normal = |vertex: usize| normals[vertex].try_normalize(1e-12).unwrap_or(Vec3::z()).into();
@@ -155,11 +181,10 @@ impl Document {
     }
 
     fn add_target(&mut self, offsets: &[(u32, Vec3)], corners: &[Corner]) -> Result<Value> {
-        let first_at = |vertex: u32| corners.partition_point(|(other, _)| *other < vertex) as u32;
-        let copies = |&(vertex, offset): &(u32, Vec3)| {
-            (first_at(vertex)..first_at(vertex + 1)).map(move |at| (at, in_metres(offset)))
+        let moved = |(place, (vertex, _)): (u32, &Corner)| {
+            offsets.binary_search_by_key(vertex, |(other, _)| *other).ok().map(|at| (place, in_metres(offsets[at].1)))
         };
-        let (places, offsets): (Vec<u32>, Vec<[f32; 3]>) = offsets.iter().flat_map(copies).unzip();
+        let (places, offsets): (Vec<u32>, Vec<[f32; 3]>) = (0..).zip(corners).filter_map(moved).unzip();
         self.add_offsets(&places, &offsets, corners.len())
     }
 

@@ -49,6 +49,17 @@ fn placed(points: &[Vec3], space: &Similarity3<f32>) -> Vec<Vec3> {
     points.iter().map(|point| space.transform_point(&(*point).into()).coords).collect()
 }
 
+/// Where a face is in the mesh that `space` takes to face space.
+pub(crate) fn framing(space: &Similarity3<f32>) -> mimetic_rig::Anatomy {
+    mimetic_rig::Anatomy {
+        centre: space.inverse_transform_point(&Vec3::new(0.0, -25.0, -35.0).into()).coords,
+        axes: [0, 1, 2].map(|axis| space.isometry.rotation.inverse() * Vec3::ith(axis, 1.0)),
+        size: Vec3::new(135.0, 175.0, 90.0) / space.scaling(),
+        regions: Vec::new(),
+        seams: Vec::new(),
+    }
+}
+
 /// Looks at the face from the front, with the piece that holds `on_skin` as its skin.
 fn outline_of(
     graph: &Graph,
@@ -180,9 +191,7 @@ impl Head {
 
     /// Where the face is, for a picture of a head that has no muscles to tell by.
     pub fn framing(&self) -> mimetic_rig::Anatomy {
-        let centre = self.space.inverse_transform_point(&Vec3::new(0.0, -25.0, -35.0).into()).coords;
-        let size = Vec3::new(135.0, 175.0, 90.0) * self.size();
-        mimetic_rig::Anatomy { centre, axes: self.axes(), size, regions: Vec::new(), seams: Vec::new() }
+        framing(&self.space)
     }
 
     /// How many of the mesh's vertices are of each kind that it has.
