@@ -79,6 +79,7 @@ def best_of(shapes, tools, truth):
     return head + np.tensordot(weights, shapes[1:] - head, 1)
 
 
+@pytest.mark.long
 def test_controls_with_unknown_names_come_near_their_best(shared, mimetic, bare, played, scorer, tmp_path):
     character, (tools, truth) = "makehuman-units.fbx", scorer
     mimetic("export", bare, "--character", shared / "rigs" / character, "--names", "source", "-o", tmp_path / "a.csv")
@@ -90,6 +91,7 @@ def test_controls_with_unknown_names_come_near_their_best(shared, mimetic, bare,
     assert all(found[part] <= 1.15 * best[part] for part in found)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("character, unit", [("valid-avatar.glb", 1000), ("rocketbox-joints.fbx", 10)])
 def test_a_whole_body_follows_in_blender(shared, mimetic, bare, played, marks, character, unit, tmp_path):
     rig, points = shared / "rigs" / character, unit * played(character)
@@ -107,6 +109,9 @@ def test_a_whole_body_follows_in_blender(shared, mimetic, bare, played, marks, c
         follows[f"gaze {more.lower()}"] = np.corrcoef(pupil[:, axis], gaze)[0, 1]
     print(character, follows)
     assert min(follows.values()) > 0.8
+    jaw = write_table(tmp_path / "jaw.csv", {"jawOpen": [0, 1]})
+    rest, opened = unit * played(character, jaw)[:, np.loadtxt(tmp_path / "marks.txt", int)]
+    assert (opened - rest)[66, 1] < -15 and abs(opened - rest)[51, 1] < 6, "the lower lip opens the mouth"
     assert np.abs(points - points[0])[:, points[0, :, 1] < own[0, 8, 1] - 150].max() < 0.01, "the body stays still"
 
     mimetic("export", bare, "--character", rig, "-o", tmp_path / "own.fbx")
@@ -115,6 +120,7 @@ def test_a_whole_body_follows_in_blender(shared, mimetic, bare, played, marks, c
     assert apart(seen["vertices"], points[frames]) < 0.05
 
 
+@pytest.mark.long
 def test_splines_take_at_most_60_percent_of_the_keys_in_blender(shared, mimetic, bare, tmp_path):
     mimetic("export", bare, "--names", "source", "-o", tmp_path / "a.csv")
     wanted, counts = read_table(tmp_path / "a.csv")[1], {}
@@ -135,6 +141,7 @@ def test_muscles_at_rest_are_flat_and_opposites_take_turns(mimetic, bare, tmp_pa
         assert (np.minimum(curves[left], curves[right]) > 0.03).sum() <= 6
 
 
+@pytest.mark.long
 def test_vrma_and_a_rig_that_keeps_its_skeleton_are_valid_gltf(shared, mimetic, bare, tmp_path):
     mimetic("export", bare, "--reduce", "0.005", "-o", tmp_path / "a.vrma")
     for neutral in ("valid-avatar.glb", "rocketbox-joints.fbx"):

@@ -105,11 +105,9 @@ impl Exporter {
         let (is_any_left, is_any_named) =
             ((0..own.len()).any(is_left), named.0.iter().any(|drivers| !drivers.is_empty()));
         let is_avatar = puppet.scene.avatar.is_some();
-        if is_any_named
-            && !is_avatar
-            && !puppet.scene.has_skeleton()
-            && !(is_any_left && named.0.iter().any(Vec::is_empty))
-        {
+        let has_free_shapes = named.0.iter().any(Vec::is_empty);
+        let is_needed = !is_any_named || is_avatar || puppet.scene.has_skeleton() || (is_any_left && has_free_shapes);
+        if !is_needed {
             return self.by_names(performance);
         }
         let instead = |cause: &str| match is_any_named && !is_any_left {

@@ -148,7 +148,18 @@ pub fn mouth(skin: &View, reach: &[f32], [top, bottom]: [f32; 2]) -> Option<Open
         };
         std::iter::successors(Some(middle), onward).take((90.0 / skin.pitch) as usize).collect::<Vec<_>>()
     };
-    let columns: Vec<_> = sideways(-1.0).into_iter().rev().chain(sideways(1.0).into_iter().skip(1)).collect();
+    // Teeth that are one piece with the skin may show between the lips. The lower lip then starts below them, in front.
+    let past_teeth = |[upper, lower]: [Hit; 2]| {
+        let below: Vec<Hit> = skin.column(lower.at.x, lower.at.y, lower.at.y - 5.0).collect();
+        let is_upright = |hit: &Hit| {
+            let [a, b, c] = skin.corners(hit);
+            (b - a).cross(&(c - a)).normalize().z > 0.7
+        };
+        let is_step = |pair: &&[Hit]| pair[1].at.z > pair[0].at.z + 2.0 && is_upright(&pair[0]);
+        [upper, below.windows(2).rfind(is_step).map_or(lower, |pair| pair[1])]
+    };
+    let columns: Vec<_> =
+        sideways(-1.0).into_iter().rev().chain(sideways(1.0).into_iter().skip(1)).map(past_teeth).collect();
     let end = |[upper, lower]: &[Hit; 2], sign: f32| {
         skin.at(upper.at.x + sign * 2.0 * skin.pitch, (upper.at.y + lower.at.y) / 2.0)
     };

@@ -50,6 +50,11 @@ impl<'a> View<'a> {
         Some(Hit { anchor, at: anchor.blend(self.points) })
     }
 
+    /// Of the triangle that was hit.
+    pub fn corners(&self, hit: &Hit) -> [Vec3; 3] {
+        hit.anchor.vertices.map(|point| self.points[point as usize])
+    }
+
     /// How far forward the surface is.
     pub fn height(&self, x: f32, y: f32) -> f32 {
         self.at(x, y).map_or(f32::NEG_INFINITY, |hit| hit.at.z)
