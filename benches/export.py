@@ -48,12 +48,12 @@ def main(mimetic: Path, shared: Path) -> None:
             slowest = max(slowest, usage.seconds)
         os.environ["MIMETIC_CACHE"] = str(Path(scratch) / "cache")
         for name in ["makehuman-arkit.glb", "valid-avatar.glb", "rocketbox-joints.fbx"]:
-            flags = ["--character", shared / "rigs" / name, "-o", Path(scratch) / "matched.csv"]
+            flags = ["--character", str(shared / "rigs" / name), "-o", f"{scratch}/matched.csv"]
             first, again = (measure(mimetic, "export", short, *flags).seconds for _ in range(2))
             usage = measure(mimetic, "export", out / take.name, *flags)
             print(
-                f"{name}: fitted in {first - again:.1f} s; 300 frames in {again:.2f} s, {again / solve:.1%} of their solve;"
-                f" 36,000 in {usage.seconds:.0f} s, {usage.peak_mb:.0f} MB"
+                f"{name}: fitted in {first - again:.1f} s; 300 frames in {again:.2f} s, "
+                f"{again / solve:.1%} of their solve; 36,000 in {usage.seconds:.0f} s, {usage.peak_mb:.0f} MB"
             )
             if again > solve / 10:
                 sys.exit("the target is a tenth of the solve")
