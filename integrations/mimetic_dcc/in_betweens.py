@@ -31,7 +31,7 @@ def _crossings(first: Key, last: Key, knots: Sequence[float]) -> Keys:
             for _ in range(30):
                 middle = between(first, last, (low[0] + high[0]) / 2)
                 low, high = (middle, high) if (middle[1] < knot) == (low[1] < knot) else (low, middle)
-            found.append((low[0], knot, *low[2:]))
+            found.append((round(low[0], 6), knot, *low[2:]))
     return sorted(found)
 
 

@@ -1,6 +1,6 @@
 """Measures rigs from outside: plain glTF in, millimetres out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from outside import glb_json
@@ -23,6 +23,14 @@ class Mesh:
         ends = self.triangles.ravel(), np.roll(self.triangles, 1, axis=1).ravel()
         labels = connected_components(coo_matrix((np.ones(len(ends[0])), ends), (len(self.vertices),) * 2))[1]
         return [np.flatnonzero(labels == label) for label in np.argsort(-np.bincount(labels), kind="stable")]
+
+    def welded(self, count):
+        """Without the copies that seams need, which follow the first `count` vertices."""
+        copies = KDTree(self.vertices[:count]).query(self.vertices[count:])
+        assert copies[0].max() == 0
+        triangles = np.r_[np.arange(count), copies[1]][self.triangles]
+        shapes = {name: moves[:count] for name, moves in self.shapes.items()}
+        return replace(self, vertices=self.vertices[:count], triangles=triangles, shapes=shapes)
 
     def within(self, vertices):
         return self.triangles[np.isin(self.triangles, vertices).all(axis=1)]

@@ -382,7 +382,9 @@ def test_examples_saved_in_blender_teach_the_map(demo, jointed, mimetic, export,
     (tmp_path / "true.toml").write_text(JOINTS_MAP, "utf-8")
     posed = export(take, "posed.json", "--character", rig, "--map", tmp_path / "true.toml")
     controls = ["joint:head.rotateY", "joint:jaw.rotateX", "joint:jaw.translateY", "shape:微笑"]
-    in_blender("save_examples", rig, posed, export(take, "muscles.json"), examples, controls, list(range(0, 90, 2)))
+    # The smile is lopsided only for a moment, which one fold of the cross-validation would otherwise hold alone.
+    frames = [14 * step % 90 for step in range(45)]
+    in_blender("save_examples", rig, posed, export(take, "muscles.json"), examples, controls, frames)
     mimetic("retarget", "learn", examples, "-o", tmp_path / "learnt.toml")
     found = values(load(export(take, "learnt.json", "--character", rig, "--map", tmp_path / "learnt.toml")))
     for name, wanted in values(load(posed)).items():

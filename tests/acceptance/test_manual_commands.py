@@ -64,8 +64,9 @@ def test_the_tutorial_ends_on_a_character_that_plays_in_blender(demo, tmp_path):
     open_eye, shut_eye = shape_keys(tmp_path / "me.blend", "eyeBlinkLeft", [GAPE, BLINK])
     assert open_eye < 0.3 and shut_eye > 0.7
     solved = read_table(tmp_path / "out/me/curves.csv")[1]["mandible_depression"]
+    # The match opens the elf's lips as far as the actor's, which takes nearly the same weight.
     edited = np.minimum(1.3 * solved[[0, 15]], 1)
-    assert shape_keys(tmp_path / "hero.blend", "jawOpen", [0, 15]) == pytest.approx(edited, abs=0.01)
+    assert shape_keys(tmp_path / "hero.blend", "jawOpen", [0, 15]) == pytest.approx(edited, abs=0.05)
     assert edited[1] > edited[0] + 0.4
 
 

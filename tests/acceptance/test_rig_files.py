@@ -127,8 +127,8 @@ def test_packed_gltf_is_the_same_character(shared, demo, mimetic, pose, tmp_path
     gltfpack(plain, packed, *flags.split())
     assert extension in glb_json(packed)["extensionsRequired"]
     frames = [0, 17, 41, 66, 89]
-    wanted, found = (pose(take, rig)[frames] * 1000 for rig in (plain, packed))
-    mimetic("export", take, "--character", packed, "-o", tmp_path / "out.glb")
+    wanted, found = (pose(take, rig, "--match", "names")[frames] * 1000 for rig in (plain, packed))
+    mimetic("export", take, "--character", packed, "--match", "names", "-o", tmp_path / "out.glb")
     fps = float(Fraction(glb_json(tmp_path / "out.glb")["animations"][0]["extras"]["rate"]))
     [played] = in_blender("play", [tmp_path / "out.glb"], [frame / fps for frame in frames])
     print(f"gltfpack {flags}: {apart(found, wanted):.4f} mm from the plain file")
@@ -168,11 +168,12 @@ def test_a_damaged_rig_is_refused_and_never_crashes(jointed, tmp_path, name):
     for length in (0, 3, 11, 19, 30, len(whole) // 10, len(whole) // 2, len(whole) * 9 // 10):
         rig.write_bytes(whole[:length])
         assert name in refusal(*command)
-    for _ in range(40):
+    for attempt in range(40):
         damaged = np.frombuffer(whole, "u1").copy()
         damaged[random.integers(len(whole), size=3)] = random.integers(256, size=3)
         rig.write_bytes(damaged)
-        said = refusal(*command)
+        # The search for a face takes seconds.
+        said = refusal(*command, "--match", "names" if attempt else "performance")
         assert said is None or "help: " in said
 
 

@@ -70,7 +70,7 @@ pub struct Destination {
     #[arg(long)]
     pub force: bool,
     /// UVs are always kept, so this changes nothing
-    #[arg(long, hide = true)]
+    #[arg(long)]
     pub split_seams: bool,
 }
 

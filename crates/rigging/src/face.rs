@@ -54,10 +54,11 @@ fn uncovered(mesh: &MorphMesh, within: &[bool], moved: &[bool]) -> Vec<bool> {
     kept
 }
 
-/// The top of a standing body.
-fn uppermost(mesh: &MorphMesh, axis: usize) -> Vec<bool> {
+/// The top of a body that stands along this axis.
+fn uppermost(mesh: &MorphMesh, axis: usize) -> Option<Vec<bool>> {
     let (least, most) = bounds(mesh.vertices.iter().copied());
-    mesh.vertices.iter().map(|vertex| vertex[axis] > most[axis] - 0.22 * (most - least)[axis]).collect()
+    let (size, top) = (most - least, most[axis] - 0.22 * (most - least)[axis]);
+    (size[axis] > 1.6 * size.min()).then(|| mesh.vertices.iter().map(|vertex| vertex[axis] > top).collect())
 }
 
 /// Turns that would put a body square to the axes, if it is not. Its mirror plane lies across one of its principal axes.
@@ -104,7 +105,7 @@ impl Face {
         trials.extend(
             squarings(&mesh.vertices).into_iter().flat_map(|turn| [(all.clone(), turn), (clear.clone(), turn)]),
         );
-        trials.extend([1, 2].map(|axis| (uppermost(mesh, axis), same)));
+        trials.extend([1, 2].into_iter().filter_map(|axis| Some((uppermost(mesh, axis)?, same))));
         let mut best: Option<Self> = None;
         for (at, trial) in trials.iter().enumerate() {
             if trials[..at].contains(trial) || !trial.0.contains(&true) {

@@ -12,7 +12,7 @@ pub fn loss_type() -> LossType {
     let about = "Sum of the squared products of muscles that the atlas opposes, so that they do not cancel out.";
     LossType::new("antagonist", about, build).on_muscles().robust(0.05, "activation squared").number(
         "exclusive",
-        1000.0,
+        130.0,
         "a pair that turns an eye, or shifts the jaw or the mouth, in opposite ways costs this many times more",
     )
 }
