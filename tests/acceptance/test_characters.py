@@ -8,6 +8,8 @@ from outside import apart, glb_json, gltf_errors, in_blender, pc2, read_table, w
 from scipy.optimize import lsq_linear
 from scipy.spatial import KDTree
 
+pytestmark = pytest.mark.long
+
 ACTORS_LIDS = [(37, 41), (38, 40), (43, 47), (44, 46)]
 MAKEHUMANS_LIDS = [(6, 2341), (54, 47), (2403, 2396), (2355, 2390)]
 
@@ -79,7 +81,6 @@ def best_of(shapes, tools, truth):
     return head + np.tensordot(weights, shapes[1:] - head, 1)
 
 
-@pytest.mark.long
 def test_controls_with_unknown_names_come_near_their_best(shared, mimetic, bare, played, scorer, tmp_path):
     character, (tools, truth) = "makehuman-units.fbx", scorer
     mimetic("export", bare, "--character", shared / "rigs" / character, "--names", "source", "-o", tmp_path / "a.csv")
@@ -91,7 +92,6 @@ def test_controls_with_unknown_names_come_near_their_best(shared, mimetic, bare,
     assert all(found[part] <= 1.15 * best[part] for part in found)
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("character, unit", [("valid-avatar.glb", 1000), ("rocketbox-joints.fbx", 10)])
 def test_a_whole_body_follows_in_blender(shared, mimetic, bare, played, marks, character, unit, tmp_path):
     rig, points = shared / "rigs" / character, unit * played(character)
@@ -120,7 +120,6 @@ def test_a_whole_body_follows_in_blender(shared, mimetic, bare, played, marks, c
     assert apart(seen["vertices"], points[frames]) < 0.05
 
 
-@pytest.mark.long
 def test_splines_take_at_most_60_percent_of_the_keys_in_blender(shared, mimetic, bare, tmp_path):
     mimetic("export", bare, "--names", "source", "-o", tmp_path / "a.csv")
     wanted, counts = read_table(tmp_path / "a.csv")[1], {}
@@ -141,7 +140,6 @@ def test_muscles_at_rest_are_flat_and_opposites_take_turns(mimetic, bare, tmp_pa
         assert (np.minimum(curves[left], curves[right]) > 0.03).sum() <= 6
 
 
-@pytest.mark.long
 def test_vrma_and_a_rig_that_keeps_its_skeleton_are_valid_gltf(shared, mimetic, bare, tmp_path):
     mimetic("export", bare, "--reduce", "0.005", "-o", tmp_path / "a.vrma")
     for neutral in ("valid-avatar.glb", "rocketbox-joints.fbx"):

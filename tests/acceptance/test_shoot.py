@@ -21,6 +21,7 @@ def run(*arguments, **options):
     return done.returncode, {event["take"]: event for event in events if event["event"] == "take"}
 
 
+@pytest.mark.long
 def test_the_generic_rig_is_not_the_actors(shared, tmp_path):
     session = shared / "captures/actor-a"
     status, takes = run("solve", session, "--rig", shared / "rigs/ict-generic.glb", "-o", tmp_path, "--json")

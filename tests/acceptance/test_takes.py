@@ -14,7 +14,9 @@ def misses(scores, limits):
     return {name: scores[name] for name, limit in zip(SCORES, limits, strict=True) if scores[name] > limit}
 
 
-@pytest.mark.parametrize(("take", "limits"), [("dots", CLEAN), ("bare", CLEAN), ("rough", ROUGH)])
+@pytest.mark.parametrize(
+    ("take", "limits"), [pytest.param("dots", CLEAN, marks=pytest.mark.long), ("bare", CLEAN), ("rough", ROUGH)]
+)
 def test_default_configuration(shared, score, take, limits):
     assert misses(score(shared / "captures/actor-a" / take), limits) == {}
 
