@@ -13,7 +13,7 @@ PYTEST := MIMETIC=$(abspath $(MIMETIC)) SHARED=$(abspath $(SHARED)) REAL=$(abspa
 
 .PHONY: build demo test fuzz lint acceptance acceptance-long acceptance-full packages check-systems wine
 .PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions
-.PHONY: bench-flesh bench-real pictures
+.PHONY: bench-flesh bench-real bench-network pictures
 
 build: packages
 	cargo build --release --locked
@@ -67,7 +67,7 @@ wine: packages
 	sh .ci/systems/wine
 
 bench: bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions bench-flesh
-bench: bench-real
+bench: bench-real bench-network
 
 bench-baseline: build $(VENV)/ready
 	$(PYTHON) benches/against_baseline.py $(MIMETIC) $(SHARED)
@@ -84,6 +84,9 @@ bench-momentum: packages target/momentum/ready
 
 bench-prior: build $(VENV)/ready
 	$(PYTHON) benches/prior_study.py $(MIMETIC) $(SHARED)
+
+bench-network: build $(VENV)/ready
+	$(PYTHON) benches/network.py $(MIMETIC) $(SHARED)
 
 bench-export: build $(VENV)/ready
 	$(PYTHON) benches/export.py $(MIMETIC) $(SHARED)

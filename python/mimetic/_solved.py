@@ -131,7 +131,7 @@ class Solved:
     def convergence(self) -> dict[str, Any] | None:
         """Why the optimiser stopped (`termination`), and whether its answer `is_usable`, as `--json` gives them.
 
-        None for a result from a release that did not record this.
+        None if the network solved it all, and for a result from a release that did not record this.
         """
         recorded: dict[str, Any] | None = json.loads(self._native.convergence())
         return recorded

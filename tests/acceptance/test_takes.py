@@ -44,6 +44,13 @@ def test_another_takes_neutral(shared, score, tmp_path, take, other, shares, lim
 
 
 @pytest.mark.long
+def test_the_network_from_the_rig_alone(shared, score, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIMETIC_CACHE", str(tmp_path / "cache"))
+    scores = score(shared / "captures/actor-a/bare", "--set", "solver.method=network")
+    assert scores["face_mm"] <= 0.35 and scores["active_curve"] <= 0.045 and scores["false_curve"] <= 0.015
+
+
+@pytest.mark.long
 def test_the_prior_costs_a_clean_take_nothing(shared, mimetic, score, tmp_path):
     actor, prior = shared / "captures/actor-a", tmp_path / "prior.safetensors"
     print(mimetic("prior", "train", shared / "curves/range-of-motion.csv", "--rig", actor / "actor.glb", "-o", prior))

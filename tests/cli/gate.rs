@@ -9,7 +9,7 @@ use crate::shoot::Shoot;
 const THEIRS: &str = "# mimetic calibrate Mimetic \"start_timecode\" <meta name=\"generator\" content=\"Mimetic\">";
 
 /// Each command that writes where it is told, with its arguments and all its outputs.
-const WRITERS: [(&str, &str, &str); 24] = [
+const WRITERS: [(&str, &str, &str); 25] = [
     ("calibrate", "T/first.mp4 --board chessboard:9x6:25mm -o o/c.toml", "c.toml c.png"),
     ("demo", "-o o", "capture/actor.glb capture/demo/first.mp4 capture/video.mp4 solved/character.glb"),
     (
@@ -25,6 +25,7 @@ const WRITERS: [(&str, &str, &str); 24] = [
     ("export", "out/T --tracks -o o/t.csv", "t.csv"),
     ("flesh check", "flesh.safetensors rig.glb --picture o/p.png", "p.png"),
     ("flesh train", "rig.glb -o o/f.safetensors", "f.safetensors"),
+    ("network train", "--rig rig.glb -o o/n.safetensors", "n.safetensors"),
     ("points", "T -o o", "000000.ply 000002.ply"),
     ("prior train", "out/T --rig rig.glb -o o/p.safetensors", "p.safetensors"),
     ("retarget learn", "--rig rig.glb --character rig.glb --picture o/p.png -o o/m.toml", "m.toml p.png"),

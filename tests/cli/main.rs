@@ -32,6 +32,7 @@ mod mishaps;
 #[cfg(unix)]
 mod models;
 mod named_formats;
+mod network;
 mod packaging;
 mod points;
 mod prior;

@@ -60,6 +60,7 @@ pub fn targets() -> Vec<Target> {
         }),
         ("colmap/cameras.txt colmap/images.txt", 1, |_| Calibration::read(&["colmap".into()], None).map(drop)),
         ("prior.safetensors", 2, |file| mimetic_learn::Prior::read(file).map(drop)),
+        ("network.safetensors", 2, |file| mimetic_solve::network::MuscleNetwork::read(file).map(drop)),
         ("flesh.safetensors", 2, |file| mimetic_flesh::Model::read(file).map(drop)),
         ("actor.rig.toml", 1, |file| mimetic_rig::Declared::read(file).map(drop)),
         ("filmed/first.mp4", 100, |file| mimetic_media::Clip::open(file).map(drop)),
@@ -160,6 +161,9 @@ pub fn write_samples(folder: &Path) {
     };
     write("small.glb", &gltf::to_glb(&small).unwrap());
     studio.write_rig(&folder.join("rig.glb")).unwrap();
+    let mut jaw = studio.rig.mesh.clone();
+    jaw.shapes.retain(|shape| shape.name == "jawOpen");
+    write("jaw.glb", &gltf::to_glb(&jaw).unwrap());
     studio.write_take(&folder.join("filmed"), 2, |view, frame| studio.film(view, frame)).unwrap();
     write("filmed/take.toml", &read(&root.join("samples/take.toml")));
     ["filmed/top.mp4", "filmed/bottom.mp4"].iter().for_each(|file| write(file, b""));
@@ -172,6 +176,7 @@ pub fn write_samples(folder: &Path) {
         "export own.csv --character small.glb -o small.fbx",
         "export out/marked --names arkit -o live_link.csv",
         "prior train rom.csv --rig rig.glb -o prior.safetensors",
+        "network train --rig jaw.glb -o network.safetensors",
         "flesh train rig.glb --steps 1 -o flesh.safetensors",
     ] {
         assert_cmd::cargo::cargo_bin_cmd!("mimetic").current_dir(folder).args(arguments.split(' ')).assert().success();

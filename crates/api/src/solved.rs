@@ -123,7 +123,8 @@ impl Solved {
         self.result.manifest.quality.fit_error
     }
 
-    /// Why the optimiser stopped, and whether its answer is usable. None from a release that did not record that.
+    /// Why the optimiser stopped, and whether its answer is usable. None if the network solved it all, and
+    /// from a release that did not record this.
     pub fn convergence(&self) -> Option<&Convergence> {
         self.result.manifest.convergence.as_ref()
     }

@@ -5,7 +5,7 @@ use mimetic_batch::{Batch, Ended, Event, Request, Task};
 use mimetic_core::{Error, Result, isolated};
 use mimetic_engine::log::Log;
 use mimetic_engine::{Slate, Spill};
-use mimetic_shoot::{MOST_FACES, Overrides, Selection, networks};
+use mimetic_shoot::{MOST_FACES, Overrides, SUPPLIERS, Selection};
 use mimetic_store::{Label, Record, Standing};
 
 use crate::config::Config;
@@ -84,7 +84,7 @@ impl Solver<'_> {
         let progress = |progress| tell(self.progress, name, progress);
         let held = isolated(|| {
             let log = Log::begin(name);
-            let solver = mimetic_engine::Solver::new(&rig.actor, &config, networks)?;
+            let solver = mimetic_engine::Solver::new(&rig.actor, &config, SUPPLIERS)?;
             let slate = Slate { file: name.into(), ..Slate::default() };
             solver.check_losses(&slate.file, false)?;
             let measured = solver.measure((&pinned, &slate), None, &Spill::new()?, &progress)?;

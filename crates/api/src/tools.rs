@@ -2,8 +2,8 @@
 
 pub use mimetic_authoring::{
     Fit, FleshHead, FleshTraining, Output, Trial, align, build, check_pictures, compress, draw_muscles, draw_shapes,
-    fit_built_in, learn_identities, learn_same_head, muscle_table, refine, sample_identities, segment, train_prior,
-    transfer, write_landmarks, write_neutral,
+    fit_built_in, learn_identities, learn_same_head, muscle_table, refine, sample_identities, segment, train_network,
+    train_prior, transfer, write_landmarks, write_neutral,
 };
 pub use mimetic_batch::{Batch, Checked, Ended, Event, Farm, FarmStatus, FarmTask, Submission, Task, TaskState};
 pub use mimetic_core::{FileSpace, IoContext, Vec3, isolated, text};

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use mimetic_core::{IoContext, Result};
-use mimetic_engine::Config;
+use mimetic_engine::{Config, Method};
 use mimetic_files::{Naming, read_at};
 use mimetic_shoot::{Take, source_files};
 use mimetic_solve::LossSpec;
+use mimetic_solve::network::MuscleNetwork;
 use mimetic_store::{Stamps, digest, digest_files};
 use mimetic_track::{REVISION, Settings, Skin};
 use xxhash_rust::xxh3::Xxh3;
@@ -109,7 +110,11 @@ pub fn settings_stamps(atlas: Option<&Path>, config: &Config) -> Result<Stamps> 
         priors.extend(table.remove("file").and_then(|file| file.as_str().map(str::to_owned)));
         losses.push(table);
     }
-    let settings = serde_json::json!([losses, config.iterations, config.most_misfit]).to_string();
+    let mut settings = serde_json::json!([losses, config.iterations, config.most_misfit]).to_string();
+    if config.method == Method::Network {
+        settings += &format!("network {}", MuscleNetwork::REVISION);
+    }
+    settings.extend(config.network.as_ref().map(|(file, _)| digest_files([file])).transpose()?);
     Ok(Stamps::default().with([
         (Stamps::RIG, "yet to be made".to_owned()),
         ("atlas", atlas),

@@ -9,7 +9,7 @@ use mimetic_engine::log::{Log, note, timed};
 use mimetic_engine::{Actor, Config, Measurement, Scout, Slate, Solver, Spill, Spool, Tracking, Watcher};
 use mimetic_export::files_of_rig;
 use mimetic_files::{DraftFolder, canonical, signature};
-use mimetic_shoot::{Job, Setup, Take, hull, networks};
+use mimetic_shoot::{Job, SUPPLIERS, Setup, Take, hull, networks};
 use mimetic_store::{Journal, Label, Record, Solved, Stamps, Standing, Summary, check_replaceable};
 
 use crate::fingerprint::Fingerprint;
@@ -51,7 +51,7 @@ pub struct TakeSolver<'a> {
 
 impl<'a> TakeSolver<'a> {
     pub fn new(actor: &'a Actor, config: &'a Config) -> Result<Self> {
-        let engine = Solver::new(actor, config, networks)?;
+        let engine = Solver::new(actor, config, SUPPLIERS)?;
         let rig_file = actor.to_glb().map_err(|error| error.at(actor.file.display()).of_kind(ErrorKind::Rig))?;
         Ok(Self {
             fingerprint: Fingerprint::new(&rig_file, &engine.skin, config.tracking),

@@ -66,6 +66,9 @@ pub enum Command {
     /// Learn how flesh lags and settles, for `export --flesh`
     #[command(subcommand)]
     Flesh(Flesh),
+    /// Work with the network that goes from points to muscles
+    #[command(subcommand)]
+    Network(Network),
     /// Work with neural priors
     #[command(subcommand)]
     Prior(Prior),
@@ -399,6 +402,33 @@ pub struct Points {
     /// Use the coarser stereo that finds the head in a solve, which is several times faster
     #[arg(long)]
     pub quick: bool,
+    /// Replace a file that Mimetic did not write, or that has been changed since
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Network {
+    /// Train one for a rig, to solve with `solver.network`
+    Train(TrainNetwork),
+}
+
+#[derive(Args)]
+pub struct TrainNetwork {
+    /// Takes that were solved on the rig, to learn from beside its own poses: OUT, or OUT/NAME
+    pub results: Vec<PathBuf>,
+    /// The rig that the network is for
+    #[arg(long)]
+    pub rig: PathBuf,
+    /// An atlas in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    pub atlas: Option<PathBuf>,
+    /// The same seed gives the same network
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// The safetensors file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
     /// Replace a file that Mimetic did not write, or that has been changed since
     #[arg(long)]
     pub force: bool,

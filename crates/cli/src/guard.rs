@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ArgMatches;
 use mimetic_api::tools::{self, Gate};
 
-use crate::arguments::{Command, Learn, Prior, Retarget};
+use crate::arguments::{Command, Learn, Network, Prior, Retarget};
 use crate::flesh_arguments::Flesh;
 use crate::rig_arguments::{Align, Build, Compress, Fit, Identities, Refine, Rig, Transfer};
 
@@ -26,6 +26,7 @@ fn force(command: &Command) -> Option<bool> {
         Command::Calibrate(arguments) => arguments.force,
         Command::Flesh(Flesh::Check(arguments)) => arguments.force,
         Command::Flesh(Flesh::Train(arguments)) => arguments.force,
+        Command::Network(Network::Train(arguments)) => arguments.force,
         Command::Points(arguments) => arguments.force,
         Command::Prior(Prior::Train(arguments)) => arguments.force,
         Command::Rig(command) => match &**command {

@@ -43,7 +43,7 @@ pub use laplacian::Laplacian;
 pub use mesh::{MorphMesh, Shape, Topology, sculpt_weights, vertex_normals};
 pub use observation::{Anchor, Observation, PixelMatch, SurfacePoint};
 pub use playback::{Bone, Motion, Playback, Skeleton};
-pub use procrustes::{rigid, rigid_fit};
+pub use procrustes::{rigid, rigid_fit, rigid_from_moments};
 pub use scene::{FileSpace, InBetween, Joint, Material, Paint, Part, Scene};
 pub use state::{FrameState, HeadFrame};
 pub use surface::{Nearest, Surface};

@@ -53,20 +53,23 @@ fn pack(seen: &Observation, cameras: &[Camera]) -> Packed {
     }
 }
 
+#[inline(always)]
 fn unpack(packed: &Packed, cameras: &[Camera]) -> Observation {
     let position = Vec3::from(packed.position);
     let confidences = packed.confidences.map(|byte| f32::from(byte) / 255.0);
-    let view = |view: usize| {
+    let mut views = [PixelMatch::default(); 2];
+    for view in (0..2).filter(|&view| confidences[view] > 0.0) {
         let camera = packed.cameras[view] ^ view as u8;
-        let expected = cameras.get(usize::from(camera))?.project(&position.cast());
+        let Some(seen_by) = cameras.get(usize::from(camera)) else { continue };
+        let expected = seen_by.project(&position.cast());
         let pixel = [0, 1].map(|axis| expected[axis] as f32 + f32::from(packed.pixels[view][axis]) / STEPS_PER_PIXEL);
-        Some(PixelMatch { pixel, confidence: confidences[view], camera })
-    };
+        views[view] = PixelMatch { pixel, confidence: confidences[view], camera };
+    }
     let normal = Vec3::from(packed.normal.map(f32::from)).try_normalize(0.5).unwrap_or_default();
     Observation {
         position,
         certainty: packed.certainty.map(|entry| f32::from(entry) / 127.0),
-        views: [0, 1].map(|index| (confidences[index] > 0.0).then(|| view(index)).flatten().unwrap_or_default()),
+        views,
         surface: SurfacePoint {
             position: position + normal * (f32::from(packed.height) / STEPS_PER_MM),
             normal,
@@ -135,6 +138,15 @@ impl<'a> PointReader<'a> {
     }
 
     pub fn read(&self, frames: Range<usize>) -> Result<Vec<Measured>> {
+        self.unpacked(frames, self.cameras)
+    }
+
+    /// Quicker, since it leaves out where each camera saw each point.
+    pub fn read_without_pixels(&self, frames: Range<usize>) -> Result<Vec<Measured>> {
+        self.unpacked(frames, &[])
+    }
+
+    fn unpacked(&self, frames: Range<usize>, cameras: &[Camera]) -> Result<Vec<Measured>> {
         let mut record = vec![0.0f32; self.record_words()];
         let frame = |frame: usize| {
             let start = frame * size_of_val(&record[..]);
@@ -142,7 +154,7 @@ impl<'a> PointReader<'a> {
             let (values, points) = record.split_at(self.muscles + 6);
             let mut start = FrameState::neutral(self.muscles);
             start.values_mut().zip(values).for_each(|(value, stored)| *value = f64::from(*stored));
-            let observations = bytemuck::cast_slice(points).iter().map(|packed| unpack(packed, self.cameras)).collect();
+            let observations = bytemuck::cast_slice(points).iter().map(|packed| unpack(packed, cameras)).collect();
             Ok(Measured { start, observations })
         };
         frames.map(frame).collect()

@@ -8,8 +8,8 @@ use mimetic_solve::{SolvedFrame, Window};
 use crate::log::{detail, note, timed};
 use crate::solving::Solving;
 use crate::{
-    Assessment, Convergence, Landmarks, MarkerFigures, Measurement, Slate, Solver, Tracking, Watcher, convergence,
-    span, warning,
+    Assessment, Convergence, Landmarks, MarkerFigures, Measurement, Method, Slate, Solver, Tracking, Watcher,
+    convergence, span, warning,
 };
 
 pub struct Solution {
@@ -18,7 +18,8 @@ pub struct Solution {
     /// The head's, in each frame.
     pub slips: Vec<[f64; 6]>,
     pub assessment: Assessment,
-    pub convergence: Convergence,
+    /// None if the network solved every frame.
+    pub convergence: Option<Convergence>,
     /// Of a take of markers, with a row for each.
     pub markers: Option<(MarkerFigures, Vec<Vec<String>>)>,
     /// What concerns the whole take.
@@ -42,7 +43,24 @@ impl Solver<'_> {
         let read = |frames: Range<usize>| points.read(frames);
         let landmarks = Landmarks::bind(slate.landmarks, rig, tracking, &read)?;
         let solving = Solving::new((rig, self.skin.anatomy), &self.config.losses, tracking, &landmarks, &read)?;
-        let (mut frames, mut windows) = timed("solving", || solving.solve(self.config.iterations, progress))?;
+        let network = self.network(progress)?;
+        if let Some((file, _)) = &self.config.network {
+            note(format_args!(
+                "network: {}, for the {}",
+                file.display(),
+                if self.config.method == Method::Network { "solve" } else { "first guess" }
+            ));
+        }
+        let (mut frames, mut windows) = timed("solving", || {
+            let inference = network.as_deref().map(|network| solving.inference(network)).transpose()?;
+            match (self.config.method, &inference) {
+                (Method::Network, Some(inference)) => {
+                    let read = |frames: Range<usize>| points.read_without_pixels(frames);
+                    Ok((solving.infer(inference, &read, progress)?, Vec::new()))
+                }
+                _ => solving.optimise(self.config.iterations, inference.as_ref(), progress),
+            }
+        })?;
         let marked = tracking.imported.as_ref().filter(|imported| !imported.markers.is_empty());
         let markers = marked.map(|imported| {
             let Solving { model, objective, .. } = &solving;
@@ -59,8 +77,8 @@ impl Solver<'_> {
             let frames = [frames.start, frames.end - 1].map(|frame| tracking.clock.first + frame);
             detail(format_args!("window {}: {summary}", span(frames)));
         }
-        let convergence = Convergence::of(&windows, tracking.clock.first);
-        note(format_args!("optimiser: {convergence}"));
+        let convergence = (!windows.is_empty()).then(|| Convergence::of(&windows, tracking.clock.first));
+        convergence.iter().for_each(|convergence| note(format_args!("optimiser: {convergence}")));
         assessment.flags.extend(convergence::flags(&windows));
         let slips = tracking.slips(&read, &frames)?;
         Ok(Solution { tracking: tracking.clone(), frames, slips, assessment, convergence, markers, doubts })

@@ -1,28 +1,37 @@
 use std::path::Path;
+use std::sync::Arc;
 
 use mimetic_core::document::Node;
 use mimetic_core::{Clock, Error, ErrorKind, Result};
 use mimetic_detect::Networks;
+use mimetic_solve::network::MuscleNetwork;
 use mimetic_solve::{Objective, Subject};
 use mimetic_track::Skin;
 
-use crate::{Actor, Config, Misfit, constraints};
+use crate::{Actor, Config, Method, Misfit, Watcher, constraints};
 
 /// Memory grows with the square of this.
 const MOST_MUSCLES: usize = 600;
+
+/// Where the networks come from. Each is asked only by a take that needs it.
+#[derive(Clone, Copy)]
+pub struct Suppliers {
+    pub landmarks: fn() -> Result<&'static Networks>,
+    /// Gives one that was trained from the actor's rig alone.
+    pub muscles: fn(&Actor, Watcher) -> Result<Arc<MuscleNetwork>>,
+}
 
 /// Solves takes of one actor under one configuration.
 pub struct Solver<'a> {
     pub actor: &'a Actor,
     pub config: &'a Config,
     pub skin: Skin<'a>,
-    /// Asked only by a take that needs them.
-    pub networks: fn() -> Result<&'static Networks>,
+    pub suppliers: Suppliers,
 }
 
 impl<'a> Solver<'a> {
     /// Refuses a configuration that does not suit the rig, before any take is read.
-    pub fn new(actor: &'a Actor, config: &'a Config, networks: fn() -> Result<&'static Networks>) -> Result<Self> {
+    pub fn new(actor: &'a Actor, config: &'a Config, suppliers: Suppliers) -> Result<Self> {
         let of_rig = |error: Error| error.at(actor.file.display()).of_kind(ErrorKind::Rig);
         if actor.rig.muscles().len() > MOST_MUSCLES {
             let cause =
@@ -31,9 +40,21 @@ impl<'a> Solver<'a> {
                 .remedy("declare its correctives as such, or list shapes under `leave_out`, in the rig's TOML"));
         }
         let skin = Skin::new(&actor.rig, &actor.anatomy, &config.tracking).map_err(of_rig)?;
-        let solver = Self { actor, config, skin, networks };
+        if let Some((file, network)) = config.network.as_ref().filter(|_| !actor.is_stand_in) {
+            network.check(&actor.rig).map_err(|error| error.at(file.display()).of_kind(ErrorKind::Config))?;
+        }
+        let solver = Self { actor, config, skin, suppliers };
         Objective::new(&config.losses, solver.subject(60.0)).map_err(|error| error.of_kind(ErrorKind::Config))?;
         Ok(solver)
+    }
+
+    /// The one that solves, or that gives the optimiser its first guess.
+    pub(crate) fn network(&self, progress: Watcher) -> Result<Option<Arc<MuscleNetwork>>> {
+        match (&self.config.network, self.config.method) {
+            (Some((_, network)), _) => Ok(Some(network.clone())),
+            (None, Method::Network) => (self.suppliers.muscles)(self.actor, progress).map(Some),
+            (None, Method::Optimiser) => Ok(None),
+        }
     }
 
     fn subject(&self, frame_rate: f64) -> Subject<'_> {

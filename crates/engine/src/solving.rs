@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use mimetic_core::document::Node;
 use mimetic_core::{Flag, Observation, Result};
 use mimetic_rig::{Anatomy, Rig};
+use mimetic_solve::network::{Inference, MuscleNetwork};
 use mimetic_solve::{LossSpec, Measured, Model, Objective, SolvedFrame, Subject, Window, constrain, solve_take};
 use mimetic_track::Status;
 
@@ -27,7 +28,7 @@ pub struct Assessment {
     pub confidence: Confidence,
     pub flags: Vec<Flag>,
     pub coverage: Coverage,
-    /// Each loss's name, and its cost over the take.
+    /// Each loss's name, and its cost over the take. The network has none.
     pub losses: Vec<(String, f64)>,
 }
 
@@ -63,10 +64,30 @@ impl<'a> Solving<'a> {
         read(self.tracking, self.landmarks, self.points, frames)
     }
 
-    pub fn solve(&self, iterations: usize, progress: Watcher) -> Result<(Vec<SolvedFrame>, Vec<Window>)> {
+    pub fn inference<'b>(&'b self, network: &'b MuscleNetwork) -> Result<Inference<'b>> {
+        let (frames, read) = (&self.tracking.frames, |frames: Range<usize>| self.read(frames));
+        let seen: Vec<usize> = (0..frames.len()).filter(|&frame| !frames[frame].is_bridged()).collect();
+        Inference::new(network, &self.model, (frames.len(), self.tracking.coarseness()), &seen, &read)
+    }
+
+    /// `points` need not say where each camera saw them.
+    pub fn infer(&self, inference: &Inference, points: ReadFrames, progress: Watcher) -> Result<Vec<SolvedFrame>> {
+        let report = |done| progress(Progress { stage: "solving", done, frames: self.tracking.frames.len() });
+        inference.solve(&self.objective, &|frames| read(self.tracking, self.landmarks, points, frames), &report)
+    }
+
+    pub fn optimise(
+        &self,
+        iterations: usize,
+        guesser: Option<&Inference>,
+        progress: Watcher,
+    ) -> Result<(Vec<SolvedFrame>, Vec<Window>)> {
         let (frames, done, mut solved) = (self.tracking.frames.len(), AtomicUsize::new(0), Vec::new());
         let report = || progress(Progress { stage: "solving", done: done.load(Ordering::Relaxed), frames });
-        let read = |frames: Range<usize>| report().and_then(|()| self.read(frames));
+        let read = |frames: Range<usize>| {
+            let mut measured = report().and_then(|()| self.read(frames))?;
+            guesser.iter().try_for_each(|guesser| guesser.guess(&mut measured)).map(|()| measured)
+        };
         let windows = solve_take(&self.model, &self.objective, 0..frames, iterations, &read, &mut |_, frame| {
             solved.push(frame);
             done.store(solved.len(), Ordering::Relaxed);
@@ -82,7 +103,7 @@ impl<'a> Solving<'a> {
         Ok(Assessment {
             flags: confidence.flags(self.tracking, solved),
             coverage: Coverage::new(&self.model, anatomy, &self.tracking.anchors, solved, &|frames| self.read(frames))?,
-            losses: self.objective.names.iter().enumerate().map(cost).collect(),
+            losses: self.objective.names.iter().enumerate().take(solved[0].costs.len()).map(cost).collect(),
             confidence,
         })
     }

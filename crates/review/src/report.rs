@@ -22,7 +22,7 @@ pub struct Report<'a> {
     /// How many times less exactly than usual the rig can follow these points.
     pub coarseness: f64,
     /// How the optimiser stopped, in words, and whether its answer is usable.
-    pub convergence: (&'a str, bool),
+    pub convergence: Option<(String, bool)>,
     /// How well any markers are followed, in words.
     pub markers: Option<String>,
     pub muscles: &'a [Muscle],
@@ -67,7 +67,7 @@ impl Report<'_> {
         let page = context! {
             take => self.take,
             reference => self.reference,
-            convergence => context! { words => self.convergence.0, is_usable => self.convergence.1 },
+            convergence => self.convergence.as_ref().map(|(words, is_usable)| context! { words, is_usable }),
             markers => self.markers,
             quality => self.quality,
             fps => format!("{:.3}", clock.rate.fps()).trim_end_matches('0').trim_end_matches('.'),

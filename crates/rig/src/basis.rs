@@ -23,7 +23,7 @@ pub struct Block {
 
 impl Block {
     #[inline(always)]
-    fn posed(&self, mix: &Mix) -> Lanes {
+    pub fn posed(&self, mix: &Mix) -> Lanes {
         let mut moved = [[0.0; BLOCK]; 3];
         for (&shape, offsets) in self.shapes.iter().zip(&self.offsets) {
             let weight = mix.weights[shape];

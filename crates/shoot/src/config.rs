@@ -2,8 +2,9 @@ use std::path::Path;
 
 use mimetic_core::document::Node;
 use mimetic_core::{Error, ErrorKind, Result};
-use mimetic_engine::Config;
+use mimetic_engine::{Config, Method};
 use mimetic_solve::Registry;
+use mimetic_solve::network::MuscleNetwork;
 
 use crate::layers::Layers;
 use crate::presets::PRESETS;
@@ -35,7 +36,7 @@ impl Setup {
         }
         let layers = layers.with(&self.sets, registry)?;
         let (solver, losses) = (layers.section("solver"), layers.losses(registry)?);
-        solver.allow(&["iterations", "most_misfit_mm"])?;
+        solver.allow(&["method", "network", "iterations", "most_misfit_mm"])?;
         let tracking = mimetic_track::Settings::parse(layers.section("tracking"))?;
         if !losses.iter().any(|loss| loss.follows_the_face(tracking.depth, true)) {
             return Err(Error::new("no loss looks at the face, so the curves would mean nothing")
@@ -43,7 +44,12 @@ impl Setup {
                 .remedy("a file's [[loss]] tables replace the default's; add one with type = \"tracked_point\" and a weight above 0"));
         }
         let most_misfit = solver.require("most_misfit_mm")?.number_within(0.01, 100.0)?;
-        Ok(Config { tracking, most_misfit, iterations: solver.require("iterations")?.whole_within(1, 1000)?, losses })
+        let method = Method::ALL[solver.require("method")?.choice("method", &Method::ALL.map(Method::name))?];
+        let named = solver.optional("network", Node::text)?.filter(|file| !file.is_empty()).map(Path::new);
+        let network =
+            named.map(|file| Ok::<_, Error>((file.to_owned(), MuscleNetwork::read(file)?.into()))).transpose()?;
+        let iterations = solver.require("iterations")?.whole_within(1, 1000)?;
+        Ok(Config { tracking, method, network, most_misfit, iterations, losses })
     }
 }
 

@@ -26,7 +26,9 @@ impl Assignment {
 
     /// The same assignment, with any path in it taken from `folder`.
     pub fn from_folder(text: &str, folder: &Path) -> String {
-        let file = text.split_once('=').filter(|(key, _)| key.trim().to_lowercase().ends_with(".file"));
+        let is_path = |key: &str| key.ends_with(".file") || key == "solver.network";
+        let is_blank = |value: &str| value.trim_matches([' ', '"', '\'']).is_empty();
+        let file = text.split_once('=').filter(|(key, value)| is_path(&key.trim().to_lowercase()) && !is_blank(value));
         let path =
             file.and_then(|(key, value)| Some((key, Node::from_argument(key, value.trim(), "").path(folder).ok()?)));
         path.map_or(text.to_owned(), |(key, path)| format!("{key}={}", text::toml_string(&path.to_string_lossy())))
@@ -46,9 +48,10 @@ impl Layers {
         let mut layers = Self { sections, losses: root.get("loss").map(|losses| losses.items().to_vec()) };
         if let Some(file) = file {
             layers.overlay(&Node::read(file)?)?;
-            for loss in layers.losses.iter_mut().flatten() {
-                let Some(named) = loss.get("file") else { continue };
-                loss.set(named.with_text(&named.path(file.parent().unwrap_or(file))?.to_string_lossy()));
+            let losses = layers.losses.iter_mut().flatten().map(|loss| (loss, "file"));
+            for (table, key) in losses.chain(layers.sections.iter_mut().map(|section| (section, "network"))) {
+                let Some(named) = table.get(key).filter(|named| named.text() != Ok("")) else { continue };
+                table.set(named.with_text(&named.path(file.parent().unwrap_or(file))?.to_string_lossy()));
             }
         }
         Ok(layers)

@@ -5,6 +5,7 @@
 //! the [`Cut`]s that an edit uses. [`initialise()`] and a [`BoardShoot`] write a new shoot's first files.
 #![cfg_attr(test, allow(clippy::disallowed_methods, reason = "tests write their own inputs"))]
 
+mod cache;
 mod calibrate;
 mod config;
 mod cut;
@@ -13,6 +14,7 @@ mod init;
 mod layers;
 mod mesh_file;
 mod models;
+mod muscle_networks;
 mod paths;
 mod presets;
 mod recipe;
@@ -29,7 +31,8 @@ pub use fits::fitted;
 pub use init::{Initialised, Starter, initialise};
 pub use layers::Assignment;
 pub use mesh_file::{MeshFile, find_head, sidecar, source_files};
-pub use models::{built_in_head, networks, on_fetching_models};
+pub use models::{SUPPLIERS, built_in_head, networks, on_fetching_models};
+pub use muscle_networks::teach;
 pub use paths::{SESSION_FILE, TAKE_FILE, absolute, is_loose, shown, take_folder};
 pub use presets::PRESETS;
 pub use recipe::{RECIPES, Recipe};

@@ -4,8 +4,13 @@ use std::sync::OnceLock;
 
 use mimetic_core::{ErrorKind, Result};
 use mimetic_detect::{Models, Networks};
+use mimetic_engine::Suppliers;
 use mimetic_rig::Atlas;
 use mimetic_rigging::Stock;
+
+use crate::muscle_networks::network_of_rig;
+
+pub const SUPPLIERS: Suppliers = Suppliers { landmarks: networks, muscles: network_of_rig };
 
 static LISTENER: OnceLock<fn(&str)> = OnceLock::new();
 

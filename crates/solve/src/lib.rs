@@ -4,7 +4,8 @@
 //! the robust [`Kernel`] and the chain rule through the rig. The [`Registry`] lists each
 //! [`LossType`], and turns a `[[loss]]` table into a [`LossSpec`]; specs make an [`Objective`].
 //! A [`Problem`] is that objective on a [`Model`] over some frames, and [`solve_take`] covers a take
-//! of any length with overlapping problems. A [`Summary`] says why each one stopped.
+//! of any length with overlapping problems. A [`Summary`] says why each one stopped. A [`network`] is the
+//! other way to solve a take.
 
 mod bounded;
 mod chain;
@@ -17,6 +18,7 @@ mod loss;
 mod loss_type;
 pub mod losses;
 mod model;
+pub mod network;
 mod normal;
 mod objective;
 mod optimiser;

@@ -54,10 +54,15 @@ impl Objective {
         Self { held: muscles.into_iter().chain(count..count + 6).collect(), ..self }
     }
 
+    /// Puts at rest whatever the losses take for noise.
+    pub(crate) fn quieten(&self, activations: &mut [f64]) {
+        self.terms.iter().for_each(|term| term.loss.tidy(activations));
+    }
+
     /// A value that is still as it `began` was held there, or has been tidied before.
     pub(crate) fn tidy(&self, activations: &mut [f64], began: &[f64]) {
         let mut tidied = activations.to_vec();
-        self.terms.iter().for_each(|term| term.loss.tidy(&mut tidied));
+        self.quieten(&mut tidied);
         let moved = activations.iter_mut().zip(tidied).zip(began).filter(|((value, _), began)| **value != **began);
         moved.for_each(|((value, tidied), _)| *value = tidied);
     }

@@ -30,8 +30,30 @@ pub struct SolvedFrame {
     pub support: Vec<f64>,
     /// The fit error within each of those.
     pub region_errors: Vec<Option<f64>>,
-    /// Of each of the objective's terms.
+    /// Of each of the objective's terms, if the optimiser solved it.
     pub costs: Vec<f64>,
+}
+
+impl SolvedFrame {
+    pub(crate) fn new(
+        model: &Model,
+        objective: &Objective,
+        state: FrameState,
+        seen: &[Observation],
+        costs: Vec<f64>,
+    ) -> Self {
+        let misses = misses(model, &state, seen);
+        let trust: Vec<f32> = seen.iter().map(|seen| seen.confidence().max(seen.surface.confidence)).collect();
+        let within = |(_, points): &(_, Vec<usize>)| {
+            let add = |[sum, total, support]: [f64; 3], &point: &usize| {
+                [sum + misses[point][0], total + misses[point][1], support + f64::from(trust[point])]
+            };
+            let [sum, total, support] = points.iter().fold([0.0; 3], add);
+            (support, (total > 0.0).then(|| sum / total))
+        };
+        let (support, region_errors) = objective.regions.iter().map(within).unzip();
+        Self { state, fit_error: mean_miss(misses.into_iter()), support, region_errors, costs }
+    }
 }
 
 /// How some of a take's frames were solved.
@@ -84,16 +106,7 @@ pub fn solve_take(
                 let mut state =
                     fading.get(index - first).map_or(states[index].clone(), |old| old.towards(&states[index], share));
                 objective.tidy(&mut state.activations, &measured[index].start.activations);
-                let trust = |&point: &usize| {
-                    let seen = &measured[index].observations[point];
-                    f64::from(seen.confidence().max(seen.surface.confidence))
-                };
-                let support = objective.regions.iter().map(|(_, points)| points.iter().map(trust).sum()).collect();
-                let misses = misses(model, &state, &measured[index].observations);
-                let within = |(_, points): &(_, Vec<usize>)| mean_miss(points.iter().map(|&point| misses[point]));
-                let (fit_error, region_errors) =
-                    (mean_miss(misses.iter().copied()), objective.regions.iter().map(within).collect());
-                SolvedFrame { state, fit_error, support, region_errors, costs: costs[index].clone() }
+                SolvedFrame::new(model, objective, state, &measured[index].observations, costs[index].clone())
             };
             let finished: Vec<SolvedFrame> = (first..end).into_par_iter().map(finish).collect();
             (range.start + first..).zip(finished).for_each(|(frame, solved)| write(frame, solved));

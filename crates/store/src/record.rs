@@ -54,7 +54,7 @@ fn report(take: &str, solver: &Solver, solution: &Solution) -> (Quality, String)
         reference: &tracking.reference,
         quality: &quality,
         coarseness: tracking.coarseness(),
-        convergence: (&convergence.to_string(), convergence.is_usable),
+        convergence: convergence.as_ref().map(|own| (own.to_string(), own.is_usable)),
         markers: markers.as_ref().map(|(figures, _)| figures.to_string()),
         muscles: solver.actor.rig.muscles(),
         frames: &shown,
@@ -126,7 +126,7 @@ impl Record {
             space: solver.actor.space,
             reading: solver.actor.rig.reading.clone(),
             quality,
-            convergence: Some(solution.convergence),
+            convergence: solution.convergence,
             markers: solution.markers.map(|(figures, _)| figures),
             tracking: solution.tracking,
         };

@@ -2,17 +2,16 @@
 
 use std::path::PathBuf;
 
-use mimetic_core::{Error, FrameState, Result};
+use mimetic_core::{Error, Result};
 use mimetic_rig::Atlas;
 use mimetic_rigging::{Refined, Refiner, Rehearsal};
 use mimetic_shoot::RigFile;
 use mimetic_solve::LossSpec;
-use mimetic_store::{Solved, find_results, no_results};
+use mimetic_store::Solved;
 
 use super::Output;
+use crate::solves::Solves;
 
-/// Frames are thinned evenly to this many.
-const MOST_FRAMES: usize = 1200;
 const LEAST_FRAMES: usize = 20;
 /// A shape is expected to be wrong by this share of its motion.
 const DOUBT: f32 = 0.12;
@@ -26,51 +25,21 @@ pub fn refine(
     output: Output,
 ) -> Result<(Refined, usize, Vec<String>)> {
     output.check(&["glb"], &file.files().collect::<Vec<_>>())?;
-    let (rig, mut solved) = (&file.puppet.rig, Vec::<Solved>::new());
-    for given in results {
-        for folder in Some(find_results(given)?)
-            .filter(|found| !found.is_empty())
-            .ok_or_else(|| no_results(given).remedy("give what `mimetic solve` wrote: OUT, or OUT/NAME for one take"))?
-        {
-            let take = Solved::open(&folder)?;
-            let own = take.rig()?;
-            let is_near = |activations: &[f64]| {
-                own.posed(activations).iter().zip(rig.posed(activations)).all(|(a, b)| (a - b).norm() < 0.02)
-            };
-            let is_alike = own.reading.roles == rig.reading.roles && own.mesh.vertices.len() == rig.mesh.vertices.len();
-            if !is_alike || !is_near(&vec![0.5; rig.muscles().len()]) {
-                return Err(Error::in_file(
-                    &folder,
-                    format!("it was solved on another rig than {}", file.path.display()),
-                )
-                .remedy("solve the take on this one first"));
-            }
-            if solved.first().is_some_and(|first| first.tracking().anchors != take.tracking().anchors) {
-                return Err(Error::in_file(&folder, "it was tracked at other points than the takes before it")
-                    .remedy("solve them all with one `tracking.points`, and refine on helmet takes or on other footage, not on both"));
-            }
-            solved.push(take);
-        }
+    let rig = &file.puppet.rig;
+    let solves = Solves::open(results, rig, file.path.display())?;
+    let solved = &solves.takes;
+    if let Some(odd) = solved.iter().find(|take| take.tracking().anchors != solved[0].tracking().anchors) {
+        return Err(Error::in_file(&odd.folder, "it was tracked at other points than the takes before it").remedy(
+            "solve them all with one `tracking.points`, and refine on helmet takes or on other footage, not on both",
+        ));
     }
-    let stride = solved.iter().map(|take| take.tracking().frames.len()).sum::<usize>().div_ceil(MOST_FRAMES);
     let rehearsal = |take: &Solved| {
-        let (tracking, activations, slips) = (take.tracking(), take.activations()?, take.slips()?);
-        let frame = |at: usize| {
-            Ok((
-                FrameState { activations: activations[at].clone(), slip: slips[at] },
-                take.measured(at..at + 1)?.remove(0).observations,
-            ))
-        };
-        let frames = (0..tracking.frames.len())
-            .step_by(stride)
-            .filter(|&at| tracking.frames[at].cameras() >= tracking.cameras.len().clamp(1, 2))
-            .map(frame)
-            .collect::<Result<_>>()?;
+        let tracking = take.tracking();
         Ok(Rehearsal {
             head: tracking.head,
             cameras: tracking.cameras.clone(),
-            seconds_apart: stride as f64 / tracking.clock.rate.fps(),
-            frames,
+            seconds_apart: solves.stride as f64 / tracking.clock.rate.fps(),
+            frames: solves.frames(take)?,
         })
     };
     let mut takes: Vec<Rehearsal> = solved.iter().map(rehearsal).collect::<Result<_>>()?;

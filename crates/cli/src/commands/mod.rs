@@ -10,6 +10,7 @@ mod flesh;
 mod init;
 mod inspect;
 mod models;
+mod network;
 mod points;
 mod prior;
 mod retarget;
@@ -24,7 +25,7 @@ use clap::CommandFactory;
 use mimetic_api::Registry;
 use mimetic_api::tools::{BUILT_IN_ATLAS, Gate, PRESETS, RECIPES, describe, text};
 
-use crate::arguments::{Arguments, Command, Models, Prior};
+use crate::arguments::{Arguments, Command, Models, Network, Prior};
 use crate::console::{show, show_exactly};
 use crate::failure::{Failure, Outcome};
 
@@ -46,6 +47,7 @@ pub fn run(command: Command, gate: &Gate, registry: &Registry, program: Option<&
         Command::Points(arguments) => points::run(&arguments, gate),
         Command::Rig(command) => rig::run(&command, gate, registry),
         Command::Flesh(command) => flesh::run(&command, gate, registry).map_err(Failure::Usage),
+        Command::Network(Network::Train(arguments)) => network::train(&arguments, gate).map_err(Failure::Usage),
         Command::Prior(Prior::Train(arguments)) => prior::train(&arguments, gate),
         Command::Models(Models::Install { from }) => models::install(from.as_deref()).map_err(Failure::Usage),
         Command::Completions { shell } => {

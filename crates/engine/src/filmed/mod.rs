@@ -122,7 +122,8 @@ impl Capture for Brief {
     fn source<'a>(&'a self, solver: &'a Solver<'a>) -> Result<Box<dyn Source + 'a>> {
         let judge = |source: &str, misfit: Misfit| solver.judge(&self.file, source, misfit);
         account::cameras(&self.footage).for_each(note);
-        let filmed = Filmed::new(self, &solver.skin, solver.config.tracking, &|| (solver.networks)(), &judge)?;
+        let filmed =
+            Filmed::new(self, &solver.skin, solver.config.tracking, &|| (solver.suppliers.landmarks)(), &judge)?;
         let Chosen { source, misfit, .. } = &filmed.chosen;
         note(format_args!("reference: {source}; {}", why_reference(self, &filmed.chosen, filmed.guided.is_some())));
         note(format_args!("misfit: a quarter of the face is over {:.2} mm from the rig there", misfit.millimetres));
