@@ -5,15 +5,13 @@ use mimetic_engine::{Brief, Filmed, Part, Progress, Source, stretches};
 use mimetic_rig::{Anatomy, Rig};
 use mimetic_rigging::{Refiner, Rehearsal};
 use mimetic_solve::{Measured, Model};
-use mimetic_track::{Settings, Skin};
+use mimetic_track::Skin;
 
 use super::Portrayer;
 
 /// Frames that are tracked at most, and how many of them are learned from.
 const TRACKED: usize = 900;
 const LEARNED: [usize; 2] = [20, 300];
-/// The built-in muscles are expected to be wrong by this share of their motion.
-const DOUBT: f32 = 0.3;
 
 impl Portrayer<'_> {
     /// The rig as it is, if the takes are too short to learn from.
@@ -24,7 +22,7 @@ impl Portrayer<'_> {
             return Ok(rig);
         }
         let (anatomy, stride) = (Anatomy::new(&rig, self.atlas), frames.div_ceil(LEARNED[1]));
-        let settings = Settings { depth: false, ..self.settings };
+        let settings = self.settings;
         let skin = Skin::new(&rig, &anatomy, &settings)?;
         let (mut rehearsals, mut last, mut done) = (Vec::new(), None, 0);
         for (take, parts) in takes.iter().zip(parts) {
@@ -47,6 +45,7 @@ impl Portrayer<'_> {
                 head: tracking.head,
                 cameras: tracking.cameras.clone(),
                 seconds_apart: stride as f64 / tracking.clock.rate.fps(),
+                rest_is_estimated: tracking.misfit.expression_is_estimated,
                 frames: seen.into_iter().map(|frame| (frame.start, frame.observations)).collect(),
             });
             last = Some(tracking);
@@ -63,7 +62,6 @@ impl Portrayer<'_> {
             openings: tracking.openings(),
             losses: self.losses,
             coarseness: tracking.coarseness(),
-            doubt: DOUBT,
         };
         Ok(refiner.refine(&rig, &mut rehearsals)?.rig)
     }

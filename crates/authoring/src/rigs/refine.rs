@@ -13,8 +13,6 @@ use super::Output;
 use crate::solves::Solves;
 
 const LEAST_FRAMES: usize = 20;
-/// A shape is expected to be wrong by this share of its motion.
-const DOUBT: f32 = 0.12;
 
 /// Also gives how many frames it learned from.
 pub fn refine(
@@ -39,6 +37,7 @@ pub fn refine(
             head: tracking.head,
             cameras: tracking.cameras.clone(),
             seconds_apart: solves.stride as f64 / tracking.clock.rate.fps(),
+            rest_is_estimated: tracking.misfit.expression_is_estimated,
             frames: solves.frames(take)?,
         })
     };
@@ -60,7 +59,6 @@ pub fn refine(
         openings: first.openings(),
         losses,
         coarseness,
-        doubt: DOUBT,
     };
     let refined = refiner.refine(rig, &mut takes)?;
     let notes = output.write_rig(&refined.rig, atlas, &file.puppet.scene, file.original.as_ref())?;

@@ -100,14 +100,16 @@ fn refine(arguments: &Refine, gate: &Gate, registry: &Registry) -> Result<()> {
     let widened: Vec<String> = refined.widened.iter().map(|(name, factor)| format!("{name} by {factor:.2}")).collect();
     for (what, names) in [
         ("these ranges were widened", &widened),
-        ("the takes hardly use these muscles, so they change little", &refined.unused),
+        ("the takes never exercise these muscles, so they are as they were; film them to refine them", &refined.unused),
     ] {
         notes.extend((!names.is_empty()).then(|| format!("{what}: {}", names.join(", "))));
     }
-    let [before, after] = refined.residual;
+    let ([before, after], held, rounds) = (refined.held_error, refined.held_frames, refined.rounds);
     let summary = format!(
-        "{}. On the {frames} frames that it learned from, the fit error fell from {before:.3} to {after:.3} mm.",
-        census(&refined.rig)
+        "{}. On {held} of {frames} frames that were held back, the fit error went from {before:.3} to {after:.3} mm: \
+         {:.0}% less, in {rounds} rounds.",
+        census(&refined.rig),
+        100.0 * (1.0 - after / before.max(1e-9))
     );
     report(output.path, summary, &notes);
     Ok(())
