@@ -20,6 +20,9 @@ const LONGEST_WAIT: usize = 16;
 /// The turn is believed if the frame then has this much more confidence, or this share of the residual.
 const MORE_CONFIDENT: f32 = 1.25;
 const CLOSER: f64 = 0.85;
+/// A turn also takes up some of an expression that the rig cannot make. So a closer fit counts only if it is within so
+/// many millimetres, or as good as usual.
+const FOLLOWED: f64 = 0.45;
 /// And if its residual is then within so many times the usual, and so many millimetres. No turn mends a camera that
 /// is out of step.
 const AS_GOOD: [f64; 2] = [1.5, 0.1];
@@ -92,10 +95,9 @@ impl Bumps {
         let reference = original.turned(&turns);
         let again = attempt(&reference, None);
         let Some(residual) = reference.residual(&again).filter(|_| again.status.cameras() > 1) else { return false };
-        let (gain, is_closer) = (
-            again.confidence() / tracked.confidence(),
-            present.residual(tracked).is_some_and(|was| residual < CLOSER * was),
-        );
+        let gain = again.confidence() / tracked.confidence();
+        let is_followed = self.usual_residual.is_none_or(|usual| residual < usual.max(FOLLOWED));
+        let is_closer = is_followed && present.residual(tracked).is_some_and(|was| residual < CLOSER * was);
         let is_mended = (gain > MORE_CONFIDENT || (gain > 0.9 && is_closer))
             && self.usual_residual.is_none_or(|usual| residual < AS_GOOD[0] * usual + AS_GOOD[1]);
         if is_mended {
