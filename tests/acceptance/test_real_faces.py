@@ -98,7 +98,7 @@ def lip_gaps(tracks):
 
 @pytest.mark.long
 def test_photographs_with_no_rig(mimetic, stills, tmp_path):
-    differences = []
+    differences, tongues = [], {"s1": [1, 2], "s4": [1, 2, 3, 4]}
     for subject in ("s1", "s4"):
         solved = {}
         # Each is solved by itself, so that the two pairs share no rig.
@@ -106,6 +106,9 @@ def test_photographs_with_no_rig(mimetic, stills, tmp_path):
             print(solve_quietly(mimetic, stills / subject / take, "-o", tmp_path / subject / take))
             curves, tracks = export_both(mimetic, tmp_path / subject / take / take)
             solved[take] = shapes(curves)
+            is_out, tongue = np.isin(range(5), tongues[subject]), solved[take]["TongueOut"]
+            print(subject, take, "tongue", tongue)
+            assert tongue[is_out].min() >= 0.3 and tongue[~is_out].max() <= 0.05
             if subject == "s1":
                 smile = (solved[take]["MouthSmileLeft"][0] + solved[take]["MouthSmileRight"][0]) / 2
                 assert smile >= 0.5 and lip_gaps(tracks)[3:].max() <= 1
@@ -139,15 +142,22 @@ def test_three_fixed_cameras_and_a_free_head(shared, score, tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("given", "name", "limit"), [("", "bare", 0.75), ("top.mp4", "top", 1.1)])
+@pytest.mark.parametrize(("given", "name", "limit"), [("", "bare", 0.68), ("top.mp4", "top", 1.1)])
 def test_a_helmet_take_with_no_rig(shared, mimetic, tmp_path, given, name, limit):
     assert solve_quietly(mimetic, shared / "captures/actor-a/bare" / given, "-o", tmp_path) == {name: []}
     mimetic("export", tmp_path / name, "-o", tmp_path / "face.pc2")
     printed = tool(shared, "score_motion.py", shared / "captures/truth/bare.npz", tmp_path / "face.pc2")
     print(printed)
     assert float(re.search(r"face\w* ([\d.]+)", printed)[1]) <= limit
+    assert shapes(export_both(mimetic, tmp_path / name)[0])["TongueOut"].max() <= 0.05
     # With no calibration, nothing says that the camera is near enough to be on a helmet.
     assert given or not tracking(tmp_path / name)["is_head_free"]
+
+
+@pytest.mark.long
+def test_a_free_head_with_no_rig_shows_no_tongue(shared, mimetic, tmp_path):
+    mimetic("solve", shared / "captures/seated", "-o", tmp_path)
+    assert shapes(export_both(mimetic, tmp_path / "seated")[0])["TongueOut"].max() <= 0.05
 
 
 def test_results_of_the_first_format_version_open_whole(shared, mimetic, tmp_path):

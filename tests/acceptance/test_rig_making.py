@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -151,6 +152,20 @@ def test_refining_on_one_take_helps_another(session, fitted, mimetic, score, tmp
     assert scores[1]["face_mm"] < scores[0]["face_mm"]
 
 
+@pytest.mark.long
+def test_refining_on_two_takes_lessens_the_error_in_motion(shared, session, mimetic, tmp_path):
+    rig, refined = session / "actor.glb", tmp_path / "refined.glb"
+    mimetic("solve", session / "dots", session / "rough", "--rig", rig, "-o", tmp_path / "first")
+    print(mimetic("rig", "refine", tmp_path / "first", "--rig", rig, "-o", refined))
+    mimetic("solve", session / "bare", "--rig", refined, "-o", tmp_path)
+    mimetic("export", tmp_path / "bare", "-o", tmp_path / "face.pc2")
+    scorer = [sys.executable, "-B", shared / "tools/score_motion.py", shared / "captures/truth/bare.npz"]
+    printed = subprocess.check_output([*scorer, tmp_path / "face.pc2"], text=True)
+    print(printed)
+    # The goal of 0.139 is not reached: see docs/figures.md.
+    assert float(printed.split()[1]) <= 0.163
+
+
 def test_a_transfer_to_the_creature(shared, session, actor, mimetic, tmp_path):
     neutral, rig = shared / "rigs/creature-neutral.obj", tmp_path / "creature.glb"
     mimetic("rig", "transfer", session / "actor.glb", "--to", neutral, "-o", rig)
@@ -202,6 +217,8 @@ def test_a_built_rig_solves(session, actor, mimetic, score, tmp_path):
     assert np.abs(mesh.vertices - actor.vertices).max() < 0.01
     assert_lids_close_and_bones_are_rigid(mesh, ["eyeBlinkRight", "eyeBlinkLeft"], mesh.pieces()[6:])
     assert score(session / "dots", rig=rig)["face_mm"] <= 0.9
+    # Its squint is beyond this rig, which must not pass for a camera that turned.
+    assert score(session / "bare", rig=rig)["face_mm"] <= 1.0
 
     # Over the skin that faces forward, and the eyeballs' fronts.
     areas = np.zeros((len(actor.vertices), 3))

@@ -46,6 +46,7 @@ mod rough;
 mod selects;
 mod sessions;
 mod shoot;
+mod tongue;
 mod trackers;
 mod versions;
 mod walkthrough;

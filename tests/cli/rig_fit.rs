@@ -95,11 +95,17 @@ fn refining_gives_a_weak_muscle_the_actors_range() {
     shoot.write_mesh("weak.glb", &weak);
     shoot.run("solve take --rig weak.glb -o out").ok();
     shoot.run("rig refine out --rig rig.glb -o refined.glb").fails(2, &["another rig"]);
-    let said = shoot.run("rig refine out --rig weak.glb -o refined.glb").ok().stderr;
+    let run = shoot.run("rig refine out --rig weak.glb -o refined.glb").ok();
+    let (said, refined) = (run.stderr, shoot.mesh("refined.glb"));
+    assert!(run.stdout.contains("On 6 of 40 frames that were held back"), "{}", run.stdout);
+    // The pucker comes later in the performance.
+    assert!(said.split_once("never exercise").unwrap().1.contains("incisivus_labii"), "{said}");
+    let puckers = [&refined, &weak].map(|mesh| crate::shoot::moves(mesh, "mouthPucker"));
+    assert!(crate::shoot::furthest(&puckers[0], &puckers[1]) < 1e-4);
     assert!(said.contains("widened: zygomaticus_major_L"), "{said}");
     let miss = |mesh: &MorphMesh| {
         let [own, true_one] = [mesh, &shoot.studio.rig.mesh].map(|mesh| crate::shoot::moves(mesh, "mouthSmileLeft"));
         own.iter().zip(true_one).map(|(own, true_one)| (own - true_one).norm()).sum::<f32>()
     };
-    assert!(miss(&shoot.mesh("refined.glb")) < 0.65 * miss(&weak));
+    assert!(miss(&refined) < 0.65 * miss(&weak));
 }

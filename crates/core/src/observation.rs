@@ -61,6 +61,13 @@ impl Observation {
         Self { position, certainty: [root, 0.0, 0.0, root, 0.0, root], ..Self::default() }
     }
 
+    /// Keeps this share of its confidence.
+    pub fn weaken(&mut self, share: f32) {
+        self.certainty = self.certainty.map(|entry| entry * share.sqrt());
+        self.views.iter_mut().for_each(|view| view.confidence *= share);
+        self.surface.confidence *= share;
+    }
+
     /// From 0, unseen, to 1.
     #[inline]
     pub fn confidence(&self) -> f32 {

@@ -30,6 +30,7 @@ mod solving;
 mod source;
 mod spool;
 mod still;
+mod tongue;
 mod tracking;
 mod watch;
 

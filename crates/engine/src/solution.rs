@@ -61,6 +61,7 @@ impl Solver<'_> {
                 _ => solving.optimise(self.config.iterations, inference.as_ref(), progress),
             }
         })?;
+        crate::tongue::steady(tracking, &mut frames);
         let marked = tracking.imported.as_ref().filter(|imported| !imported.markers.is_empty());
         let markers = marked.map(|imported| {
             let Solving { model, objective, .. } = &solving;

@@ -86,7 +86,7 @@ impl<'a> Solving<'a> {
         let report = || progress(Progress { stage: "solving", done: done.load(Ordering::Relaxed), frames });
         let read = |frames: Range<usize>| {
             let mut measured = report().and_then(|()| self.read(frames))?;
-            guesser.iter().try_for_each(|guesser| guesser.guess(&mut measured)).map(|()| measured)
+            guesser.iter().try_for_each(|guesser| guesser.guess(&self.objective, &mut measured)).map(|()| measured)
         };
         let windows = solve_take(&self.model, &self.objective, 0..frames, iterations, &read, &mut |_, frame| {
             solved.push(frame);

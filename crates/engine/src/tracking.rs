@@ -49,6 +49,9 @@ pub struct Tracking {
     pub imported: Option<Provenance>,
     /// If the landmark network guided the tracker.
     pub guidance: Option<Guidance>,
+    /// The muscle of the tongue, if the tracker looked for that. Each frame's first guess then has its activation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tongue: Option<usize>,
     pub head: HeadFrame,
     /// Whether the head moved before fixed cameras. If not, its motion is a helmet's slip, as in format version 1.
     #[serde(default)]
@@ -122,6 +125,7 @@ impl Tracking {
             mirrored: Vec::new(),
             imported: None,
             guidance: None,
+            tongue: None,
             head,
             is_head_free: false,
             reference: String::new(),
@@ -153,6 +157,7 @@ impl Tracking {
     /// Suits the losses to the points' noise.
     pub fn adapt(&self, mut objective: Objective) -> Objective {
         self.guidance.iter().for_each(|guidance| objective.coarsen(guidance.coarseness));
+        self.tongue.iter().for_each(|&muscle| objective.hold(muscle));
         let Some(Provenance { coarseness, idle, .. }) = &self.imported else { return objective };
         objective.forgive(*coarseness, (coarseness.powi(2) * AMPLE_POINTS / self.anchors.len() as f64).max(1.0));
         objective.with(Rest { muscles: idle.clone() }, 1e3, (Kernel::None, 1.0), 1)

@@ -14,6 +14,8 @@ const FURTHEST: f32 = 5.0;
 pub struct Seam {
     pub name: &'static str,
     pub gaps: Vec<Gap>,
+    /// The two vertices that meet at each gap, if it was found on a mesh. The first is on the edge that moves.
+    pub edges: Vec<[u32; 2]>,
 }
 
 /// The opening at one place, in millimetres: 0 when shut, and negative once the edges cross.
@@ -63,8 +65,8 @@ pub(crate) fn find_seams(rig: &Rig, axes: [Vec3; 3], centre: Vec3) -> Vec<Seam> 
         let Some((_, shape)) = rig.primaries().find(drives) else { continue };
         let on_side =
             |point: &Vec3| side == Side::Centre || (axes[0].dot(&(point - centre)) > 0.0) == (side == Side::Left);
-        let gaps = find_gaps(rig, &topology, axes, shape, shut_at, on_side);
-        seams.extend((!gaps.is_empty()).then_some(Seam { name, gaps }));
+        let (gaps, edges) = find_gaps(rig, &topology, axes, shape, shut_at, on_side);
+        seams.extend((!gaps.is_empty()).then_some(Seam { name, gaps, edges }));
     }
     seams
 }
@@ -77,14 +79,14 @@ fn find_gaps(
     shape: &Shape,
     shut_at: f32,
     on_side: impl Fn(&Vec3) -> bool,
-) -> Vec<Gap> {
+) -> (Vec<Gap>, Vec<[u32; 2]>) {
     let (rest, peak) = (&rig.mesh.vertices, shape.peak());
     let mut travel = vec![Vec3::zeros(); rest.len()];
     shape.offsets.iter().for_each(|&(vertex, offset)| travel[vertex as usize] = offset);
     let shut = |vertex: usize| rest[vertex] + travel[vertex] * shut_at;
     // The nose is on the skin, and teeth and eyeballs are not.
     let Some(nose) = (0..rest.len()).max_by(|&a, &b| forward.dot(&rest[a]).total_cmp(&forward.dot(&rest[b]))) else {
-        return Vec::new();
+        return Default::default();
     };
     let skin = (0..rest.len()).filter(|&vertex| topology.part[vertex] == topology.part[nose] && on_side(&rest[vertex]));
     let (moving, mut still): (Vec<usize>, Vec<usize>) = skin.partition(|&vertex| -up.dot(&travel[vertex]) > 0.4 * peak);
@@ -114,10 +116,11 @@ fn find_gaps(
         let &(moving, still, _) = within.min_by(|a, b| depth(a).total_cmp(&depth(b)))?;
         let change = |shape: &Shape| opening.dot(&(shape.offset(moving as u32) - shape.offset(still as u32)));
         let overlap = opening.dot(&(shut(moving) - shut(still))).min(0.0);
-        Some(Gap {
+        let gap = Gap {
             rest: opening.dot(&(rest[moving] - rest[still])) - overlap,
             by_shape: rig.mesh.shapes.iter().map(change).enumerate().filter(|(_, change)| *change != 0.0).collect(),
-        })
+        };
+        Some((gap, [moving as u32, still as u32]))
     };
-    (0..GAPS).filter_map(gap).collect()
+    (0..GAPS).filter_map(gap).unzip()
 }

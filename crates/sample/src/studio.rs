@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use mimetic_core::{Camera, Clock, Image, Lens, MorphMesh, Pose, Result, Vec3, Vec3d, vertex_normals};
+use mimetic_core::{Camera, Clock, Image, Lens, MorphMesh, Pose, Result, Shape, Vec3, Vec3d, vertex_normals};
 use mimetic_files::Gate;
 use mimetic_media::Encoder;
 use mimetic_render::{Raster, project};
@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use crate::complexion::Complexion;
 use crate::head::Part;
+use crate::sculpt::MOUTH_Y;
 use crate::{Head, Person, head, performance};
 
 const DISTANCE: f64 = 250.0;
@@ -78,6 +79,19 @@ impl Studio {
     /// The same head, moved by another rig of its mesh.
     pub fn with_rig(self, rig: Rig) -> Self {
         Self { rig, ..self }
+    }
+
+    /// The same head with a `tongueOut`, which brings the tongue over the lower lip and makes it `widened` times as wide.
+    pub fn with_tongue(mut self, widened: f32) -> Self {
+        let (mut mesh, middle) = (self.rig.mesh, MOUTH_Y - 10.0);
+        let moved = |(at, part): (&Vec3, &Part)| {
+            Vec3::new((widened - 1.0) * at.x, 1.3 * (at.y - middle) + 4.0, 34.0)
+                * f32::from(matches!(part, Part::Tongue))
+        };
+        mesh.shapes.push(Shape::from_dense("tongueOut", mesh.vertices.iter().zip(&self.parts).map(moved)));
+        // Out in the light, it has a grain.
+        self.parts.iter_mut().filter(|part| matches!(part, Part::Tongue)).for_each(|part| *part = Part::Back);
+        Self { rig: Rig::new(mesh, &Atlas::built_in()).expect("the head has shapes"), ..self }
     }
 
     /// The same head with other pores and freckles, as under new make-up.

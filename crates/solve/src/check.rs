@@ -47,7 +47,7 @@ impl Fixture {
         let atlas = Atlas::built_in();
         let rig = Rig::new(mesh, &atlas).expect("the fixture has shapes");
         let gaps = [-0.4, -0.1, 0.1].map(|rest| Gap { rest, by_shape: vec![(0, -0.2), (4, 0.5), (6, 0.3), (7, -0.2)] });
-        let seams = vec![Seam { name: "lips", gaps: gaps.to_vec() }];
+        let seams = vec![Seam { name: "lips", gaps: gaps.to_vec(), edges: Vec::new() }];
         let lens = Lens { focal: [900.0; 2], centre: [400.0; 2], distortion: [0.02; 12], optics: Default::default() };
         let poses = [Pose::identity(), Pose::new(Vec3d::new(0.0, -60.0, 8.0), Vec3d::x() * -0.25)];
         let cameras = poses.map(|pose| Camera { lens: lens.clone(), size: [800; 2], pose });

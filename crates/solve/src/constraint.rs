@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mimetic_core::{FrameState, Observation, Result};
+use mimetic_core::{FrameState, Result};
 use mimetic_rig::Rig;
 
 use crate::leeway::Leeway;
@@ -60,12 +60,6 @@ impl Loss for Hold {
     }
 }
 
-fn weaken(seen: &mut Observation, share: f32) {
-    seen.certainty = seen.certainty.map(|entry| entry * share.sqrt());
-    seen.views.iter_mut().for_each(|view| view.confidence *= share);
-    seen.surface.confidence *= share;
-}
-
 /// Solves the frames that `constraints` reach again, and replaces them in `solved`.
 pub fn constrain(
     model: &Model,
@@ -90,9 +84,16 @@ pub fn constrain(
             for (frame, measured) in range.zip(&mut measured) {
                 measured.start = before[frame].clone();
                 for constraint in constraints.iter().filter(|constraint| constraint.strength(frame) > 0.0) {
+                    // A muscle that the objective holds stays where it starts.
+                    if let Rule::Pin { muscles, value } = &constraint.rule {
+                        for &muscle in muscles.iter().filter(|muscle| objective.held.contains(muscle)) {
+                            measured.start.activations[muscle] +=
+                                (value - before[frame].activations[muscle]) * constraint.strength(frame);
+                        }
+                    }
                     if let Rule::Ignore(points) = &constraint.rule {
                         points.iter().for_each(|&point| {
-                            weaken(&mut measured.observations[point], 1.0 - constraint.strength(frame) as f32)
+                            measured.observations[point].weaken(1.0 - constraint.strength(frame) as f32)
                         });
                     }
                 }

@@ -54,6 +54,11 @@ impl Objective {
         Self { held: muscles.into_iter().chain(count..count + 6).collect(), ..self }
     }
 
+    /// Keeps one muscle as each frame starts, since the tracker measured it by itself.
+    pub fn hold(&mut self, muscle: usize) {
+        self.held.push(muscle);
+    }
+
     /// Puts at rest whatever the losses take for noise.
     pub(crate) fn quieten(&self, activations: &mut [f64]) {
         self.terms.iter().for_each(|term| term.loss.tidy(activations));

@@ -47,6 +47,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod texture;
+mod tongue;
 mod tracked;
 mod tracker;
 mod triangulate;
@@ -71,4 +72,4 @@ pub use tracker::{Memory, Tracker};
 pub use turn::{Turn, turned};
 
 /// Rises whenever the same footage would give other points, so that stored ones are not reused.
-pub const REVISION: u32 = 6;
+pub const REVISION: u32 = 7;

@@ -93,6 +93,7 @@ impl Filmed<'_> {
                 if self.settings.depth {
                     frame.measure_depth(&reference, &pyramids(shots));
                 }
+                frame.measure_tongue(&reference, &pyramids(shots));
                 sink(frame, memory)
             };
             let mut waiting = None;

@@ -145,6 +145,7 @@ impl Source for Filmed<'_> {
             mirrored: footage.mirrored.clone(),
             guidance: marks
                 .map(|marks| Guidance { openings: marks.openings.iter().map(after_skin).collect(), coarseness: 1.0 }),
+            tongue: reference.tongue(),
             reference: source.clone(),
             warnings: [&footage.warnings[..], warnings].concat(),
             ..Tracking::new((footage.clock, footage.frames), reference.head(), anchors)

@@ -55,7 +55,7 @@ impl Stage {
                 .iter()
                 .filter(|slit| slit.eye == eye)
                 .map(|slit| Gap::between(&self.controls.mesh, slit.ends, Vec3::y()));
-            Seam { name, gaps: gaps.map(|gap| Gap { rest: gap.rest.max(0.0), ..gap }).collect() }
+            Seam { name, gaps: gaps.map(|gap| Gap { rest: gap.rest.max(0.0), ..gap }).collect(), edges: Vec::new() }
         };
         anatomy.seams = [("lips", None), ("right_lids", Some(0)), ("left_lids", Some(1))].map(seam).to_vec();
         anatomy

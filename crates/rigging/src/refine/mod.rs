@@ -24,9 +24,9 @@ const LEAST_GAIN: f64 = 0.007;
 /// A muscle that never goes beyond this is not learned.
 const EXERCISED: f64 = 0.2;
 /// For each millimetre of the rig's fit error, a shape may be wrong by this many millimetres around where it works.
-const DOUBT: f32 = 0.9;
+const DOUBT: f32 = 0.7;
 /// For each beyond the points' own error, it may also be wrong by this share of its motion.
-const DOUBTED_SHARE: f32 = 0.3;
+const DOUBTED_SHARE: f32 = 0.36;
 const OWN_ERROR: f32 = 0.16;
 /// The most of a muscle's motion that is doubted, in millimetres. Lids that met must still meet.
 const MOST_MOTION: f32 = 12.0;
@@ -124,8 +124,8 @@ impl Refiner<'_> {
         let widened = self.widen(&mut rig, takes)?;
 
         let hide = Hide::new(&rig.mesh, self.anchors, &self.trust(&rig, takes))?;
-        let of_muscles =
-            self.doubts(&rig, &hide, &unused, (before as f32, takes.iter().any(|take| take.cameras.len() != 1)))?;
+        let has_depth = takes.iter().any(|take| take.cameras.len() != 1);
+        let of_muscles = self.doubts(&rig, &hide, &unused, (before as f32, has_depth))?;
         rig = Self::extend(&rig, takes, &of_muscles)?;
         let of_shape = |(shape, role): (usize, &Role)| -> Vec<f32> {
             let share = if matches!(role, Role::Primary(_)) { 1.0 } else { LESSER };
@@ -148,7 +148,8 @@ impl Refiner<'_> {
             if error > after * (1.0 - LEAST_GAIN) {
                 break;
             }
-            for (so_far, change) in belief.so_far.iter_mut().zip(&changes) {
+            // One camera's held-back frames would not show a muscle drifting, so its shapes stay tied to the first ones.
+            for (so_far, change) in belief.so_far.iter_mut().zip(&changes).filter(|_| !has_depth) {
                 so_far.iter_mut().zip(self.anchors).for_each(|(so_far, anchor)| *so_far += change.offset_at(anchor));
             }
             (rig, after, rounds) = (next, error, rounds + 1);

@@ -25,7 +25,7 @@ const OFFSETS: [f32; 2] = [0.03, 0.3];
 pub struct Belief {
     /// How wrong the shape was likely to be at first.
     pub doubts: Vec<Vec<f32>>,
-    /// How it has been changed since.
+    /// What has been changed since, and counts against more change.
     pub so_far: Vec<Vec<Vec3>>,
 }
 

@@ -69,9 +69,10 @@ impl<'a> Inference<'a> {
     }
 
     /// Has the optimiser start from the network's answer, in whatever a frame shows.
-    pub fn guess(&self, measured: &mut [Measured]) -> Result<()> {
+    pub fn guess(&self, objective: &Objective, measured: &mut [Measured]) -> Result<()> {
         for frame in measured {
-            let (state, seen) = self.infer(std::slice::from_ref(frame))?.remove(0);
+            let (state, mut seen) = self.infer(std::slice::from_ref(frame))?.remove(0);
+            objective.held.iter().for_each(|&muscle| seen[muscle] = false);
             let seen = seen.iter().chain([&seen[state.activations.len()]; 5]);
             let values = frame.start.values_mut().zip(state.values()).zip(seen).filter(|(_, is_seen)| **is_seen);
             values.for_each(|((start, guessed), _)| *start = guessed);
@@ -79,7 +80,7 @@ impl<'a> Inference<'a> {
         Ok(())
     }
 
-    /// The objective only names the regions, and says what counts as rest. `report` hears how many frames are done.
+    /// The objective only names the regions, and says what is held and what counts as rest. `report` hears how many frames are done.
     pub fn solve(
         &self,
         objective: &Objective,
@@ -88,8 +89,11 @@ impl<'a> Inference<'a> {
     ) -> Result<Vec<SolvedFrame>> {
         let run = |frames: &Range<usize>| -> Result<Vec<_>> {
             let measured = read(frames.clone())?;
-            let finish = |((mut state, seen), frame): ((FrameState, Vec<bool>), &Measured)| {
+            let finish = |((mut state, mut seen), frame): ((FrameState, Vec<bool>), &Measured)| {
                 objective.quieten(&mut state.activations);
+                for &muscle in &objective.held {
+                    (state.activations[muscle], seen[muscle]) = (frame.start.activations[muscle], true);
+                }
                 (SolvedFrame::new(self.model, objective, state, &frame.observations, Vec::new()), seen)
             };
             Ok(self.infer(&measured)?.into_iter().zip(&measured).map(finish).collect())

@@ -37,6 +37,7 @@ mod reference;
 mod scan;
 mod skin;
 mod survey;
+mod tongue;
 mod tracker;
 
 pub use guided::*;
@@ -45,6 +46,7 @@ pub use reference::*;
 pub use scan::*;
 pub use skin::*;
 pub use survey::*;
+pub use tongue::*;
 pub use tracker::*;
 
 options! {
@@ -90,6 +92,8 @@ options! {
         tracker: TrackerOptions = TrackerOptions::DEFAULT,
         /// Noticing a camera that has turned.
         turn: TurnOptions = TurnOptions::DEFAULT,
+        /// Finding the tongue.
+        tongue: TongueOptions = TongueOptions::DEFAULT,
         /// Measuring a face that has no rig.
         survey: SurveyOptions = SurveyOptions::DEFAULT,
         /// Finding its outline.
