@@ -45,7 +45,9 @@ def main(mimetic: Path, shared: Path) -> None:
             stopped = re.findall(r"By iteration.*", solve(*settings))
             measure(mimetic, "export", result, "--space", "capture", "-o", face)
             measure(mimetic, "export", result, "--names", "source", "-o", curves)
-            scores = subprocess.check_output([sys.executable, "-B", shared / "tools/score.py", truth, face, curves, "--json"])
+            scores = subprocess.check_output(
+                [sys.executable, "-B", shared / "tools/score.py", truth, face, curves, "--json"]
+            )
             print(name, json.loads(scores), *stopped, flush=True)
 
         plain, true = out / "plain", np.load(truth)
@@ -55,7 +57,8 @@ def main(mimetic: Path, shared: Path) -> None:
         for file in sorted(plain.iterdir()):
             table = np.genfromtxt(file, delimiter=",", names=True)
             errors = np.abs(np.stack([table[name] for name in true["names"]], 1) - true["weights"])
-            print(f"{file.stem}: active {errors[true['weights'] > 0.1].mean():.3f}, false {errors[true['weights'] < 0.01].mean():.3f}")
+            active, false = errors[true["weights"] > 0.1].mean(), errors[true["weights"] < 0.01].mean()
+            print(f"{file.stem}: active {active:.3f}, false {false:.3f}")
 
         loop_points(result, LOOPS)
         seconds = {name: float(re.findall(r"solving took (\S+) s", solve(*ways[name]))[0]) for name in list(ways)[:3]}

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use crate::shoot::Shoot;
 
 /// The newest file of each format, the key of its version, and a command that reads it.
-const FORMATS: [(&str, &str, &str); 7] = [
+const FORMATS: [(&str, &str, &str); 8] = [
     ("format-2/filmed/result.json", "format_version", "export format-2/filmed -o a.csv"),
     ("format-1/made.glb", "format_version", "rig inspect format-1/made.glb"),
     ("format-2/curves.json", "\"version\"", "export format-2/curves.json -o b.csv"),
@@ -23,6 +23,11 @@ const FORMATS: [(&str, &str, &str); 7] = [
         "format-1/flesh.safetensors",
         "format_version",
         "flesh train rig.glb --from format-1/flesh.safetensors --steps 1 -o e.safetensors",
+    ),
+    (
+        "format-2/network.safetensors",
+        "format_version",
+        "solve format-1/marker-take --rig rig.glb -o g --set solver.network=format-2/network.safetensors",
     ),
     ("format-1/calibration.toml", "format_version", "solve take --rig fine.glb -o f"),
 ];

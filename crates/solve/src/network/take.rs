@@ -109,9 +109,7 @@ impl<'a> Inference<'a> {
             }
         }
         let muscles = self.model.rig.muscles().len();
-        for muscle in 0..muscles {
-            bridge(&mut solved, |frame| seen[frame][muscle], |state| &mut state.activations[muscle]);
-        }
+        (0..muscles).for_each(|at| bridge(&mut solved, |frame| seen[frame][at], |state| &mut state.activations[at]));
         (0..6).for_each(|axis| bridge(&mut solved, |frame| seen[frame][muscles], |state| &mut state.slip[axis]));
         report(solved.len()).map(|()| solved)
     }
