@@ -3,7 +3,7 @@
 //! Writes the curves of two plainer solvers. One is a ridge regression from the points' motion to the activations,
 //! fitted to the mock takes that a network learns from. The other is the network with its dense layers silenced.
 
-#![allow(clippy::disallowed_methods, reason = "it writes only into a scratch folder")]
+#![expect(clippy::disallowed_methods, reason = "it writes only into a scratch folder")]
 
 use std::path::Path;
 use std::time::Instant;

@@ -73,7 +73,12 @@ impl<'a> Solving<'a> {
     /// `points` need not say where each camera saw them.
     pub fn infer(&self, inference: &Inference, points: ReadFrames, progress: Watcher) -> Result<Vec<SolvedFrame>> {
         let report = |done| progress(Progress { stage: "solving", done, frames: self.tracking.frames.len() });
-        inference.solve(&self.objective, &|frames| read(self.tracking, self.landmarks, points, frames), &report)
+        let mut solved =
+            inference.solve(&self.objective, &|frames| read(self.tracking, self.landmarks, points, frames), &report)?;
+        for &muscle in self.tracking.imported.iter().flat_map(|imported| &imported.idle) {
+            solved.iter_mut().for_each(|frame| frame.state.activations[muscle] = 0.0);
+        }
+        Ok(solved)
     }
 
     pub fn optimise(
