@@ -74,6 +74,20 @@ pub fn worst(shoot: &Shoot, take: &str, first: usize, shapes: &[&str]) -> f64 {
 pub const PLAIN: [&str; 4] = ["jawOpen", "jawLeft", "mouthSmileLeft", "browOuterUpRight"];
 
 #[test]
+fn a_long_gap_is_bridged_and_does_not_fall_to_rest() {
+    let shoot = Shoot::new();
+    write_markers(&shoot, "take", 0..45);
+    let table = shoot.read("take/face.csv");
+    let rows = table.lines().enumerate().filter(|(line, _)| !(34..43).contains(line)).map(|(_, row)| row);
+    shoot.write("take/face.csv", &Vec::from_iter(rows).join("\n"));
+    for preset in ["default", "raw"] {
+        assert!(shoot.solve(&format!("take --config {preset}")).ok().stderr.contains("bridged: 33..41."));
+        let smile = shoot.curve("take", "zygomaticus_major_L");
+        assert!(smile[32..43].iter().all(|value| (0.7..1.0).contains(value)), "{smile:?}");
+    }
+}
+
+#[test]
 fn markers_bind_themselves_and_an_artist_can_correct_them() {
     let shoot = Shoot::new();
     write_markers(&shoot, "take", 0..FRAMES);

@@ -76,9 +76,37 @@ fn a_named_network_is_repeatable_learns_from_takes_and_knows_its_rig() {
     assert_eq!(std::fs::read_dir(shoot.cache.path()).unwrap().count(), 0);
 
     let mut mesh = shoot.mesh("rig.glb");
-    mesh.shapes[0].offsets.iter_mut().for_each(|(_, offset)| *offset *= 1.1);
+    let [left, right] =
+        ["mouthSmileLeft", "mouthSmileRight"].map(|name| mesh.shapes.iter().position(|own| own.name == name).unwrap());
+    mesh.shapes[left].offsets = mesh.shapes[right].offsets.clone();
+    shoot.run("network train --rig rig.glb -o other.glb").fails(2, &["other.glb", ".safetensors"]);
     std::fs::write(shoot.path("rig.glb"), mimetic_formats::gltf::to_glb(&mesh).unwrap()).unwrap();
     shoot.solve("take --config nets/guess.toml").fails(2, &["n.safetensors", "another rig", "mimetic network train"]);
     shoot.solve("take --set solver.network=rig.glb").fails(2, &["rig.glb", "mimetic network train"]);
     shoot.solve("take --set solver.method=neural").fails(2, &["optimiser", "network"]);
+}
+
+#[test]
+fn a_muscle_whose_markers_are_hidden_is_bridged() {
+    let shoot = Shoot::new();
+    let is_kept =
+        |name: &str| ["jawOpen", "mouthSmile", "browInnerUp", "eyeBlink"].iter().any(|stem| name.starts_with(stem));
+    shoot.write_character("rig.glb", |name| (is_kept(name) && !name.contains('_')).then(|| name.to_owned()));
+    let (rig, mut table) = (&shoot.studio.rig, "frame".to_owned());
+    let (marked, rest) = (crate::imported::marked(&shoot), &rig.mesh.vertices);
+    (0..marked.len()).for_each(|at| table += &format!(",m{at}_x,m{at}_y,m{at}_z"));
+    for frame in 0..24 {
+        let open = |source: &str| if source == "jawOpen" { (0.1 * frame as f64).min(0.6) } else { 0.0 };
+        let posed = rig.posed(&Vec::from_iter(rig.muscles().iter().map(|muscle| open(&muscle.source))));
+        table += &format!("\n{frame}");
+        for (at, rest) in marked.iter().map(|&vertex| (posed[vertex], rest[vertex])) {
+            let is_hidden = (12..18).contains(&frame) && rest.y < -40.0;
+            table += &if is_hidden { ",,,".to_owned() } else { format!(",{},{},{}", at.x, at.y, at.z) };
+        }
+    }
+    shoot.write("marked/face.csv", &table);
+    shoot.write("marked/take.toml", "points = 'face.csv'\nfps = 30\nneutral_frame = 0\n");
+    shoot.solve(&format!("marked {BY_NETWORK}")).ok();
+    let jaw = shoot.curve("marked", "mandible_depression");
+    assert!(jaw[8..].iter().all(|value| (value - 0.6).abs() < 0.08), "{jaw:?}");
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mimetic_core::Result;
+use mimetic_core::{Error, Result, text};
 use mimetic_engine::{Actor, Watcher};
 use mimetic_files::Gate;
 use mimetic_shoot::teach;
@@ -21,6 +21,10 @@ pub fn train_network(
     (output, gate): (&Path, &Gate),
     progress: Watcher,
 ) -> Result<(Learned, usize)> {
+    if text::extension(output) != "safetensors" {
+        return Err(Error::in_file(output, "a network cannot be written in that format")
+            .remedy("end its name with .safetensors"));
+    }
     gate.check([output])?;
     let solves = Solves::open(results, &actor.rig, actor.file.display())?;
     let recording = |take: &Solved| {

@@ -14,7 +14,8 @@ pub fn steady(tracking: &Tracking, solved: &mut [SolvedFrame]) {
     let Some(muscle) = tracking.tongue.filter(|_| reach >= 2) else { return };
     let seen: Vec<usize> = (0..solved.len()).filter(|&frame| tracking.frames[frame].cameras() > 1).collect();
     let middle = |frame: usize| {
-        let nearest = seen[seen.partition_point(|&other| other < frame).saturating_sub(1)..].iter().take(3);
+        let first = seen.partition_point(|&other| other < frame).saturating_sub(1);
+        let nearest = seen[first.min(seen.len().saturating_sub(3))..].iter().take(3);
         let near = nearest.filter(|other| other.abs_diff(frame) <= reach);
         median(near.map(|&other| solved[other].state.activations[muscle])).unwrap_or(0.0)
     };

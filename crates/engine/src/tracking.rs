@@ -157,6 +157,7 @@ impl Tracking {
     /// Suits the losses to the points' noise.
     pub fn adapt(&self, mut objective: Objective) -> Objective {
         self.guidance.iter().for_each(|guidance| objective.coarsen(guidance.coarseness));
+        objective.bridged = self.frames.iter().map(|status| status.is_bridged()).collect();
         self.tongue.iter().for_each(|&muscle| objective.hold(muscle));
         let Some(Provenance { coarseness, idle, .. }) = &self.imported else { return objective };
         objective.forgive(*coarseness, (coarseness.powi(2) * AMPLE_POINTS / self.anchors.len() as f64).max(1.0));

@@ -83,14 +83,15 @@ pub fn constrain(
             let mut measured = read(range.clone())?;
             for (frame, measured) in range.zip(&mut measured) {
                 measured.start = before[frame].clone();
-                for constraint in constraints.iter().filter(|constraint| constraint.strength(frame) > 0.0) {
-                    // A muscle that the objective holds stays where it starts.
-                    if let Rule::Pin { muscles, value } = &constraint.rule {
-                        for &muscle in muscles.iter().filter(|muscle| objective.held.contains(muscle)) {
-                            measured.start.activations[muscle] +=
-                                (value - before[frame].activations[muscle]) * constraint.strength(frame);
-                        }
+                // A muscle that the objective holds stays where it starts.
+                for constraint in &stage {
+                    let Rule::Pin { muscles, value } = &constraint.rule else { continue };
+                    for &muscle in muscles.iter().filter(|muscle| objective.held.contains(muscle)) {
+                        let start = &mut measured.start.activations[muscle];
+                        *start += (value - *start) * constraint.strength(frame);
                     }
+                }
+                for constraint in constraints.iter().filter(|constraint| constraint.strength(frame) > 0.0) {
                     if let Rule::Ignore(points) = &constraint.rule {
                         points.iter().for_each(|&point| {
                             measured.observations[point].weaken(1.0 - constraint.strength(frame) as f32)

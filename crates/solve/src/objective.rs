@@ -12,6 +12,9 @@ pub struct Objective {
     pub(crate) leeway: Option<Leeway>,
     /// The unknowns that keep the values that they start with.
     pub(crate) held: Vec<usize>,
+    /// Whether each frame of the take has no measurements. Of the configured terms, only those over time act there, or
+    /// the others would put the face to rest.
+    pub bridged: Vec<bool>,
     /// The regions that have anchors, by name.
     pub regions: Vec<(String, Vec<usize>)>,
     /// Of the terms that the configuration gave, which come first.

@@ -56,8 +56,10 @@ impl Problem<'_> {
                 (FrameNormal::new(muscles + 6, longest), vec![PointPull::default(); posed[start].on_rig.len()])
             });
             let mut costs = vec![0.0; self.objective.terms.len()];
-            for (term, cost) in self.objective.terms.iter().zip(&mut costs) {
-                let Some(frames) = frames[start..].get(..term.loss.span()) else { continue };
+            let is_bridged = self.objective.bridged.get(self.first + start) == Some(&true);
+            for (at, (term, cost)) in self.objective.terms.iter().zip(&mut costs).enumerate() {
+                let acts = !is_bridged || term.loss.span() > 1 || at >= self.objective.names.len();
+                let Some(frames) = frames[start..].get(..term.loss.span()).filter(|_| acts) else { continue };
                 let mut out = Residuals {
                     weight: term.weight,
                     point_share: 1.0 / term.points.max(1) as f64,

@@ -57,6 +57,7 @@ pub fn refine(
         atlas,
         anchors: &first.anchors,
         openings: first.openings(),
+        tongue: first.tongue,
         losses,
         coarseness,
     };

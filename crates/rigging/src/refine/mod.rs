@@ -28,6 +28,8 @@ const DOUBT: f32 = 0.7;
 /// For each beyond the points' own error, it may also be wrong by this share of its motion.
 const DOUBTED_SHARE: f32 = 0.36;
 const OWN_ERROR: f32 = 0.16;
+/// One camera's fit error hides much of what is wrong, so a shape may then always be wrong by this share.
+const SHARE_WITHOUT_DEPTH: f32 = 0.33;
 /// The most of a muscle's motion that is doubted, in millimetres. Lids that met must still meet.
 const MOST_MOTION: f32 = 12.0;
 const MOST_OF_A_BLINK: f32 = 0.4;
@@ -55,6 +57,8 @@ pub struct Refiner<'a> {
     pub anchors: &'a [Anchor],
     /// Pairs of those on opposite edges of the lips and of the lids.
     pub openings: &'a [[usize; 2]],
+    /// A muscle that the tracker measured by itself. The skin says nothing of it, so it is neither solved nor learned.
+    pub tongue: Option<usize>,
     pub losses: &'a [LossSpec],
     /// How many times less exact than usual the points are.
     pub coarseness: f64,
@@ -96,10 +100,14 @@ impl Refiner<'_> {
         let shapes = || rig.primaries().map(|(_, shape)| shape);
         let reaches = hide.reaches(shapes(), 5.0)?.into_iter().zip(hide.reaches(shapes(), 35.0)?);
         // One camera cannot tell muscles apart well enough to let one move skin that it did not.
-        let (share, least) =
-            (DOUBTED_SHARE * (fit_error - OWN_ERROR).max(0.0), DOUBT * fit_error * f32::from(has_depth));
+        let (share, least) = match has_depth {
+            true => (DOUBTED_SHARE * (fit_error - OWN_ERROR).max(0.0), DOUBT * fit_error),
+            false => (SHARE_WITHOUT_DEPTH, 0.0),
+        };
         let mut doubts = vec![vec![0.0; self.anchors.len()]; rig.muscles().len()];
-        for ((muscle, _), (near, far)) in rig.primaries().zip(reaches).filter(|((at, _), _)| !unused.contains(at)) {
+        for ((muscle, _), (near, far)) in
+            rig.primaries().zip(reaches).filter(|((at, _), _)| !unused.contains(at) && self.tongue != Some(*at))
+        {
             let physique = self.atlas.physique(&rig.muscles()[muscle]);
             let shuts = physique.is_some_and(|physique| physique.lids.iter().sum::<f32>() > 0.99);
             let most = if shuts { MOST_OF_A_BLINK } else { MOST_MOTION };

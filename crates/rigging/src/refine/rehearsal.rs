@@ -46,6 +46,7 @@ impl Refiner<'_> {
         };
         let mut objective = Objective::new(self.losses, subject)?;
         objective.coarsen(self.coarseness);
+        self.tongue.iter().for_each(|&muscle| objective.hold(muscle));
         let mut errors = Vec::new();
         for take in takes {
             let model = Model { limits: [0.0, most], ..Model::new(rig, self.anchors, take.head, &take.cameras) };

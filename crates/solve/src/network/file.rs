@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mimetic_core::{Error, IoContext, Result, Shape, Vec3};
+use mimetic_core::{Error, IoContext, Result, Shape, Vec3, Vec3d};
 use mimetic_learn::tensors::{Kind, Tensor};
 use mimetic_learn::{Matrix, Perceptron};
 use mimetic_rig::Rig;
@@ -19,7 +19,8 @@ const ROUNDING: f32 = 0.002;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RigTraits {
     muscles: Vec<String>,
-    /// RMS millimetres: of the vertices from their middle, and then of each shape's motion.
+    /// In millimetres: the vertices' RMS distance from their middle. Then, for each shape, its RMS motion, its mean
+    /// motion, and its mean length of motion times each vertex's place, over that distance.
     sizes: Vec<f32>,
 }
 
@@ -29,12 +30,21 @@ impl RigTraits {
         let size = |arms: &mut dyn Iterator<Item = Vec3>| {
             (arms.map(|arm| f64::from(arm.norm_squared())).sum::<f64>() / count).sqrt() as f32
         };
-        let middle = (vertices.iter().map(|vertex| vertex.cast::<f64>()).sum::<mimetic_core::Vec3d>() / count).cast();
-        let motion = |shape: &Shape| size(&mut shape.offsets.iter().map(|(_, offset)| *offset));
+        let middle = (vertices.iter().map(|vertex| vertex.cast::<f64>()).sum::<Vec3d>() / count).cast();
         let form = size(&mut vertices.iter().map(|vertex| vertex - middle));
+        let motion = |shape: &Shape| {
+            let mean = |of: &dyn Fn(&(u32, Vec3)) -> Vec3| {
+                (shape.offsets.iter().map(|own| of(own).cast()).sum::<Vec3d>() / count).cast::<f32>()
+            };
+            let (way, place) = (
+                mean(&|own| own.1),
+                mean(&|(at, offset)| (vertices[*at as usize] - middle) * (offset.norm() / form.max(1e-6))),
+            );
+            [size(&mut shape.offsets.iter().map(|(_, offset)| *offset)), way.x, way.y, way.z, place.x, place.y, place.z]
+        };
         Self {
             muscles: rig.muscles().iter().map(|muscle| muscle.source.clone()).collect(),
-            sizes: [form].into_iter().chain(rig.mesh.shapes.iter().map(motion)).collect(),
+            sizes: [form].into_iter().chain(rig.mesh.shapes.iter().flat_map(motion)).collect(),
         }
     }
 }

@@ -28,9 +28,11 @@ pub struct Outlook {
     inverse: Matrix,
     /// For each muscle and each block of points, what a unit of confidence there adds to the muscle's support.
     shares: Matrix,
+    /// Each muscle's squared motion, summed over the points by their confidence.
+    shown: Vec<f32>,
     /// A frame's usual summed confidence.
     trust: f32,
-    coarseness: f32,
+    pub(super) coarseness: f32,
 }
 
 /// What one stage of the network is given.
@@ -87,15 +89,29 @@ impl Outlook {
             let whole = motion[(muscle, muscle)].max(1e-9);
             row.iter_mut().zip(&usual).for_each(|(share, usual)| *share /= whole * usual.max(1e-3));
         }
+        let shown = (0..muscles).map(|muscle| motion[(muscle, muscle)] * trust).collect();
         let faint = FAINT * (coarseness as f32).powi(2) * (1.0 + FEW_POINTS / trust.max(1.0));
         motion.set_diagonal(&motion.diagonal().map(|own| own * (1.0 + 1e-5) + faint));
         let inverse = motion.clone().cast::<f64>().cholesky().map(|factor| factor.inverse().cast());
         let inverse = inverse.unwrap_or_else(|| Matrix::from_diagonal(&motion.diagonal().map(f32::recip)));
-        Self { motion, inverse, shares, trust, coarseness: coarseness as f32 }
+        Self { motion, inverse, shares, shown, trust, coarseness: coarseness as f32 }
     }
 
     fn muscles(&self) -> usize {
         self.shares.nrows()
+    }
+
+    /// Whether a frame's points are so unlike the usual ones that it needs an outlook of its own. Among a few markers,
+    /// each one counts.
+    pub(super) fn misleads_about(&self, sight: &Sight) -> bool {
+        let share = sight.trust.iter().sum::<f32>() / self.trust;
+        sight.placed.is_some()
+            && if self.trust < 2.0 * FEW_POINTS { (share - 1.0).abs() * self.trust > 0.5 } else { share < 0.5 }
+    }
+
+    /// How well this outlook shows each muscle, where 1 is as well as the `usual` one does.
+    pub(super) fn beside(&self, usual: &Self) -> Vec<f32> {
+        self.shown.iter().zip(&usual.shown).map(|(own, usual)| own / usual.max(1e-9)).collect()
     }
 
     /// How well a frame shows each muscle, where 1 is as usual.

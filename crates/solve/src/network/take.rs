@@ -25,10 +25,14 @@ pub struct Inference<'a> {
     frames: usize,
 }
 
-/// Draws a straight line over each run of frames that are not seen, and holds the ends.
+/// Draws a straight line over each run of frames that are not seen, and holds the ends. If none is seen, all are 0.
 fn bridge(solved: &mut [SolvedFrame], is_seen: impl Fn(usize) -> bool, value: impl Fn(&mut FrameState) -> &mut f64) {
     let seen: Vec<usize> = (0..solved.len()).filter(|&frame| is_seen(frame)).collect();
-    for frame in (0..solved.len()).filter(|&frame| !is_seen(frame) && !seen.is_empty()) {
+    for frame in (0..solved.len()).filter(|&frame| !is_seen(frame)) {
+        if seen.is_empty() {
+            *value(&mut solved[frame].state) = 0.0;
+            continue;
+        }
         let next = seen.partition_point(|&other| other < frame);
         let [before, after] = [next.saturating_sub(1), next.min(seen.len() - 1)].map(|at| seen[at]);
         let [from, to] = [before, after].map(|end| *value(&mut solved[end].state));
@@ -55,7 +59,12 @@ impl<'a> Inference<'a> {
     /// Each frame's state, and which of its muscles were seen. The head is the last of those.
     fn infer(&self, measured: &[Measured]) -> Result<Vec<(FrameState, Vec<bool>)>> {
         let sights: Vec<Sight> = measured.iter().map(|frame| Sight::new(self.model, &frame.observations)).collect();
-        let (guesses, supports) = self.network.infer(self.model, &self.outlook, &sights);
+        let (mut guesses, mut supports) = self.network.infer(self.model, &self.outlook, &sights);
+        for at in (0..sights.len()).filter(|&at| self.outlook.misleads_about(&sights[at])) {
+            let own = Outlook::new(self.model, &sights[at..=at], self.outlook.coarseness.into());
+            guesses[at] = self.network.infer(self.model, &own, &sights[at..=at]).0.remove(0);
+            supports[at] = own.beside(&self.outlook);
+        }
         let finish = |((Guess { activations, pose }, support), sight): ((Guess, Vec<f32>), &Sight)| {
             let (state, has_head) =
                 (FrameState { activations, slip: self.model.head.slip(&pose) }, sight.placed.is_some());

@@ -36,7 +36,7 @@ options! {
         shadow_mm: f32 = 3.0,
         /// and further by this share of its height.
         shadow_share: f32 = 0.3,
-        /// The landmark network guesses what is hidden, so its marks there keep this share of their confidence.
-        marks_share: f32 = 0.25,
+        /// Its parts below this share of its greatest height hide nothing. They may be a chin that juts out.
+        hiding_share: f32 = 0.45,
     }
 }

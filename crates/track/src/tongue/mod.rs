@@ -139,24 +139,20 @@ impl Tracked {
         if area > least && area > options.least_thickness_mm * width(&found) && !opening.is_covered_by(&found) {
             self.state.activations[muscle] =
                 ((area.sqrt() - least.sqrt()) / (whole.sqrt() - least.sqrt())).min(1.0).into();
-            self.forget_behind(&found, &skin, &to_capture.inverse(), options);
+            self.forget_behind(&found, &skin, options);
         }
     }
 
-    /// `skin` has the places of the first observations. The others are marks.
-    fn forget_behind(&mut self, tongue: &[Cell], skin: &[Vec3], from_capture: &Pose, options: &TongueOptions) {
-        let is_hidden = |place: Vec3| {
-            let hides =
-                |(cell, height): &Cell| (cell - place).xy().norm() < options.shadow_mm + options.shadow_share * height;
-            tongue.iter().any(hides)
-        };
-        for (at, seen) in self.observations.iter_mut().enumerate() {
-            match skin.get(at) {
-                Some(place) if is_hidden(*place) => *seen = Observation::default(),
-                None if is_hidden(from_capture.cast().transform_point(&seen.position.into()).coords) => {
-                    seen.weaken(options.marks_share)
-                }
-                _ => {}
+    /// `skin` has the places of the first observations. The marks after them stay, since the landmark network's guess
+    /// at a hidden lip is better than none.
+    fn forget_behind(&mut self, tongue: &[Cell], skin: &[Vec3], options: &TongueOptions) {
+        let least = options.hiding_share * tongue.iter().map(|(_, height)| *height).fold(0.0, f32::max);
+        for (seen, place) in self.observations.iter_mut().zip(skin) {
+            let hides = |(cell, height): &Cell| {
+                *height >= least && (cell - place).xy().norm() < options.shadow_mm + options.shadow_share * height
+            };
+            if tongue.iter().any(hides) {
+                *seen = Observation::default();
             }
         }
     }
