@@ -9,7 +9,7 @@ mod regress;
 mod rehearsal;
 mod repertoire;
 
-use hide::Hide;
+use hide::{Hide, Spread};
 use mimetic_core::{Anchor, Result, Shape, Vec3, ease};
 use mimetic_rig::{Anatomy, Atlas, Rig, Role};
 use mimetic_solve::LossSpec;
@@ -19,6 +19,8 @@ pub use rehearsal::Rehearsal;
 use rehearsal::{activations, held_back};
 
 const MOST_ROUNDS: usize = 10;
+/// Further rounds would fit one camera's pictures better, and the face in depth worse.
+const ROUNDS_WITHOUT_DEPTH: usize = 2;
 /// A round must take this share off the error of the frames that are held back.
 const LEAST_GAIN: f64 = 0.007;
 /// A muscle that never goes beyond this is not learned.
@@ -131,8 +133,10 @@ impl Refiner<'_> {
         let mut rig = original.clone();
         let widened = self.widen(&mut rig, takes)?;
 
-        let hide = Hide::new(&rig.mesh, self.anchors, &self.trust(&rig, takes))?;
         let has_depth = takes.iter().any(|take| take.cameras.len() != 1);
+        let (spread, most_rounds) =
+            if has_depth { (Spread::FAR, MOST_ROUNDS) } else { (Spread::NEAR, ROUNDS_WITHOUT_DEPTH) };
+        let hide = Hide::new(&rig.mesh, self.anchors, &self.trust(&rig, takes), spread)?;
         let of_muscles = self.doubts(&rig, &hide, &unused, (before as f32, has_depth))?;
         rig = Self::extend(&rig, takes, &of_muscles)?;
         let of_shape = |(shape, role): (usize, &Role)| -> Vec<f32> {
@@ -149,7 +153,7 @@ impl Refiner<'_> {
         };
 
         let (mut after, mut rounds) = (judge(&rig, takes)?, 0);
-        while rounds < MOST_ROUNDS {
+        while rounds < most_rounds {
             let changes = changes(&rig, takes, &held, &belief);
             let next = changed(&rig, &changes);
             let error = judge(&next, takes)?;
