@@ -5,21 +5,10 @@ use mimetic_core::{Anchor, MorphMesh, Result, Shape, Vec3, ease};
 use crate::field::Field;
 use crate::graph::{Graph, best_by, corner};
 
-/// How far what is learned at a point is carried.
-pub struct Spread {
-    /// Skin that is this many millimetres apart tends to be wrong alike.
-    alike: f32,
-    /// What is learned fades over this many millimetres of skin that no camera sees.
-    fades: f32,
-    /// The weight of a point that is always seen.
-    trust: f32,
-}
-
-impl Spread {
-    pub const FAR: Self = Self { alike: 9.0, fades: 55.0, trust: 2.5 };
-    /// For one camera, whose misses are partly errors of depth, which must not be carried far.
-    pub const NEAR: Self = Self { alike: 3.0, fades: 13.0, trust: 4.0 };
-}
+/// Skin that is this many millimetres apart tends to be wrong alike.
+const ALIKE: f32 = 9.0;
+/// The weight of a point that is always seen.
+const TRUST: f32 = 2.5;
 
 pub struct Hide {
     graph: Graph,
@@ -33,13 +22,9 @@ pub struct Hide {
 }
 
 impl Hide {
-    /// `seen` says how well each anchor is seen, from 0 to 1.
-    pub fn new(
-        mesh: &MorphMesh,
-        anchors: &[Anchor],
-        seen: &[f32],
-        Spread { alike, fades, trust }: Spread,
-    ) -> Result<Self> {
+    /// `seen` says how well each anchor is seen, from 0 to 1. What is learned `fades` over so many millimetres of skin
+    /// that no camera sees.
+    pub fn new(mesh: &MorphMesh, anchors: &[Anchor], seen: &[f32], fades: f32) -> Result<Self> {
         let (graph, weld) = Graph::welded(&mesh.vertices, &mesh.triangles);
         let welded =
             |anchor: &Anchor| Anchor { vertices: anchor.vertices.map(|vertex| weld[vertex as usize]), ..*anchor };
@@ -51,11 +36,11 @@ impl Hide {
         let (mut shares, mut weights) = (Vec::new(), Vec::from_iter(areas.iter().map(|area| area / fades.powi(2))));
         for (at, anchor) in anchors.iter().enumerate().filter(|(_, anchor)| is_skin[corner(anchor)]) {
             for (point, share) in anchor.vertices.into_iter().zip(anchor.weights) {
-                shares.push((at, point as usize, trust * seen[at] * share));
-                weights[point as usize] += trust * seen[at] * share;
+                shares.push((at, point as usize, TRUST * seen[at] * share));
+                weights[point as usize] += TRUST * seen[at] * share;
             }
         }
-        let field = Field::new(&graph.laplacian, weights.clone(), alike * alike / 2.0)?;
+        let field = Field::new(&graph.laplacian, weights.clone(), ALIKE * ALIKE / 2.0)?;
         Ok(Self { graph, weld, anchors, shares, weights, field })
     }
 

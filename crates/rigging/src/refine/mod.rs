@@ -9,7 +9,7 @@ mod regress;
 mod rehearsal;
 mod repertoire;
 
-use hide::{Hide, Spread};
+use hide::Hide;
 use mimetic_core::{Anchor, Result, Shape, Vec3, ease};
 use mimetic_rig::{Anatomy, Atlas, Rig, Role};
 use mimetic_solve::LossSpec;
@@ -18,9 +18,10 @@ use regress::Belief;
 pub use rehearsal::Rehearsal;
 use rehearsal::{activations, held_back};
 
-const MOST_ROUNDS: usize = 10;
-/// Further rounds would fit one camera's pictures better, and the face in depth worse.
-const ROUNDS_WITHOUT_DEPTH: usize = 2;
+/// The most rounds, and how many millimetres of unseen skin a change is carried over. With one camera, more of either
+/// would fit its pictures better, and the face in depth worse.
+const WITH_DEPTH: (usize, f32) = (10, 55.0);
+const WITHOUT_DEPTH: (usize, f32) = (2, 25.0);
 /// A round must take this share off the error of the frames that are held back.
 const LEAST_GAIN: f64 = 0.007;
 /// A muscle that never goes beyond this is not learned.
@@ -30,8 +31,6 @@ const DOUBT: f32 = 0.7;
 /// For each beyond the points' own error, it may also be wrong by this share of its motion.
 const DOUBTED_SHARE: f32 = 0.36;
 const OWN_ERROR: f32 = 0.16;
-/// One camera's fit error hides much of what is wrong, so a shape may then always be wrong by this share.
-const SHARE_WITHOUT_DEPTH: f32 = 0.33;
 /// The most of a muscle's motion that is doubted, in millimetres. Lids that met must still meet.
 const MOST_MOTION: f32 = 12.0;
 const MOST_OF_A_BLINK: f32 = 0.4;
@@ -102,10 +101,8 @@ impl Refiner<'_> {
         let shapes = || rig.primaries().map(|(_, shape)| shape);
         let reaches = hide.reaches(shapes(), 5.0)?.into_iter().zip(hide.reaches(shapes(), 35.0)?);
         // One camera cannot tell muscles apart well enough to let one move skin that it did not.
-        let (share, least) = match has_depth {
-            true => (DOUBTED_SHARE * (fit_error - OWN_ERROR).max(0.0), DOUBT * fit_error),
-            false => (SHARE_WITHOUT_DEPTH, 0.0),
-        };
+        let (share, least) =
+            (DOUBTED_SHARE * (fit_error - OWN_ERROR).max(0.0), DOUBT * fit_error * f32::from(has_depth));
         let mut doubts = vec![vec![0.0; self.anchors.len()]; rig.muscles().len()];
         for ((muscle, _), (near, far)) in
             rig.primaries().zip(reaches).filter(|((at, _), _)| !unused.contains(at) && self.tongue != Some(*at))
@@ -134,9 +131,8 @@ impl Refiner<'_> {
         let widened = self.widen(&mut rig, takes)?;
 
         let has_depth = takes.iter().any(|take| take.cameras.len() != 1);
-        let (spread, most_rounds) =
-            if has_depth { (Spread::FAR, MOST_ROUNDS) } else { (Spread::NEAR, ROUNDS_WITHOUT_DEPTH) };
-        let hide = Hide::new(&rig.mesh, self.anchors, &self.trust(&rig, takes), spread)?;
+        let (most_rounds, fades) = if has_depth { WITH_DEPTH } else { WITHOUT_DEPTH };
+        let hide = Hide::new(&rig.mesh, self.anchors, &self.trust(&rig, takes), fades)?;
         let of_muscles = self.doubts(&rig, &hide, &unused, (before as f32, has_depth))?;
         rig = Self::extend(&rig, takes, &of_muscles)?;
         let of_shape = |(shape, role): (usize, &Role)| -> Vec<f32> {
