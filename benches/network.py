@@ -34,7 +34,7 @@ def main(mimetic: Path, shared: Path) -> None:
 
         solve(take="dots")
         solve(take="rough")
-        alone, taught = train("alone"), train("taught", out / "dots", out / "rough")
+        alone, taught = train("alone.safetensors"), train("taught.safetensors", out / "dots", out / "rough")
         ways = {
             "optimiser": [],
             "optimiser, with a first guess": [alone],
@@ -53,7 +53,7 @@ def main(mimetic: Path, shared: Path) -> None:
         plain, true = out / "plain", np.load(truth)
         plain.mkdir()
         bench = "cargo bench --locked --workspace --bench regression --".split()
-        subprocess.run([*bench, result, rig, out / "alone", plain], check=True)
+        subprocess.run([*bench, result, rig, out / "alone.safetensors", plain], check=True)
         for file in sorted(plain.iterdir()):
             table = np.genfromtxt(file, delimiter=",", names=True)
             errors = np.abs(np.stack([table[name] for name in true["names"]], 1) - true["weights"])

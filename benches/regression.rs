@@ -23,7 +23,7 @@ const TAKES: usize = 100;
 const FRAMES: usize = 128;
 /// One point in so many is used, which keeps the regression's matrix small.
 const STRIDE: usize = 2;
-const RIDGES: [f32; 4] = [1e-3, 1e-2, 1e-1, 1.0];
+const RIDGES: [f32; 4] = [0.1, 1.0, 4.0, 16.0];
 
 /// Each point's motion once the head's is fitted away, or zero where it is not seen. Then a constant.
 fn features(model: &Model, seen: &[Observation]) -> Vec<f32> {

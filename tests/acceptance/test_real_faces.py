@@ -68,7 +68,7 @@ def test_the_five_real_clips(shared, mimetic, tmp_path):
     driving = checkout("LivePortrait") / "assets/examples/driving"
     videos = sorted((shared / "real/faces").glob("*.mp4")) + [driving / f"{name}.mp4" for name in ("d13", "d9", "d6")]
     labels, slide = score_clips(shared, mimetic, tmp_path, videos)
-    assert labels >= 118 and slide <= 0.94
+    assert labels >= 122 and slide <= 0.94
 
 
 @pytest.fixture(scope="module")
