@@ -47,7 +47,7 @@ fn run(arguments: &str) -> bool {
 }
 
 pub fn targets() -> Vec<Target> {
-    let functions: [(&str, u64, Read); 14] = [
+    let functions: [(&str, u64, Read); 15] = [
         ("markers.c3d markers.trc spaced.trc wide.csv long.csv bodies.csv", 1, |file| Markers::read(file).map(drop)),
         ("text.ply binary.ply mesh.obj", 1, |file| MeshFile::single(file, Some(1.0)).map(drop)),
         ("cut.edl", 1, |file| edl::read(file).map(drop)),
