@@ -6,7 +6,7 @@ use mimetic_engine::{Config, Method};
 use mimetic_solve::Registry;
 use mimetic_solve::network::MuscleNetwork;
 
-use crate::layers::Layers;
+use crate::layers::{Layers, SOLVER_KEYS};
 use crate::presets::PRESETS;
 use crate::setup::Setup;
 
@@ -36,7 +36,7 @@ impl Setup {
         }
         let layers = layers.with(&self.sets, registry)?;
         let (solver, losses) = (layers.section("solver"), layers.losses(registry)?);
-        solver.allow(&["method", "network", "iterations", "most_misfit_mm"])?;
+        solver.allow(&SOLVER_KEYS)?;
         let tracking = mimetic_track::Settings::parse(layers.section("tracking"))?;
         if !losses.iter().any(|loss| loss.follows_the_face(tracking.depth, true)) {
             return Err(Error::new("no loss looks at the face, so the curves would mean nothing")

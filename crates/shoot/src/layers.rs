@@ -6,6 +6,9 @@ use mimetic_core::document::Node;
 use mimetic_core::{Error, Result, text};
 use mimetic_solve::{LossSpec, Registry};
 
+/// A character's match takes them all too, so that one file serves both.
+pub(crate) const SOLVER_KEYS: [&str; 4] = ["method", "network", "iterations", "most_misfit_mm"];
+
 /// A `KEY=VALUE`, and where it was given.
 #[derive(Debug, Clone)]
 pub struct Assignment {

@@ -9,7 +9,7 @@ use mimetic_retarget::Settings;
 use mimetic_rigging::Material;
 use mimetic_solve::{LossSpec, Registry};
 
-use crate::layers::{Assignment, Layers};
+use crate::layers::{Assignment, Layers, SOLVER_KEYS};
 
 /// The built-in configurations by name.
 pub const RECIPES: [(&str, &str); 5] = [
@@ -58,7 +58,7 @@ impl Recipe<'_> {
             text.iter().try_for_each(|text| layers.overlay(&Node::parse(text, "the configuration")?))?;
             let layers = layers.with(&Assignment::flags(self.sets), self.registry)?;
             let (solver, losses) = (layers.section("solver"), layers.losses(self.registry)?);
-            solver.allow(&["iterations", "most_misfit_mm"])?;
+            solver.allow(&SOLVER_KEYS)?;
             if !losses.iter().any(|loss| loss.follows_the_face(false, false)) {
                 return Err(Error::new("no loss looks at the face, so the character would not move")
                     .at(self.file.map_or("--set".into(), Path::to_string_lossy))
