@@ -157,10 +157,17 @@ function show(frame) {
 // With no video, the page keeps time itself.
 const clock = { playing: false, from: 0, since: 0 };
 
+// A seek that cuts another short may leave the earlier picture on the screen, so it waits its turn.
+let waitingTime = null;
+function seekVideo(time) {
+  waitingTime = video.seeking ? time : null;
+  if (waitingTime === null) video.currentTime = time;
+}
+
 function seek(frame) {
   show(frame);
   Object.assign(clock, { from: now, since: performance.now() });
-  if (!video.hidden) video.currentTime = (now + 0.5) / data.fps;
+  if (!video.hidden) seekVideo((now + 0.5) / data.fps);
 }
 
 function follow() {
@@ -225,6 +232,7 @@ onkeydown = (event) => {
   if (step) seek(now + step * (event.shiftKey ? 10 : 1));
 };
 video.onseeked = () => {
+  if (waitingTime !== null) seekVideo(waitingTime);
   if (!clock.playing && !video.seeking) show(Math.floor(video.currentTime * data.fps));
 };
 video.onerror = () => {
