@@ -25,6 +25,7 @@ mod refine;
 mod register;
 pub mod rigid;
 mod segment;
+mod shut;
 mod stock;
 mod transfer;
 
@@ -39,5 +40,6 @@ pub use mask::{Mask, Slit};
 pub use modes::{Compressed, Kept, compress, learn_identities, sample_identity};
 pub use refine::{Refined, Refiner, Rehearsal};
 pub use segment::segment;
+pub use shut::with_shutting_correctives;
 pub use stock::{Stock, StockEye};
 pub use transfer::{replace_shapes, shape_named, transfer};

@@ -8,6 +8,7 @@ use crate::carry::Carrier;
 use crate::field::Field;
 use crate::form::{FREE, Form, IDENTITY, bumps};
 use crate::head::{Head, Tissue};
+use crate::shut::with_shutting_correctives;
 
 pub struct Likeness<'a> {
     pub generic: &'a Rig,
@@ -77,6 +78,7 @@ impl Likeness<'_> {
         let shapes = carrier.shapes(self.generic, atlas, |moves, _| moves.to_vec())?;
         let mut reading: Reading = self.generic.reading.clone();
         reading.muscles.iter_mut().for_each(|muscle| muscle.controls.clear());
-        Rig::with_reading(MorphMesh { vertices, triangles: self.generic.mesh.triangles.clone(), shapes }, reading)
+        let mesh = MorphMesh { vertices, triangles: self.generic.mesh.triangles.clone(), shapes };
+        with_shutting_correctives(&Rig::with_reading(mesh, reading)?, &target)
     }
 }

@@ -12,6 +12,7 @@
 
 mod anchors;
 mod audition;
+mod blink;
 mod borrow;
 mod cloud;
 mod depth;
@@ -72,4 +73,4 @@ pub use tracker::{Memory, Tracker};
 pub use turn::{Turn, turned};
 
 /// Rises whenever the same footage would give other points, so that stored ones are not reused.
-pub const REVISION: u32 = 7;
+pub const REVISION: u32 = 8;

@@ -45,6 +45,19 @@ impl Painting {
     }
 }
 
+/// What the rasteriser blends of a vertex: its pixel in the texture, its trust, and its stand-in.
+pub(crate) fn corner(paint: &Paint, loose: bool, scale: usize, unseen_trust: f32) -> [f32; 4] {
+    let ([x, y], trust) = (paint.pixel.map(|at| to_level(at, scale)), if paint.seen { 1.0 } else { unseen_trust });
+    [x, y, if loose { -trust } else { trust }, paint.stand_in]
+}
+
+/// A raster of [`corner`]s, painted from `source` over what is `behind` it, and the trust in each pixel.
+pub(crate) fn shaded(raster: &Raster<4>, source: &Image, unseen_trust: f32, mut behind: Image) -> (Image, Image) {
+    let mut trust = Image::filled(behind.width, behind.height, 0.0);
+    with_wide!(|zero| shade(zero, raster, source, unseen_trust, &mut behind, &mut trust));
+    (behind, trust)
+}
+
 pub(crate) fn repaint(
     stage: &Stage,
     view: usize,
@@ -54,26 +67,20 @@ pub(crate) fn repaint(
     scale: usize,
 ) -> Painting {
     let (skin, unseen_trust) = (stage.skin, stage.options().drawing.unseen_trust);
-    let corner = |(paint, &loose): (&Paint, &bool)| {
-        let trust = if paint.seen { 1.0 } else { unseen_trust };
-        [
-            to_level(paint.pixel[0], scale),
-            to_level(paint.pixel[1], scale),
-            if loose { -trust } else { trust },
-            paint.stand_in,
-        ]
-    };
-    let corners: Vec<[f32; 4]> = texture.paint.iter().zip(&skin.loose).map(corner).collect();
+    let corners: Vec<[f32; 4]> = texture
+        .paint
+        .iter()
+        .zip(&skin.loose)
+        .map(|(paint, &loose)| corner(paint, loose, scale, unseen_trust))
+        .collect();
     let (mut screen, whole) = (stage.screen(posed, view, scale), &picture.brightness[scale]);
     let [across, down] =
         [0, 1].map(|axis| extent(screen.iter().map(|point| point[axis]), [whole.width, whole.height][axis]));
     let origin = [across.start, down.start];
     screen.iter_mut().for_each(|point| *point -= Vec3::new(origin[0] as f32, origin[1] as f32, 0.0));
-    let mut brightness = whole.cropped(across, down);
-    let raster = Raster::draw(&screen, &corners, &skin.triangles, brightness.width, brightness.height);
-    let mut trust = Image::filled(brightness.width, brightness.height, 0.0);
-    let source = &texture.picture.brightness[scale];
-    with_wide!(|zero| shade(zero, &raster, source, unseen_trust, &mut brightness, &mut trust));
+    let behind = whole.cropped(across, down);
+    let raster = Raster::draw(&screen, &corners, &skin.triangles, behind.width, behind.height);
+    let (brightness, trust) = shaded(&raster, &texture.picture.brightness[scale], unseen_trust, behind);
     Painting { origin, brightness, trust, visible: stage.anchors_in_view(posed, view, &screen, &raster) }
 }
 

@@ -1,6 +1,7 @@
 use mimetic_core::{Anchor, Error, Result, Topology, Vec3};
 use mimetic_rig::{Anatomy, Basis, Rig};
 
+use crate::blink::{Eyelid, find_eyelids};
 use crate::exposure::{exposed_face, loose_parts, within_margin};
 use crate::eyeball::{Eyeball, find_eyeballs};
 use crate::options::SkinOptions;
@@ -36,6 +37,7 @@ pub struct Skin<'a> {
     /// Whether each vertex is on a part that slides under the skin, such as an eyeball.
     pub(crate) loose: Vec<bool>,
     pub(crate) eyeballs: Vec<Eyeball>,
+    pub(crate) eyelids: Vec<Eyelid>,
 }
 
 impl<'a> Skin<'a> {
@@ -56,6 +58,11 @@ impl<'a> Skin<'a> {
             vertices: Basis::new(rig, &self.source.iter().copied().map(Anchor::on_vertex).collect::<Vec<_>>()),
             ..self.clone()
         }
+        .with_eyelids()
+    }
+
+    fn with_eyelids(self) -> Self {
+        Self { eyelids: find_eyelids(&self), ..self }
     }
 
     /// Those that are on the skin itself, and not on the eyeballs.
@@ -123,8 +130,10 @@ impl<'a> Skin<'a> {
             neighbours: kept.iter().map(local_neighbours).collect(),
             loose: kept.iter().map(|&vertex| loose[vertex as usize]).collect(),
             eyeballs: find_eyeballs(rig, anatomy, &topology, &loose, &options.eyeballs),
+            eyelids: Vec::new(),
             source: kept,
-        })
+        }
+        .with_eyelids())
     }
 }
 

@@ -136,6 +136,7 @@ impl<'a> Tracker<'a> {
             }
             pass = self.pass(pictures, &pass.state, &expected, if pass.moved > near_px { SCALES } else { near_scales });
         }
+        self.reference.measure_blinks(pictures, &mut pass.state, &mut pass.observations, false);
         pass
     }
 

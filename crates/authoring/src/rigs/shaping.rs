@@ -113,6 +113,7 @@ pub fn transfer(
         notes.push(format!("{} replaces {}{doubt}", file.display(), shape.name));
     }
     rig.reading.landmarks = kept;
+    let rig = rigging::with_shutting_correctives(&rig, &head)?;
     notes.extend(output.write_rig(&rig, atlas, &neutral.scene, neutral.original.as_ref())?);
     Ok((rig, miss, notes))
 }

@@ -26,6 +26,8 @@ const FOLLOWED: f64 = 0.45;
 /// And if its residual is then within so many times the usual, and so many millimetres. No turn mends a camera that
 /// is out of step.
 const AS_GOOD: [f64; 2] = [1.5, 0.1];
+/// The lasting residual is the mean of about so many frames.
+const LASTING: usize = 200;
 
 /// Tracks the present frame against a reference: in one view, or in all.
 pub type Attempt<'a> = &'a dyn Fn(&Reference, Option<usize>) -> Tracked;
@@ -36,6 +38,9 @@ pub struct Bumps {
     usual_confidence: f32,
     usual_shift: f64,
     usual_residual: Option<f64>,
+    /// Over some seconds, so that an expression that is held does not become usual.
+    lasting_residual: Option<f64>,
+    frames_accepted: usize,
     frames_in_doubt: usize,
     last_slip: [f64; 6],
 }
@@ -67,7 +72,11 @@ impl Bumps {
     /// Takes note of a frame that stands.
     pub fn accept(&mut self, reference: &Reference, frame: &Tracked) {
         if let Some(residual) = (frame.status.cameras() > 1).then(|| reference.residual(frame)).flatten() {
-            self.usual_residual = Some(self.usual_residual.map_or(residual, |usual| usual + 0.1 * (residual - usual)));
+            self.frames_accepted += 1;
+            let slowly = 1.0 / self.frames_accepted.min(LASTING) as f64;
+            for (mean, rate) in [(&mut self.usual_residual, 0.1), (&mut self.lasting_residual, slowly)] {
+                *mean = Some(mean.map_or(residual, |mean| mean + rate * (residual - mean)));
+            }
             self.usual_confidence += 0.2 * (frame.confidence() - self.usual_confidence);
             self.last_slip = frame.state.slip;
         }
@@ -96,7 +105,8 @@ impl Bumps {
         let again = attempt(&reference, None);
         let Some(residual) = reference.residual(&again).filter(|_| again.status.cameras() > 1) else { return false };
         let gain = again.confidence() / tracked.confidence();
-        let is_followed = self.usual_residual.is_none_or(|usual| residual < usual.max(FOLLOWED));
+        let usual = self.usual_residual.zip(self.lasting_residual).map(|(recent, lasting)| recent.min(lasting));
+        let is_followed = usual.is_none_or(|usual| residual < usual.max(FOLLOWED));
         let is_closer = is_followed && present.residual(tracked).is_some_and(|was| residual < CLOSER * was);
         let is_mended = (gain > MORE_CONFIDENT || (gain > 0.9 && is_closer))
             && self.usual_residual.is_none_or(|usual| residual < AS_GOOD[0] * usual + AS_GOOD[1]);

@@ -90,6 +90,8 @@ options! {
         fit: FitOptions = FitOptions::DEFAULT,
         /// Tracking by patches alone.
         tracker: TrackerOptions = TrackerOptions::DEFAULT,
+        /// Measuring a blink.
+        blink: BlinkOptions = BlinkOptions::DEFAULT,
         /// Noticing a camera that has turned.
         turn: TurnOptions = TurnOptions::DEFAULT,
         /// Finding the tongue.

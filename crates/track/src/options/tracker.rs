@@ -114,6 +114,31 @@ options! {
         search_every: usize = 6,
     }
 
+    /// Measuring a blink by drawing the eye.
+    BlinkOptions {
+        /// Skin is drawn this many of the eyeball's radii from the pupil,
+        reach: f32 = 1.7,
+        /// and compared this many to either side.
+        window: f32 = 1.05,
+        /// A muscle that moves the lid less than this is no blink.
+        least_travel_mm: f32 = 3.0,
+        /// Skin that travels this share of the lid's way goes with its edge,
+        edge_share: f32 = 0.4,
+        /// and up to this share it stays behind.
+        around_share: f32 = 0.1,
+        /// Unless that skin is matched with this mean confidence, a hand may be over the eye.
+        least_confidence: f32 = 0.08,
+        /// The changes of activation that are tried, in turn.
+        steps: &'static [f64] = &[0.15, 0.05],
+        /// A step must take this share off the unlikeness.
+        least_gain: f64 = 0.003,
+        /// The marks' blink counts for nothing up to the first of these, and stands from the second.
+        shut_by_marks: [f32; 2] = [0.6, 0.9],
+        /// Patches serve until the lid is down by the first of these shares of a blink, and not at all from the second.
+        /// A wider eye shows eyeball that the reference lacks, so it cannot be drawn.
+        lowerings: [f32; 2] = [0.03, 0.12],
+    }
+
     /// The fit of one camera's turn to tracked points.
     TurnOptions {
         /// Matches count from this confidence on.

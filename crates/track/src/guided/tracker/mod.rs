@@ -8,6 +8,7 @@ use mimetic_detect::Face;
 use mimetic_solve::Model;
 use pass::Pass;
 
+use super::features::Feature;
 use super::guide::Restraint;
 use super::rays::{Rays, rays};
 use super::{Guide, Marks, Trail};
@@ -85,9 +86,13 @@ impl<'a> GuidedTracker<'a> {
                 }
             }
         };
-        let Pass { state, observations, posed, visible, slack, counts } = pass;
-        let marks = &observations[self.reference.stage.skin.anchors.len()..];
+        let Pass { mut state, mut observations, posed, visible, slack, counts } = pass;
+        let (skin, marks) = observations.split_at_mut(self.reference.stage.skin.anchors.len());
+        let is_drawn = self.is_film && self.reference.measure_blinks(&shown, &mut state, skin, true);
         self.trail = Trail { state: state.clone(), is_fresh: self.is_film, misses: self.misses(marks, &state), slack };
+        let lids =
+            marks.iter_mut().zip(&self.guide.marks.features).filter(|(_, own)| is_drawn && **own == Feature::Lid);
+        lids.for_each(|(mark, _)| *mark = Observation::default());
         let status = Status::of(&counts, &self.reference.stage.options().triangulate);
         Tracked { status, state, observations, drawn: Some((posed, visible)) }
     }

@@ -26,11 +26,13 @@ impl GuidedTracker<'_> {
             let own = misses.iter().zip(&marks.features).filter(|(_, own)| **own == feature);
             median(own.map(|(miss, _)| miss.xy().norm())).unwrap_or(0.0)
         };
-        let ajar = |feature: Feature| {
+        let wider = |feature: Feature| {
             let own = marks.openings.iter().filter(|pair| marks.features[pair[0]] == feature);
-            median(own.map(|&[upper, lower]| up.dot(&(misses[upper] - misses[lower])).abs())).unwrap_or(0.0)
+            median(own.map(|&[upper, lower]| up.dot(&(misses[upper] - misses[lower])))).unwrap_or(0.0)
         };
-        let all = [off(Feature::OuterLip), off(Feature::Brow), ajar(Feature::InnerLip), ajar(Feature::Lid)];
+        // From below, the network may not see a blink at all.
+        let lids = if stage.skin.eyelids.is_empty() { wider(Feature::Lid).abs() } else { -wider(Feature::Lid) };
+        let all = [off(Feature::OuterLip), off(Feature::Brow), wider(Feature::InnerLip).abs(), lids];
         if tracked.confidence() < self.options.least_patch_confidence
             || all.iter().any(|off| *off > self.options.most_patch_miss_mm)
         {
