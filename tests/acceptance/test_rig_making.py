@@ -81,6 +81,12 @@ def assert_lids_close_and_bones_are_rigid(mesh, blinks, teeth):
     assert max(np.abs(mesh.shapes["jawOpen"][piece]).max() for piece in teeth) > 15
 
 
+def assert_shut_eyes_read_as_shut(bare):
+    """In these frames of `bare`, a hard squint and a blink close the lids."""
+    curves = read_table(bare / "curves.csv")[1]
+    assert min(curves[f"orbicularis_oculi_palpebralis_{side}"][139:158].min() for side in "LR") > 0.85
+
+
 def test_landmarks_are_found_from_the_form(shared, session, actor, mimetic, tmp_path):
     mimetic("rig", "landmarks", session / "actor.glb", "-o", tmp_path / "found.txt")
     found, given = (np.loadtxt(path, int) for path in (tmp_path / "found.txt", shared / "rigs/ict-landmarks68.txt"))
@@ -107,14 +113,17 @@ def test_fibres_shorten_as_their_muscles_work(shared, session, mimetic, tmp_path
     assert [muscle for muscle, (rest, half, whole) in own.items() if not whole < half < rest == 0] == []
 
 
-def test_a_fitted_rig_lies_on_the_actor_and_solves(shared, session, actor, face, fitted, score):
+def test_a_fitted_rig_lies_on_the_actor_and_solves(shared, session, actor, face, fitted, score, tmp_path):
     mesh, generic = read_glb(fitted), read_glb(shared / "rigs/ict-generic.glb")
-    assert list(mesh.shapes) == list(generic.shapes) and (mesh.triangles == generic.triangles).all()
+    own, added = (list(mesh.shapes)[part] for part in (slice(len(generic.shapes)), slice(len(generic.shapes), None)))
+    assert own == list(generic.shapes) and (mesh.triangles == generic.triangles).all()
+    assert "eyeBlink_L_eyeSquint_L" in added and all(name.startswith("eyeBlink_") for name in added)
     distances = surface_distance(actor.vertices[face], mesh, face)
     print("fitted surface:", distances)
     assert max(distances) <= 0.30
     assert_lids_close_and_bones_are_rigid(mesh, ["eyeBlink_R", "eyeBlink_L"], mesh.pieces()[6:])
     assert score(session / "bare", rig=fitted)["active_curve"] <= 0.075
+    assert_shut_eyes_read_as_shut(tmp_path / "out/bare")
 
 
 @pytest.mark.long
@@ -202,8 +211,11 @@ def test_a_transfer_to_the_creature(shared, session, actor, mimetic, tmp_path):
 def test_a_transferred_rig_solves(shared, session, mimetic, score, tmp_path):
     rig = tmp_path / "transferred.glb"
     mimetic("rig", "transfer", shared / "rigs/makehuman-arkit.glb", "--to", session / "actor.glb", "-o", rig)
-    # The goal of 1.0 is missed by 0.004, unless opposed muscles may pull together to make up for missing shapes.
-    assert score(session / "dots", rig=rig)["face_mm"] <= 1.01
+    # The goal of 1.0 is missed by under 0.01, unless opposed muscles may pull together to make up for missing shapes.
+    scores = score(session / "dots", rig=rig)
+    assert scores["face_mm"] <= 1.01 and scores["blink_mm"] < 0.4
+    score(session / "bare", rig=rig)
+    assert_shut_eyes_read_as_shut(tmp_path / "out/bare")
 
 
 @pytest.mark.long
@@ -219,6 +231,7 @@ def test_a_built_rig_solves(session, actor, mimetic, score, tmp_path):
     assert score(session / "dots", rig=rig)["face_mm"] <= 0.9
     # Its squint is beyond this rig, which must not pass for a camera that turned.
     assert score(session / "bare", rig=rig)["face_mm"] <= 1.0
+    assert_shut_eyes_read_as_shut(tmp_path / "out/bare")
 
     # Over the skin that faces forward, and the eyeballs' fronts.
     areas = np.zeros((len(actor.vertices), 3))

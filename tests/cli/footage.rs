@@ -6,7 +6,7 @@ use crate::shoot::Shoot;
 #[test]
 fn the_head_is_found_side_by_side_and_at_any_roll() {
     for (side_by_side, roll) in [(true, 0.0), (false, 90.0), (true, 197.0)] {
-        let shoot = Shoot::mounted(Mount { side_by_side, roll });
+        let shoot = Shoot::mounted(Mount { side_by_side, roll, ..Mount::default() });
         shoot.film("take", 10);
         shoot.solve("take").ok();
         shoot.assert_accurate("take", 10);

@@ -4,6 +4,7 @@
 mod any_footage;
 mod avatars;
 mod batch;
+mod blinks_and_teeth;
 mod calibration;
 mod characters;
 mod constraints;

@@ -66,7 +66,7 @@ fn click(shoot: &Shoot, file: &str) -> [f64; 2] {
 
 #[test]
 fn sound_and_an_upright_plate_keep_step_with_the_curves() {
-    let shoot = Shoot::mounted(Mount { side_by_side: true, roll: 90.0 });
+    let shoot = Shoot::mounted(Mount { side_by_side: true, roll: 90.0, ..Mount::default() });
     shoot.film("T1", 12);
     shoot.solve("T1").ok();
     let export = |flags: &str| shoot.run(&format!("export out/T1 -o x/T1.csv --frames 3..8 {flags}"));
@@ -99,7 +99,7 @@ fn sound_and_an_upright_plate_keep_step_with_the_curves() {
     let plate = Clip::open(&shoot.path("x/T1.mov")).unwrap();
     assert_eq!((plate.size(), plate.periods(), plate.timecode), ([576, 720], 6, "10:00:00:03".parse().ok()));
     let (level, shown) = (
-        Shoot::mounted(Mount { side_by_side: true, roll: 0.0 }),
+        Shoot::mounted(Mount { side_by_side: true, ..Mount::default() }),
         shoot.decode("x/T1.mov", "-pix_fmt gray -f rawvideo"),
     );
     // The lens is 3 pixels off centre, which a turn moves.

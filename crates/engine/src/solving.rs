@@ -44,6 +44,7 @@ impl<'a> Solving<'a> {
             landmarks: landmarks.anchors.len() - tracking.anchors.len(),
             has_marks: tracking.guidance.is_some(),
             openings: tracking.openings(),
+            teeth: tracking.teeth(),
             frame_rate: tracking.clock.rate.fps(),
             is_head_free: tracking.is_head_free,
             ..Subject::new(rig, anatomy, &landmarks.anchors)

@@ -71,11 +71,14 @@ pub struct Bump {
     pub turns: Vec<Vec3d>,
 }
 
-/// The last anchors are then the network's marks.
+/// The network's marks then follow the skin's anchors.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Guidance {
     /// Pairs of anchors on opposite edges of the lips and of the lids.
     pub openings: Vec<[usize; 2]>,
+    /// The anchor on the lower incisors, if the rig has teeth.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub teeth: Option<usize>,
     /// How many times less exactly than a scanned rig's skin in a studio this rig follows the points.
     pub coarseness: f64,
 }
@@ -146,6 +149,10 @@ impl Tracking {
 
     pub fn openings(&self) -> &[[usize; 2]] {
         self.guidance.as_ref().map_or(&[], |guidance| &guidance.openings)
+    }
+
+    pub fn teeth(&self) -> Option<usize> {
+        self.guidance.as_ref()?.teeth
     }
 
     /// How many times less exactly than usual the rig follows these points.

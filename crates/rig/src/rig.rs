@@ -174,4 +174,9 @@ impl Rig {
         }
         vertices
     }
+
+    pub fn posed_vertex(&self, mix: &Mix, vertex: u32) -> Vec3 {
+        let shapes = self.mesh.shapes.iter().zip(&mix.weights).filter(|(_, weight)| **weight != 0.0);
+        self.mesh.vertices[vertex as usize] + shapes.map(|(shape, weight)| shape.offset(vertex) * *weight).sum::<Vec3>()
+    }
 }

@@ -24,6 +24,8 @@ pub struct Mount {
     pub side_by_side: bool,
     /// Of both cameras about their line of sight, in degrees.
     pub roll: f64,
+    /// How many degrees they look up at the face.
+    pub from_below: f64,
 }
 
 /// The head, performing before a helmet's two cameras.
@@ -45,7 +47,9 @@ impl Studio {
         let Head { mesh, parts } = head();
         let (across, roll) = (if mount.side_by_side { Vec3d::x() } else { -Vec3d::y() }, mount.roll.to_radians());
         let views = [-34.0, 34.0].map(|off_centre| {
-            let eye = FACE_CENTRE + across * off_centre + Vec3d::z() * DISTANCE;
+            let eye = FACE_CENTRE
+                + Pose::rotation(Vec3d::x() * mount.from_below.to_radians())
+                    * (across * off_centre + Vec3d::z() * DISTANCE);
             Pose::rotation(Vec3d::z() * roll)
                 * Pose::face_towards(&eye.into(), &FACE_CENTRE.into(), &-Vec3d::y()).inverse()
         });

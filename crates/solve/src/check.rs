@@ -83,6 +83,7 @@ impl Fixture {
                 landmarks: 6,
                 has_marks: true,
                 openings: &[[0, 1], [5, 9]],
+                teeth: Some(3),
                 hints: Some(&Arc::new(vec![(0, vec![0.3; 8]), (2, vec![0.9; 8])])),
                 frame_rate,
                 ..Subject::new(&self.rig, &self.anatomy, &self.anchors)

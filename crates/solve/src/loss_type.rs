@@ -13,6 +13,8 @@ pub struct LossType {
     pub(crate) on_landmarks: bool,
     /// Whether it acts only where the landmark network guided the tracker.
     pub(crate) is_for_marks: bool,
+    /// Whether its point's residual stands alone, and is no share of a mean.
+    pub(crate) is_of_one_point: bool,
     pub(crate) on_muscles: bool,
     pub(crate) takes_prior: bool,
     /// The default scale and its unit, if a robust kernel makes sense.
@@ -31,6 +33,7 @@ impl LossType {
             on_points: false,
             on_landmarks: false,
             is_for_marks: false,
+            is_of_one_point: false,
             on_muscles: false,
             takes_prior: false,
             robust: None,

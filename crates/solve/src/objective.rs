@@ -154,7 +154,7 @@ impl Subject<'_> {
             weight: spec.weight,
             kernel: spec.kernel,
             scale: spec.scale,
-            points: setup.points.len(),
+            points: if spec.kind.is_of_one_point { 1 } else { setup.points.len() },
             on_points: spec.kind.on_points,
             restrains: ["rest", "sparsity"].contains(&spec.kind.name),
         })

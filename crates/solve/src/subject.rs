@@ -19,6 +19,8 @@ pub struct Subject<'a> {
     pub has_marks: bool,
     /// Pairs of those on the upper and the lower edge of the lips, or of an eye's lids.
     pub openings: &'a [[usize; 2]],
+    /// The anchor on the lower incisors, whose level was measured as its surface.
+    pub teeth: Option<usize>,
     pub frame_rate: f64,
     /// Whether the head moves before fixed cameras, and is in no helmet.
     pub is_head_free: bool,
@@ -35,6 +37,7 @@ impl<'a> Subject<'a> {
             landmarks: 0,
             has_marks: false,
             openings: &[],
+            teeth: None,
             frame_rate: 60.0,
             is_head_free: false,
             hints: None,

@@ -45,6 +45,7 @@ mod slack;
 mod stage;
 mod stereo;
 mod survey;
+mod teeth;
 #[cfg(test)]
 mod tests;
 mod texture;
@@ -68,6 +69,7 @@ pub use scan::ScanTracker;
 pub use settings::Settings;
 pub use skin::{Cover, Skin};
 pub use survey::Survey;
+pub use teeth::Bite;
 pub use tracked::{Pictures, Status, Tracked};
 pub use tracker::{Memory, Tracker};
 pub use turn::{Turn, turned};

@@ -5,6 +5,7 @@ use crate::blink::{Eyelid, find_eyelids};
 use crate::exposure::{exposed_face, loose_parts, within_margin};
 use crate::eyeball::{Eyeball, find_eyeballs};
 use crate::options::SkinOptions;
+use crate::teeth::Incisor;
 use crate::{Options, Settings, anchors, slack};
 
 /// How much of a face a [`Skin`] covers.
@@ -38,6 +39,7 @@ pub struct Skin<'a> {
     pub(crate) loose: Vec<bool>,
     pub(crate) eyeballs: Vec<Eyeball>,
     pub(crate) eyelids: Vec<Eyelid>,
+    pub(crate) incisor: Option<Incisor>,
 }
 
 impl<'a> Skin<'a> {
@@ -114,7 +116,7 @@ impl<'a> Skin<'a> {
             let place = anatomy.local(&mesh.vertices[triangle[0] as usize]);
             ((place.y / tile_mm).floor() as i32, (place.x / tile_mm).floor() as i32)
         });
-        Ok(Self {
+        let skin = Self {
             rig,
             anatomy,
             options,
@@ -131,9 +133,10 @@ impl<'a> Skin<'a> {
             loose: kept.iter().map(|&vertex| loose[vertex as usize]).collect(),
             eyeballs: find_eyeballs(rig, anatomy, &topology, &loose, &options.eyeballs),
             eyelids: Vec::new(),
+            incisor: None,
             source: kept,
-        }
-        .with_eyelids())
+        };
+        Ok(Self { incisor: Incisor::find(&skin, &loose), ..skin }.with_eyelids())
     }
 }
 

@@ -60,6 +60,7 @@ impl Portrayer<'_> {
             atlas: self.atlas,
             anchors: &tracking.anchors,
             openings: tracking.openings(),
+            teeth: tracking.teeth(),
             tongue: tracking.tongue,
             losses: self.losses,
             coarseness: tracking.coarseness(),

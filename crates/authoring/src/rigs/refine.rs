@@ -57,6 +57,7 @@ pub fn refine(
         atlas,
         anchors: &first.anchors,
         openings: first.openings(),
+        teeth: first.teeth(),
         tongue: first.tongue,
         losses,
         coarseness,

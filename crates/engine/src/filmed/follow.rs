@@ -94,6 +94,9 @@ impl Filmed<'_> {
                     frame.measure_depth(&reference, &pyramids(shots));
                 }
                 frame.measure_tongue(&reference, &pyramids(shots));
+                if self.guided.is_some() {
+                    frame.measure_teeth(&reference, shots.iter().filter_map(|shot| shot.bite));
+                }
                 sink(frame, memory)
             };
             let mut waiting = None;

@@ -135,7 +135,10 @@ impl Source for Filmed<'_> {
     fn tracking(&self) -> Tracking {
         let (Chosen { reference, source, misfit, warnings }, footage) = (&self.chosen, self.footage);
         let marks = self.guided.as_ref().map(|(staged, _)| &staged.seated.marks);
-        let anchors = [&self.skin.anchors[..], &marks.map(|marks| marks.anchors()).unwrap_or_default()].concat();
+        let mut anchors = [&self.skin.anchors[..], &marks.map(|marks| marks.anchors()).unwrap_or_default()].concat();
+        let teeth = reference.teeth().filter(|_| marks.is_some());
+        anchors.extend(teeth);
+        let teeth = teeth.map(|_| anchors.len() - 1);
         let after_skin = |pair: &[usize; 2]| pair.map(|mark| self.skin.anchors.len() + mark);
         Tracking {
             misfit: *misfit,
@@ -143,8 +146,11 @@ impl Source for Filmed<'_> {
             cameras: reference.cameras().to_vec(),
             names: footage.names.clone(),
             mirrored: footage.mirrored.clone(),
-            guidance: marks
-                .map(|marks| Guidance { openings: marks.openings.iter().map(after_skin).collect(), coarseness: 1.0 }),
+            guidance: marks.map(|marks| Guidance {
+                openings: marks.openings.iter().map(after_skin).collect(),
+                teeth,
+                coarseness: 1.0,
+            }),
             tongue: reference.tongue(),
             reference: source.clone(),
             warnings: [&footage.warnings[..], warnings].concat(),

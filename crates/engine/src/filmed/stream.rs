@@ -5,7 +5,7 @@ use std::sync::mpsc::sync_channel;
 
 use mimetic_core::{Error, Result};
 use mimetic_detect::Face;
-use mimetic_track::{Pyramid, Spotter};
+use mimetic_track::{Bite, Pyramid, Spotter};
 
 use super::Filmed;
 use super::scout::grey;
@@ -21,6 +21,7 @@ const AHEAD: usize = 12;
 pub(super) struct Shot {
     pub pyramid: Option<Pyramid>,
     pub face: Option<Face>,
+    pub bite: Option<Bite>,
     pub spotter: Spotter,
 }
 
@@ -52,7 +53,9 @@ impl Filmed<'_> {
                 .filter(|_| frame >= tracked_from)
                 .and_then(|picture| spotter.spot(networks, picture, follows, &self.skin.options.guided.spotter));
             follows = true;
+            let shown = picture.as_ref().zip(face.as_ref());
             Ok(Shot {
+                bite: shown.map(|(picture, face)| Bite::of(picture, face, &self.skin.options.teeth)),
                 pyramid: picture.map(|picture| Pyramid::new(grey(&picture), level)),
                 face,
                 spotter: spotter.clone(),

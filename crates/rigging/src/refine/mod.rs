@@ -58,6 +58,8 @@ pub struct Refiner<'a> {
     pub anchors: &'a [Anchor],
     /// Pairs of those on opposite edges of the lips and of the lids.
     pub openings: &'a [[usize; 2]],
+    /// The one on the lower incisors.
+    pub teeth: Option<usize>,
     /// A muscle that the tracker measured by itself. The skin says nothing of it, so it is neither solved nor learned.
     pub tongue: Option<usize>,
     pub losses: &'a [LossSpec],

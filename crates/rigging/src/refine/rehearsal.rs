@@ -42,6 +42,7 @@ impl Refiner<'_> {
         let subject = Subject {
             has_marks: !self.openings.is_empty(),
             openings: self.openings,
+            teeth: self.teeth,
             ..Subject::new(rig, self.anatomy, self.anchors)
         };
         let mut objective = Objective::new(self.losses, subject)?;

@@ -16,6 +16,7 @@ mod reprojection;
 mod rest;
 mod sparsity;
 mod symmetry;
+mod teeth;
 mod tracked_point;
 mod tremor;
 mod velocity;
@@ -37,6 +38,7 @@ pub(crate) fn built_in() -> Vec<LossType> {
         reprojection::loss_type(),
         landmark::loss_type(),
         opening::loss_type(),
+        teeth::loss_type(),
         sparsity::loss_type(),
         rest::loss_type(),
         rarity::loss_type(),

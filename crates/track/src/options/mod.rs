@@ -37,6 +37,7 @@ mod reference;
 mod scan;
 mod skin;
 mod survey;
+mod teeth;
 mod tongue;
 mod tracker;
 
@@ -46,6 +47,7 @@ pub use reference::*;
 pub use scan::*;
 pub use skin::*;
 pub use survey::*;
+pub use teeth::*;
 pub use tongue::*;
 pub use tracker::*;
 
@@ -94,6 +96,8 @@ options! {
         blink: BlinkOptions = BlinkOptions::DEFAULT,
         /// Noticing a camera that has turned.
         turn: TurnOptions = TurnOptions::DEFAULT,
+        /// Measuring the teeth.
+        teeth: TeethOptions = TeethOptions::DEFAULT,
         /// Finding the tongue.
         tongue: TongueOptions = TongueOptions::DEFAULT,
         /// Measuring a face that has no rig.

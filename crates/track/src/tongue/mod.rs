@@ -104,11 +104,7 @@ impl Tracked {
         let (rig, anatomy, options) = (stage.skin.rig, stage.skin.anatomy, &stage.options().tongue);
         let Some(lips) = anatomy.seams.iter().find(|seam| seam.name == "lips") else { return };
         let mix = rig.mix(&self.state.activations);
-        let posed = |vertex: u32| {
-            let shapes = rig.mesh.shapes.iter().zip(&mix.weights).filter(|(_, weight)| **weight != 0.0);
-            let moved: Vec3 = shapes.map(|(shape, weight)| shape.offset(vertex) * *weight).sum();
-            anatomy.local(&(rig.mesh.vertices[vertex as usize] + moved))
-        };
+        let posed = |vertex: u32| anatomy.local(&rig.posed_vertex(&mix, vertex));
         let opening =
             Opening { edges: lips.edges.iter().map(|pair| pair.map(posed)).collect(), corner: options.corner_mm };
         if self.status.cameras() < 2 || opening.widest() < options.least_gap_mm {
