@@ -32,9 +32,10 @@ fuzz: packages
 	seed=$${FUZZ_SEED:-$$(date +%s)}; echo "FUZZ_SEED=$$seed"; \
 	FUZZ_SEED=$$seed FUZZ_ROUNDS=$(FUZZ_ROUNDS) cargo test --locked --test fuzz
 
-lint: packages $(VENV)/ready
+lint: packages $(VENV)/ready target/node/ready
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --config profile.dev.opt-level=0 -- --deny warnings
+	target/node/node_modules/.bin/eslint --config target/node/eslint.config.mjs --max-warnings 0 crates
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy benches integrations python samples
@@ -114,10 +115,10 @@ target/mediapipe/ready:
 	target/mediapipe/bin/pip install --quiet --disable-pip-version-check mediapipe==0.10.21
 	touch $@
 
-target/node/ready: .ci/package.json
+target/node/ready: .ci/package.json .ci/eslint.config.mjs
 	@command -v npm >/dev/null || sh .ci/packages npm
 	mkdir -p $(@D)
-	cp $< $(@D)
+	cp $^ $(@D)
 	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund --no-package-lock
 	touch $@
 

@@ -14,7 +14,7 @@ import bpy  # type: ignore[import-not-found]
 # Blender does not look for modules beside a script.
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 
-from mimetic_dcc.blender.api import import_curves, save_example
+from mimetic_dcc.blender.api import add_pose, import_curves, save_example
 from mimetic_dcc.report import Refusal
 
 
@@ -30,10 +30,11 @@ def main(arguments: Sequence[str]) -> int:
     importing = commands.add_parser("import", parents=[common], help="put curves on the character")
     importing.add_argument("--save", help="the .blend file to write")
     importing.add_argument("--own-axes", action="store_true", help="objects have the same axes as in the rig's file")
-    saving = commands.add_parser("example", parents=[common], help="save a pose as an example")
-    saving.add_argument("examples", help="the .csv file to add to")
-    saving.add_argument("--control", action="append", default=[], help="a column, like shape:smile; may be repeated")
-    saving.add_argument("--frame", type=int, help="the scene frame of the pose")
+    for name, purpose, file in (("example", "save a pose as an example", ".csv"), ("pose", "teach a pose", ".toml")):
+        saving = commands.add_parser(name, parents=[common], help=purpose)
+        saving.add_argument("file", help=f"the {file} file to add to")
+        saving.add_argument("--control", action="append", default=[], help="like shape:smile; may be repeated")
+        saving.add_argument("--frame", type=int, help="the scene frame of the pose")
     given = parser.parse_args(arguments)
     placing = given.start, given.timecode, given.namespace, given.object
     try:
@@ -44,7 +45,8 @@ def main(arguments: Sequence[str]) -> int:
         else:
             if given.frame is not None:
                 bpy.context.scene.frame_set(given.frame)
-            frame = save_example(given.curves, given.examples, given.control, *placing)
+            write = add_pose if given.command == "pose" else save_example
+            frame = write(given.curves, given.file, given.control, *placing)
             print(f"Saved the pose for frame {frame} of the take.")
     except Refusal as refusal:
         print(f"error: {refusal}", file=sys.stderr)

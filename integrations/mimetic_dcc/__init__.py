@@ -2,7 +2,7 @@
 
 bl_info = {
     "name": "Mimetic",
-    "description": "Imports facial curves, and saves matched poses as examples",
+    "description": "Imports facial curves, and saves matched poses",
     "blender": (3, 4, 0),
     "location": "File > Import, File > Export",
     "category": "Import-Export",

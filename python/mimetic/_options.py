@@ -58,6 +58,7 @@ class ExportOptions(_Shared, total=False):
     still_head: bool
     map: StrPath | None
     edits: StrPath | None
+    poses: StrPath | None
     accept_edits: bool
     session: bool
     format: str | Sequence[str]

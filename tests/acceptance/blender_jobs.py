@@ -218,14 +218,14 @@ def import_curves(rig, paths, frames):
     return played
 
 
-def save_examples(rig, posed, muscles, examples, controls, frames):
+def save_examples(rig, posed, muscles, examples, controls, frames, how="save_example"):
     """Saves the poses that one file gives a character, as matches for the muscles in another."""
     load(rig)
     bpy.context.scene.render.fps = round(json.loads(Path(muscles).read_text("utf-8"))["fps"])
     api.import_curves(posed, start=0)
     for frame in frames:
         bpy.context.scene.frame_set(frame)
-        api.save_example(muscles, examples, controls, start=0)
+        getattr(api, how)(muscles, examples, controls, start=0)
 
 
 def shape_keys(path):

@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from outside import in_blender
+from playwright.sync_api import sync_playwright
 
 
 @pytest.fixture(scope="session")
@@ -16,6 +18,12 @@ def shared():
     if not folder.is_dir():
         pytest.skip(f"the reference data is not in {folder}")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"])
 
 
 @pytest.fixture

@@ -377,6 +377,22 @@ def test_the_blender_script_moves_joints(demo, jointed, export, capfd, rig, unit
     assert apart(in_blender("import_curves", rig, [curves], frames)[0], posed) < NEAR_MM
 
 
+def test_a_pose_added_in_blender_is_met(demo, jointed, export, tmp_path):
+    take, rig, poses = demo / "solved/demo", jointed[0] / "gltf.glb", tmp_path / "poses.toml"
+    (tmp_path / "true.toml").write_text(JOINTS_MAP, "utf-8")
+    posed = export(take, "posed.json", "--character", rig, "--map", tmp_path / "true.toml")
+    wanted = values(load(posed))
+    frame, controls = int(np.abs(wanted["jaw.rotateX"]).argmax()), ["joint:jaw.rotateX", "shape:微笑"]
+    in_blender("save_examples", rig, posed, export(take, "muscles.json"), poses, controls, [frame], "add_pose")
+    plain, taught = (
+        values(load(export(take, "a.json", "--character", rig, "--names", "source", *more)))
+        for more in ([], ["--poses", poses])
+    )
+    assert abs(plain["jaw.rotateX"][frame] - wanted["jaw.rotateX"][frame]) > 0.2
+    for name in ("jaw.rotateX", "微笑"):
+        assert taught[name][frame] == pytest.approx(wanted[name][frame], abs=0.02)
+
+
 def test_examples_saved_in_blender_teach_the_map(demo, jointed, mimetic, export, tmp_path):
     take, rig, examples = demo / "solved/demo", jointed[0] / "gltf.glb", tmp_path / "examples.csv"
     (tmp_path / "true.toml").write_text(JOINTS_MAP, "utf-8")

@@ -13,7 +13,7 @@ from outside import blender, read_table
 # The demo's jaw is wide open in the first of these frames, and its eyes are shut in the second.
 GAPE, BLINK = 13, 24
 # These are run whole, here or by the tests of their own subject.
-RUN_ELSEWHERE = {"tutorial", "shoot", "install", "library", "python"}
+RUN_ELSEWHERE = {"tutorial", "shoot", "install", "library", "python", "viewer"}
 
 
 def shorten(source, target, frames):

@@ -1,20 +1,15 @@
 """The report and the index, in a real browser."""
 
+import re
 import shutil
 import subprocess
+import sys
 
 import cv2
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 ODD_NAME = '=镜头 "a", <b>&#1'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture
@@ -50,12 +45,12 @@ def test_the_video_scrubs_with_the_curves(page, demo):
     assert float(smile.inner_text()) == pytest.approx(curves["zygomaticus_major_L"][41], abs=0.006)
 
     # The picture on the screen is that very frame of the file.
-    decode = ["ffmpeg", "-v", "error", "-i", result / "review.mp4", "-s", "320x204", "-pix_fmt", "gray"]
-    video = np.frombuffer(subprocess.check_output([*decode, "-f", "rawvideo", "-"]), np.uint8).reshape(-1, 204, 320)
+    decode = ["ffmpeg", "-v", "error", "-i", result / "review.mp4", "-s", "320x192", "-pix_fmt", "gray"]
+    video = np.frombuffer(subprocess.check_output([*decode, "-f", "rawvideo", "-"]), np.uint8).reshape(-1, 192, 320)
 
     def on_screen():
         screen = cv2.imdecode(np.frombuffer(page.locator("video").screenshot(), np.uint8), cv2.IMREAD_GRAYSCALE)
-        screen = cv2.resize(screen, (320, 204), interpolation=cv2.INTER_AREA).astype(float)
+        screen = cv2.resize(screen, (320, 192), interpolation=cv2.INTER_AREA).astype(float)
         return np.square(video - screen).mean(axis=(1, 2)).argmin()
 
     # A busy browser paints a moment after its seek has ended.
@@ -95,3 +90,56 @@ def test_the_index_puts_the_worst_first_and_names_stay_text(page, demo, mimetic,
     assert page.locator("h1").inner_text() == ODD_NAME
     page.locator("#flags button", has_text="Face not seen").click()
     assert shown_frame(page) == 60
+    assert "not seen, and the curves are guessed" in page.locator("#flags .why").first.inner_text()
+    page.get_by_text("Next take").click()
+    page.wait_for_url(re.compile("good/report.html"))
+    page.get_by_text("All takes").click()
+    assert page.locator(".take").count() == 3
+
+
+def test_a_curve_is_found_by_any_name_and_the_address_holds_the_frame(page, demo):
+    page.goto((demo / "solved/demo/report.html").as_uri() + "#frame=33")
+    assert shown_frame(page) == 33
+    for name in ("jawOpen", "jaw open", "mandible_dep"):
+        page.fill("#search", name)
+        assert ["mandible_depression" in text for text in page.locator(".curves:visible").all_inner_texts()] == [True]
+    page.get_by_label("Next frame").focus()
+    page.keyboard.press("Space")
+    assert (shown_frame(page), page.locator("#play").inner_text()) == (34, "Play")
+    page.wait_for_url(re.compile("#frame=34$"))
+
+
+def test_the_video_follows_from_a_plain_web_server(browser, demo):
+    serve = [sys.executable, "-u", "-m", "http.server", "0", "--bind", "127.0.0.1", "-d", demo / "solved"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server, browser.new_page() as page:
+        try:
+            page.goto(re.search(r"http://\S+/", server.stdout.readline())[0] + "demo/report.html")
+            page.wait_for_function("() => document.querySelector('video').readyState >= 2")
+            page.locator("#scrub").fill("45")
+            assert shown_frame(page) == 45
+            assert page.evaluate(
+                "document.querySelector('video').currentTime / document.querySelector('video').duration"
+            ) == pytest.approx(0.5, abs=0.01)
+        finally:
+            server.kill()
+
+
+def test_on_a_phone_a_swipe_scrolls_and_the_video_stays_in_sight(browser, demo):
+    with browser.new_page(viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True) as page:
+        page.goto((demo / "solved/demo/report.html").as_uri())
+        plot = page.locator(".curves .plot").nth(4)
+        plot.evaluate("plot => plot.scrollIntoView({block: 'end'})")
+        box, before = plot.bounding_box(), page.evaluate("scrollY")
+        touch = page.context.new_cdp_session(page)
+        for step, kind in enumerate(["touchStart", *["touchMove"] * 10]):
+            point = {"x": box["x"] + 200, "y": box["y"] + 8 - 15 * step}
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        page.wait_for_function(f"() => scrollY > {before} + 50")
+        assert shown_frame(page) == 0
+        assert 0 <= page.locator("video").bounding_box()["y"] < 100
+        page.get_by_label("Next frame").click()
+        assert shown_frame(page) == 1
+        cut_off = "names => names.filter(name => name.scrollWidth > name.clientWidth + 1).length"
+        assert page.locator(".name span").evaluate_all(cut_off) == 0
+        assert page.evaluate("document.documentElement.scrollWidth") == 390

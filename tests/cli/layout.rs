@@ -11,6 +11,7 @@ const ROWS: &[&[&str]] = &[
     &["wheel"],
     &["cli", "python"],
     &["api"],
+    &["view"],
     &["batch", "authoring"],
     &["export"],
     &["store", "shoot"],

@@ -29,8 +29,21 @@ fn the_video_has_every_frame_with_its_sound_and_goes_when_the_take_is_solved_aga
     assert!(shoot.read("out/index.html").contains("./take/review.mp4"));
     let entries = "-v error -select_streams v -show_entries stream=width,nb_frames:stream_tags=timecode -of csv=p=0";
     let probe = Command::new("ffprobe").args(entries.split(' ')).arg(shoot.path("out/take/review.mp4")).assert();
-    probe.stdout(format!("1920,12,{}\n", shoot.solved("take").tracking().clock.start));
+    probe.stdout(format!("1680,12,{}\n", shoot.solved("take").tracking().clock.start));
     assert!((first_sound(&shoot, "out/take/review.mp4") - 0.2).abs() < 0.01);
+
+    let (report_video, part) = (shoot.snapshot("out"), "review out --footage moved --frames 4..6");
+    let first_frame = |more: &str| {
+        shoot.run(&format!("{part} -o part.mp4{more}")).ok();
+        shoot.decode("part.mp4", "-frames:v 1 -pix_fmt gray -f rawvideo")
+    };
+    let plain = first_frame("");
+    let probe = Command::new("ffprobe").args(entries.split(' ')).arg(shoot.path("part.mp4")).assert();
+    probe.stdout(format!("1120,3,{}\n", shoot.solved("take").tracking().clock.timecode(4)));
+    assert!(first_frame(" --no-grid") != plain && first_frame(" --camera first") != first_frame(" --camera second"));
+    assert_eq!(first_frame(" --side").len(), plain.len() / 2 * 3);
+    shoot.run(&format!("{part} --camera third -o part.mp4")).fails(1, &["first", "second"]);
+    assert!(shoot.snapshot("out") == report_video);
 
     shoot.run("solve moved --rig rig.glb -o again").ok();
     shoot.run("review again").ok();

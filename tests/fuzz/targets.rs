@@ -77,6 +77,7 @@ pub fn targets() -> Vec<Target> {
         ("curves.fbx", 10, "export curves.fbx -o made/a.anim"),
         ("map.toml", 20, "export live_link.csv --map map.toml -o made/a.json"),
         ("edits.toml", 20, "export live_link.csv --edits edits.toml -o made/a.json"),
+        ("poses.toml", 20, "pose list poses.toml"),
         ("cut.edl", 20, "export out/marked --selects cut.edl -o made/{shot}.csv"),
         ("selects.csv", 20, "export out/marked --selects selects.csv -o made/{shot}.csv"),
         ("out/marked/result.json out/marked/curves.csv out/marked/head.csv", 40, "export out/marked -o made/a.glb"),
@@ -140,7 +141,7 @@ pub fn write_samples(folder: &Path) {
     for (file, text) in texts.split("==== ").filter_map(|part| part.split_once('\n')) {
         write(file, text.as_bytes());
     }
-    for file in ["actor.rig.toml", "atlas.toml", "map.toml", "edits.toml"] {
+    for file in ["actor.rig.toml", "atlas.toml", "map.toml", "edits.toml", "poses.toml"] {
         write(file, &read(&root.join("samples").join(file)));
     }
     write("opencv.yml", &read(&root.join("samples/calibration.yml")));

@@ -1,10 +1,12 @@
 """Runs against a mock, so it checks the scripts' logic and not Maya's behaviour."""
 
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import tomllib
 from curve_files import curve, joint, rows, take
 from maya_mock import Maya
 from mimetic_dcc.report import Refusal
@@ -15,7 +17,7 @@ cmds = Maya()
 sys.modules["maya"] = SimpleNamespace(cmds=cmds)
 
 from mimetic_dcc.maya import dialog  # noqa: E402
-from mimetic_dcc.maya.api import import_curves, save_example, selected_controls, set_rest  # noqa: E402
+from mimetic_dcc.maya.api import add_pose, import_curves, save_example, selected_controls, set_rest  # noqa: E402
 
 SMILE = curve("smile", [0, 0.25, 0.5])
 
@@ -103,6 +105,24 @@ def test_odd_names_meet_mayas_spellings():
     assert [cmds.getAttr(f"shapes.{alias}") for alias in spellings.values()] == [1, 2, 3, 4]
     save_example(take(SMILE), "examples.csv", [f"shape:{spellings['笑']}"])
     assert rows()[0]["shape:笑"] == "3"
+
+
+def test_poses_are_added_after_what_a_file_has():
+    cmds.face("", "grin")
+    cmds.plug("shapes.grin").value = 0.9
+    muscles, file = take(curve('say "ah"', [0, 0.5])), Path("poses.toml")
+    with pytest.raises(Refusal, match="at rest in frame 0"):
+        add_pose(muscles, "poses.toml", ["shape:grin"], start=cmds.currentTime(query=True))
+    start = cmds.currentTime(query=True) - 1
+    file.write_text("[[map]]\n")
+    with pytest.raises(Refusal, match="not a file of poses"):
+        add_pose(muscles, "poses.toml", ["shape:grin"], start=start)
+    file.write_text("# Mine.")
+    for _ in range(3):
+        assert add_pose(muscles, "poses.toml", ["shape:grin"], start=start) == 1
+    poses = tomllib.loads(file.read_text())["pose"]
+    assert file.read_text().startswith("# Mine.\n") and len({pose["name"] for pose in poses}) == 3
+    assert (poses[2]["controls"], poses[2]["muscles"]) == ({"grin": 0.9}, {'say "ah"': 0.5})
 
 
 def test_in_betweens_are_keyed_only_where_they_are_targets():

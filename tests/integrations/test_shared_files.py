@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from curve_files import ODD_NAMES, curve, joint, rows, take
 from mimetic_dcc import curves, examples
+from mimetic_dcc.moments import Moment
 from mimetic_dcc.report import Refusal
 
 SMILE = curve("smile", [0, 0.5, 1])
@@ -57,7 +58,7 @@ def test_a_timecode_beyond_the_scenes_rate_is_refused():
 
 
 def save(read, frame=1, controls=None):
-    return examples.save("examples.csv", read, frame, controls or {"shape:grin": 0.25})
+    return examples.save("examples.csv", Moment.of(read, frame, controls or {"shape:grin": 0.25}))
 
 
 def test_odd_names_stay_text():

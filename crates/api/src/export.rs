@@ -36,9 +36,11 @@ pub struct Export<'a> {
     pub edits: Option<PathBuf>,
     /// Whether to stop warning that those were made on an earlier solve.
     pub accept_edits: bool,
+    /// A TOML file of poses that an artist taught the character.
+    pub poses: Option<PathBuf>,
     /// An atlas in place of the built-in one.
     pub atlas: Option<PathBuf>,
-    /// Whether to use the character, map and edits that each take's session gives.
+    /// Whether to use the character, map, edits and poses that each take's session gives.
     pub session: bool,
     /// Extensions, such as `fbx`. With any, the output is a folder that gets each take in each of them.
     pub formats: Vec<String>,
@@ -227,8 +229,11 @@ impl Export<'_> {
     }
 
     fn gate(&self, inputs: &[PathBuf]) -> Gate {
-        let Self { character, map, edits, atlas, landmarks, flesh, flesh_config, head_motion, selection, .. } = self;
-        let named = [character, map, edits, atlas, landmarks, flesh, flesh_config, head_motion, &selection.selects];
+        let Self {
+            character, map, edits, poses, atlas, landmarks, flesh, flesh_config, head_motion, selection, ..
+        } = self;
+        let named =
+            [character, map, edits, poses, atlas, landmarks, flesh, flesh_config, head_motion, &selection.selects];
         gate(self.force, inputs.iter().chain(named.into_iter().flatten()))
     }
 
@@ -249,6 +254,7 @@ impl Export<'_> {
             still_head: own.still_head || base.still_head,
             map: own.map.or(base.map),
             edits: own.edits.or(base.edits),
+            poses: own.poses.or(base.poses),
             accept_edits: own.accept_edits,
             atlas: own.atlas.or(base.atlas),
             names: own.names.unwrap_or(base.names),

@@ -10,18 +10,18 @@ pub use mimetic_core::{FileSpace, IoContext, Vec3, isolated, text};
 pub use mimetic_detect::Models;
 pub use mimetic_engine::Progress;
 pub use mimetic_export::{
-    Clouds, ExportOptions, ExportPlan, Exporters, Fault, Format, LATEST_START, LONGEST_OFFSET, Ran, find_performances,
-    gate, review, session_options,
+    Clouds, Demonstration, ExportOptions, ExportPlan, Exporter, Exporters, Fault, Format, LATEST_START, LONGEST_OFFSET,
+    Ran, Screening, find_performances, forget_poses, gate, review, session_options,
 };
 pub use mimetic_files::{Edit, Gate};
 pub use mimetic_flesh::{Fields, LOSSES, Model, Spectrum};
-pub use mimetic_retarget::{Examples, Fit as CharacterFit, Learned, Map, Options, learn};
+pub use mimetic_retarget::{Examples, Fit as CharacterFit, Learned, Map, Options, Poses, learn};
 pub use mimetic_rig::{Anatomy, Atlas, BUILT_IN_ATLAS, Factor, Kind, Muscle, Puppet, Rig as MuscleRig, Role};
 pub use mimetic_rigging::Kept;
 pub use mimetic_sample::{Mount, Person, Room, SECONDS, Studio, character as character_head};
 pub use mimetic_shoot::{
     Board, BoardShoot, Findings, Initialised, MOST_FACES, MOST_HANDLES, MeshFile, Overrides, PRESETS, RECIPES, Recipe,
-    RigFile, Starter, Survey, built_in_head, fitted, initialise, load_actor, load_atlas, millimetres,
+    Rewrite, RigFile, Starter, Survey, built_in_head, fitted, initialise, load_actor, load_atlas, millimetres,
     on_fetching_models,
 };
 pub use mimetic_solve::describe;
@@ -30,3 +30,4 @@ pub use mimetic_store::{
     restore_version, set_locked, write_index,
 };
 pub use mimetic_train::{Course, Lesson};
+pub use mimetic_view::Viewer;

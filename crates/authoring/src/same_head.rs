@@ -88,8 +88,8 @@ pub fn learn_same_head(
         let framing =
             Anatomy { centre: rig.anatomy.centre - pair.shift, size: rig.anatomy.size, ..character.anatomy.clone() };
         let portraits = [
-            Portrait::new(&rig.puppet.rig, &rig.anatomy, PANEL),
-            Portrait::new(&character.puppet.rig, &framing, PANEL),
+            Portrait::turned(&rig.puppet.rig.mesh, &rig.anatomy, PANEL, 0.0),
+            Portrait::turned(&character.puppet.rig.mesh, &framing, PANEL, 0.0),
         ];
         // The biggest pose of each stretch, whether or not it went well.
         let frames: Vec<usize> = (0..poses.len()).collect();

@@ -4,6 +4,7 @@
 //! checks them, solves them into folders or into memory, or hands them to a [`Farm`].
 #![cfg_attr(test, allow(clippy::disallowed_methods, reason = "tests write their own inputs"))]
 
+mod again;
 mod casting;
 mod check;
 mod farm;

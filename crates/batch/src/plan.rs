@@ -16,6 +16,7 @@ use mimetic_store::{Solved, Stamps, Standing, Summary, VERSIONS};
 use rayon::prelude::*;
 use wildmatch::WildMatch;
 
+use crate::again::recorded;
 use crate::casting::{Casting, Identity};
 use crate::fingerprint::{footage_stamp, same_recordings, take_stamps};
 use crate::group::Group;
@@ -72,7 +73,7 @@ impl Task {
         }
         let plan = take.and_then(|take| {
             let stamps = take_stamps(group.ok_or_else(|| no_rig().at(take.file.display()))?.1.stamps.clone(), &take)?;
-            Ok(Plan { take, stamps, wanted, force: request.force })
+            Ok(Plan { take, stamps, wanted, force: request.force, flags: recorded(&request.overrides) })
         });
         let standing = match (&plan, &stored) {
             (Ok(plan), _) => plan.standing(stored.as_ref()),

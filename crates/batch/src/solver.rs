@@ -10,7 +10,7 @@ use mimetic_engine::{Actor, Config, Measurement, Scout, Slate, Solver, Spill, Sp
 use mimetic_export::files_of_rig;
 use mimetic_files::{DraftFolder, canonical, signature};
 use mimetic_shoot::{Job, SUPPLIERS, Setup, Take, hull, networks};
-use mimetic_store::{Journal, Label, Record, Solved, Stamps, Standing, Summary, check_replaceable};
+use mimetic_store::{Flags, Journal, Label, Record, Solved, Stamps, Standing, Summary, check_replaceable};
 
 use crate::fingerprint::Fingerprint;
 
@@ -26,6 +26,7 @@ pub struct Plan {
     pub wanted: Option<Range<usize>>,
     /// Whether to track and solve it even if nothing changed.
     pub force: bool,
+    pub flags: Flags,
 }
 
 impl Plan {
@@ -143,7 +144,7 @@ impl<'a> TakeSolver<'a> {
     fn record(
         &self,
         job: &Job,
-        Plan { take, stamps, .. }: &Plan,
+        Plan { take, stamps, flags, .. }: &Plan,
         (measured, slate): (&Measurement, Slate),
         log: &Log,
         progress: Watcher,
@@ -154,6 +155,7 @@ impl<'a> TakeSolver<'a> {
             actor: take.setup.actor.clone(),
             clips: take.clip_names(),
             inputs: stamps.clone(),
+            flags: flags.clone(),
             take_folder: job.whereabouts(),
             rig_file: canonical(rig).ok().filter(|path| path.to_str().is_some()),
             sources: files_of_rig(rig).iter().chain(&take.files()).filter_map(|file| signature(file)).collect(),

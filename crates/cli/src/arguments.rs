@@ -6,6 +6,7 @@ use mimetic_api::tools::{Board, Format, millimetres};
 
 use crate::console::Voice;
 use crate::flesh_arguments::{self, Flesh, Fleshing};
+use crate::review_arguments::{Pose, Review, View};
 use crate::rig_arguments::Rig;
 use crate::shoot_arguments::{Check, Compare, Farm, Init, Select, Solve, Takes, Versions};
 use crate::values::{fraction, frame_range};
@@ -45,7 +46,7 @@ pub enum Command {
     Farm(Farm),
     /// List takes' solves, or bring an earlier one back
     Versions(Versions),
-    /// List the muscles and ranges that differ between two solves
+    /// List what differs between two solves, and which fits the pictures better
     Compare(Compare),
     /// Approve takes, so that no solve replaces them
     Lock(Takes),
@@ -53,6 +54,11 @@ pub enum Command {
     Unlock(Takes),
     /// Render the video for each take's report: footage, solved mesh and shaded rig
     Review(Review),
+    /// Open a local page to judge takes, solve them again, edit them and teach poses
+    View(Box<View>),
+    /// Teach a character what to do where the actor makes a face
+    #[command(subcommand)]
+    Pose(Pose),
     /// Write takes as .csv, .json, .anim, .usda, .fbx, .glb, .pc2 or .trc
     Export(Box<Export>),
     /// Make a map from muscles to a character's controls
@@ -152,23 +158,11 @@ pub enum LensModel {
     Fisheye,
 }
 
-#[derive(Args)]
-pub struct Review {
-    /// Solved takes, or folders that hold them
-    #[arg(required = true, value_name = "OUT")]
-    pub results: Vec<PathBuf>,
-    /// Where the video, the take or its session is now, if it has moved since the solve
-    #[arg(long, value_name = "TAKE_OR_SESSION")]
-    pub footage: Option<PathBuf>,
-    #[command(flatten)]
-    pub drive: Drive,
-}
-
 /// What the muscles drive, and how.
 #[derive(Args, Default)]
 #[command(next_help_heading = "Retargeting")]
 pub struct Drive {
-    /// Use the character, map and edits that each take's session gives
+    /// Use the character, map, edits and poses that each take's session gives
     #[arg(long)]
     pub session: bool,
     /// Play the take on this character
@@ -198,6 +192,9 @@ pub struct Drive {
     /// Stop warning that these edits were made on an earlier solve
     #[arg(long)]
     pub accept_edits: bool,
+    /// A TOML file of poses that were taught with `mimetic pose add`
+    #[arg(long, value_name = "FILE")]
+    pub poses: Option<PathBuf>,
     /// An atlas in place of the built-in one
     #[arg(long, value_name = "FILE")]
     pub atlas: Option<PathBuf>,

@@ -29,6 +29,7 @@ fn force(command: &Command) -> Option<bool> {
         Command::Network(Network::Train(arguments)) => arguments.force,
         Command::Points(arguments) => arguments.force,
         Command::Prior(Prior::Train(arguments)) => arguments.force,
+        Command::Review(arguments) => arguments.force,
         Command::Rig(command) => match &**command {
             Rig::Align(Align { destination, .. })
             | Rig::Build(Build { destination, .. })

@@ -6,6 +6,7 @@ mod console;
 mod failure;
 mod flesh_arguments;
 mod guard;
+mod review_arguments;
 mod rig_arguments;
 mod shell;
 mod shoot_arguments;

@@ -9,7 +9,10 @@ use crate::{Error, Rate, Result, text};
 /// A value, with the file and line or the flag that gave it.
 #[derive(Debug, Clone)]
 pub struct Node {
+    /// In lower case.
     pub key: String,
+    /// The key as it was typed.
+    pub spelling: String,
     pub place: String,
     value: Value,
 }
@@ -48,6 +51,7 @@ impl Node {
             .and_then(|value| Self::convert(key, place.to_owned(), value.get_ref(), &|_| place.to_owned()).ok());
         typed.unwrap_or_else(|| Self {
             key: key.to_lowercase(),
+            spelling: key.to_owned(),
             place: place.to_owned(),
             value: Value::Text(value.to_owned()),
         })
@@ -59,7 +63,7 @@ impl Node {
     }
 
     pub fn empty_table(key: &str, place: &str) -> Self {
-        Self { key: key.to_owned(), place: place.to_owned(), value: Value::Table(Vec::new()) }
+        Self { key: key.to_owned(), spelling: key.to_owned(), place: place.to_owned(), value: Value::Table(Vec::new()) }
     }
 
     fn convert(key: &str, place: String, value: &DeValue, locate: &dyn Fn(usize) -> String) -> Result<Self> {
@@ -90,7 +94,7 @@ impl Node {
                 Value::Table(entries)
             }
         };
-        Ok(Self { key: key.to_lowercase(), place, value })
+        Ok(Self { key: key.to_lowercase(), spelling: key.to_owned(), place, value })
     }
 
     /// The value as text that comments, spacing and the order of keys do not change.

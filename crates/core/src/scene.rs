@@ -6,7 +6,7 @@ use nalgebra::Matrix3;
 use serde::{Deserialize, Serialize};
 
 use crate::mesh::among;
-use crate::text::unqualified;
+use crate::text::{unique, unqualified};
 use crate::{Avatar, Channels, MorphMesh, Pose, Shape, Vec3, rigid};
 
 /// In world space, in millimetres, with Y up.
@@ -140,6 +140,15 @@ impl Scene {
                 shapes.len() - 1
             },
         )
+    }
+
+    /// Puts a shape on each part that it moves. Gives its name, which is changed if another has it.
+    pub fn add_shape(&mut self, shape: Shape) -> String {
+        let name = unique(&shape.name, &mut self.mesh.shapes.iter().map(|shape| shape.name.clone()).collect());
+        let moved = self.parts.iter_mut().filter(|part| !shape.within(&part.vertices).is_empty());
+        moved.for_each(|part| part.shapes.push(self.mesh.shapes.len()));
+        self.mesh.shapes.push(Shape { name: name.clone(), ..shape });
+        name
     }
 
     /// Takes the file's numbers to have been in `space` all along.

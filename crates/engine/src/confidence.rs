@@ -12,8 +12,6 @@ use crate::Tracking;
 const PATCHES: (f64, f64) = (0.2, 0.4);
 /// Real skin loses most of its patches in any strong expression, and the marks then carry it.
 const GUIDED: (f64, f64) = (0.05, 0.1);
-/// A fit error above this many millimetres means that the rig is not following the points.
-const POOR_FIT: f64 = 0.6;
 /// A helmet that swerves by this many millimetres or degrees, within this time, was knocked.
 const KNOCK: f64 = 1.0;
 const KNOCK_SECONDS: f64 = 0.1;
@@ -115,7 +113,7 @@ impl Confidence {
             let meaning = format!("Region `{name}` was mostly unseen, and its curves are guessed");
             flag(Verdict::Check, &format!("Hidden: {}", name.replace('_', " ")), &meaning, &hidden);
         }
-        let limit = POOR_FIT * tracking.coarseness() + f64::from(tracking.misfit.noise);
+        let limit = tracking.poor_fit();
         let suspect = ["the points", "that nothing hides the face", "that the cameras are in step"][cameras.min(2)];
         let meaning = format!("The fit error is above {limit:.1} mm, so check {suspect}, or refine the rig");
         flag(Verdict::Poor, "Poor fit", &meaning, &|frame| solved[frame].fit_error > Some(limit));

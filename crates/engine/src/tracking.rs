@@ -16,6 +16,8 @@ const AMPLE_POINTS: f64 = 400.0;
 /// And tracked skin that the rig follows to about this many millimetres.
 const USUAL_RESIDUAL: f64 = 0.2;
 const COARSEST: f64 = 4.0;
+/// A fit error above this many millimetres means that the rig is not following such points.
+const POOR_FIT: f64 = 0.6;
 /// A take is judged by so many of its frames.
 const SAMPLED: usize = 120;
 /// No helmet holds a camera further from the face than this many millimetres.
@@ -159,6 +161,11 @@ impl Tracking {
     pub fn coarseness(&self) -> f64 {
         let guided = self.guidance.as_ref().map(|guidance| guidance.coarseness);
         self.imported.as_ref().map(|imported| imported.coarseness).or(guided).unwrap_or(1.0)
+    }
+
+    /// The fit error above which a frame is flagged, in millimetres.
+    pub fn poor_fit(&self) -> f64 {
+        POOR_FIT * self.coarseness() + f64::from(self.misfit.noise)
     }
 
     /// Suits the losses to the points' noise.

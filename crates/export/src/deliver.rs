@@ -99,8 +99,8 @@ impl Delivery<'_> {
 
     /// The rig that is driven, and the curves of its controls.
     pub fn puppet(&self) -> Result<(Cow<'_, Puppet>, Vec<Curve>)> {
-        if let Some(character) = &self.exporter.character {
-            return Ok((Cow::Borrowed(&character.puppet), self.driven.controls.clone()));
+        if let Some(puppet) = self.exporter.puppet() {
+            return Ok((Cow::Borrowed(puppet), self.driven.controls.clone()));
         }
         let solved = self.solved("rig")?;
         let mut puppet = Puppet::of(solved.rig()?);

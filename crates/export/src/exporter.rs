@@ -1,4 +1,4 @@
-//! From a [`Performance`] to an animator's files: edits, then the rate, then the character, then names.
+//! From a [`Performance`] to an animator's files: edits, then the rate, then the character and its poses, then names.
 
 use std::ops::Index;
 use std::path::{Path, PathBuf};
@@ -19,17 +19,19 @@ use crate::options::{ExportOptions, Names};
 use crate::origin::Origin;
 use crate::performance::Performance;
 use crate::sound::Recordings;
+use crate::taught::Taught;
 
 /// Exports takes under one set of options.
 pub struct Exporter {
-    pub(crate) options: ExportOptions,
-    pub(crate) atlas: Atlas,
-    pub(crate) character: Option<Arc<RigFile>>,
+    pub options: ExportOptions,
+    pub atlas: Atlas,
+    pub character: Option<Arc<RigFile>>,
     pub(crate) matching: Settings,
     /// The character, fitted to the built-in head for the curve files that need it.
     pub(crate) stand_in: OnceLock<Result<Arc<Fit>>>,
     pub(crate) map: Option<Map>,
     pub(crate) edits: Edits,
+    pub(crate) taught: Taught,
     pub(crate) flesh: Option<FleshSetup>,
     pub(crate) recordings: Option<Arc<Recordings>>,
     /// The part that every take shares.
@@ -75,6 +77,10 @@ impl Index<usize> for Exporters {
 }
 
 impl Exporter {
+    pub fn new(options: ExportOptions) -> Result<Self> {
+        Self::beside(options, &[])
+    }
+
     fn beside(options: ExportOptions, others: &[Self]) -> Result<Self> {
         let atlas = load_atlas(options.atlas.as_deref())?;
         let rig = |of: &ExportOptions| {
@@ -91,8 +97,10 @@ impl Exporter {
             let listed = others.iter().filter_map(|other| other.recordings.clone()).find(|other| other.path == path);
             listed.map_or_else(|| Recordings::list(path).map(Arc::new), Ok)
         });
+        let character = character.transpose()?;
         Ok(Self {
-            character: character.transpose()?,
+            taught: Taught::read(options.poses.as_deref(), character.as_deref())?,
+            character,
             matching: options.matching.settings()?,
             stand_in: OnceLock::new(),
             map: options.map.as_deref().map(Map::read).transpose()?,
@@ -106,13 +114,22 @@ impl Exporter {
     }
 
     fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let ExportOptions { map, edits, atlas, landmarks, flesh, matching, .. } = &self.options;
-        let tomls = [map, edits, atlas, landmarks, &matching.file, &flesh.model, &flesh.config, &flesh.head_motion]
-            .into_iter()
-            .flatten()
-            .map(PathBuf::as_path);
+        let ExportOptions { map, edits, poses, atlas, landmarks, flesh, matching, .. } = &self.options;
+        let tomls =
+            [map, edits, poses, atlas, landmarks, &matching.file, &flesh.model, &flesh.config, &flesh.head_motion]
+                .into_iter()
+                .flatten()
+                .map(PathBuf::as_path);
         let sounds = self.recordings.iter().flat_map(|recordings| recordings.files());
-        tomls.chain(self.character.iter().flat_map(|character| character.files())).chain(sounds)
+        tomls
+            .chain(self.character.iter().flat_map(|character| character.files()))
+            .chain(sounds)
+            .chain(self.taught.sculpts())
+    }
+
+    /// The character, with a shape for each sculpted pose.
+    pub fn puppet(&self) -> Option<&Puppet> {
+        self.taught.sculpted.as_ref().or(self.character.as_ref().map(|character| &character.puppet))
     }
 
     pub(crate) fn has_edits(&self) -> bool {
@@ -135,11 +152,21 @@ impl Exporter {
         actor: Option<&Rig>,
     ) -> Result<(Driven, Timing), Fault> {
         let timing = performance.timing(cut, self.options.rate, self.options.start_frame)?;
+        Ok((self.drive_over(performance, timing, actor)?, timing))
+    }
+
+    pub(crate) fn drive_over(
+        &self,
+        performance: &mut Performance,
+        timing: Timing,
+        actor: Option<&Rig>,
+    ) -> Result<Driven, Fault> {
         let ((clock, frames), first) = (performance.whole(), performance.activations.clock.first);
-        let character = self.character.as_ref().map(|character| &character.puppet);
+        let character = self.puppet();
         performance.edit(&self.edits, character.is_some() || self.map.is_some(), &self.atlas).map_err(Fault::Setup)?;
         performance.retime(timing);
         let mut driven = self.driven(performance, actor).map_err(Fault::Setup)?;
+        self.apply_poses(performance, actor, &mut driven).map_err(Fault::Setup)?;
         if self.has_edits() {
             let (take, mut controls) = (
                 (&performance.aliases[..], &performance.muscles[..]),
@@ -152,10 +179,10 @@ impl Exporter {
             }
         }
         driven.check(self.options.names).map_err(Fault::Setup)?;
-        if self.options.names == Names::Arkit && self.has_edits() {
+        if self.options.names == Names::Arkit && (self.has_edits() || self.options.poses.is_some()) {
             driven.forget_turns();
         }
-        Ok((driven, timing))
+        Ok(driven)
     }
 
     /// Fails where adding its flesh would.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use mimetic_core::{
-    Clock, Curve, Curves, Error, FileSpace, MorphMesh, Playback, Pose, Result, Scene, Trajectory, Vec3, text,
+    Clock, Curve, Curves, Error, FileSpace, MorphMesh, Playback, Pose, Result, Scene, Trajectory, Vec3,
 };
 use mimetic_flesh::{Drive, Face, Flesh, Layer, Model, Tissue, Wobble};
 use mimetic_formats::head_motion;
@@ -207,12 +207,8 @@ impl FleshSetup {
 
 /// The scene with the flesh's shapes after its own.
 pub fn scene_with(scene: &Scene, wobble: &Wobble) -> Scene {
-    let (mut scene, mut taken) = (scene.clone(), scene.mesh.shapes.iter().map(|shape| shape.name.clone()).collect());
-    for (shape, _) in &wobble.shapes {
-        let moved = scene.parts.iter_mut().filter(|part| !shape.within(&part.vertices).is_empty());
-        moved.for_each(|part| part.shapes.push(scene.mesh.shapes.len()));
-        scene.mesh.shapes.push(mimetic_core::Shape { name: text::unique(&shape.name, &mut taken), ..shape.clone() });
-    }
+    let mut scene = scene.clone();
+    wobble.shapes.iter().for_each(|(shape, _)| _ = scene.add_shape(shape.clone()));
     scene
 }
 

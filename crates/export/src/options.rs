@@ -172,6 +172,7 @@ pub struct ExportOptions {
     pub still_head: bool,
     pub map: Option<PathBuf>,
     pub edits: Option<PathBuf>,
+    pub poses: Option<PathBuf>,
     /// Whether the edits have been looked at on the present solve.
     pub accept_edits: bool,
     pub atlas: Option<PathBuf>,
@@ -202,7 +203,7 @@ pub struct ExportOptions {
 
 impl ExportOptions {
     pub fn of(setup: &Setup) -> Self {
-        let Setup { character, map, edits, atlas, sound_from, .. } = setup.clone();
-        Self { character, map, edits, atlas, sound_from, ..Self::default() }
+        let Setup { character, map, edits, poses, atlas, sound_from, .. } = setup.clone();
+        Self { character, map, edits, poses, atlas, sound_from, ..Self::default() }
     }
 }

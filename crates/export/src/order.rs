@@ -17,8 +17,8 @@ pub struct Order {
     /// Of its files below the folder, with no extension.
     pub name: Option<String>,
     options: ExportOptions,
-    /// The character, map and edits, where it has its own.
-    files: [Option<Option<PathBuf>>; 3],
+    /// The character, map, edits and poses, where it has its own.
+    files: [Option<Option<PathBuf>>; 4],
 }
 
 fn chosen<T: FromStr<Err = Error> + Default>(table: &Node, key: &str) -> Result<T> {
@@ -38,7 +38,7 @@ impl Order {
     }
 
     fn parse(table: &Node, folder: &Path) -> Result<Self> {
-        const FILES: [&str; 3] = ["character", "map", "edits"];
+        const FILES: [&str; 4] = ["character", "map", "edits", "poses"];
         const FLAGS: [&str; 8] =
             ["skip_still", "still_head", "head_pose", "correctives", "strain", "animation_only", "sound", "plate"];
         table.allow(
@@ -61,7 +61,7 @@ impl Order {
         })?;
         let [skip_still, still_head, head_pose, correctives, strain, animation_only, sound, plate] =
             FLAGS.map(|key| table.optional(key, Node::flag).map(|flag| flag.unwrap_or(false)));
-        let [character, map, edits] = FILES.map(|key| table.optional(key, |node| path_or_none(node, folder)));
+        let [character, map, edits, poses] = FILES.map(|key| table.optional(key, |node| path_or_none(node, folder)));
         let options = ExportOptions {
             names: chosen(table, "names")?,
             space: chosen(table, "space")?,
@@ -95,7 +95,7 @@ impl Order {
             formats: formats.map_err(|error| error.at(&listed.place))?,
             name,
             options,
-            files: [character?, map?, edits?],
+            files: [character?, map?, edits?, poses?],
         })
     }
 
@@ -110,8 +110,11 @@ impl Order {
 
     /// The files that it exports with, and none of its other choices.
     pub(super) fn files(&self, setup: &Setup) -> ExportOptions {
-        let (inherited, [character, map, edits]) = (ExportOptions::of(setup), self.files.clone());
+        let (inherited, [character, map, edits, poses]) = (ExportOptions::of(setup), self.files.clone());
+        // The session's poses were taught on the session's character.
+        let is_other = character.as_ref().is_some_and(|own| *own != inherited.character);
         ExportOptions {
+            poses: poses.unwrap_or(inherited.poses.filter(|_| !is_other)),
             character: character.unwrap_or(inherited.character),
             map: map.unwrap_or(inherited.map),
             edits: edits.unwrap_or(inherited.edits),
@@ -120,7 +123,7 @@ impl Order {
     }
 
     pub fn options(&self, setup: &Setup) -> ExportOptions {
-        let ExportOptions { character, map, edits, atlas, sound_from, .. } = self.files(setup);
-        ExportOptions { character, map, edits, atlas, sound_from, ..self.options.clone() }
+        let ExportOptions { character, map, edits, poses, atlas, sound_from, .. } = self.files(setup);
+        ExportOptions { character, map, edits, poses, atlas, sound_from, ..self.options.clone() }
     }
 }

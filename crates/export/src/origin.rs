@@ -31,6 +31,7 @@ impl Origin {
             ("map", "map_digest", &options.map),
             ("config", "config_digest", &options.matching.file),
             ("edits", "edits_digest", &options.edits),
+            ("poses", "poses_digest", &options.poses),
             ("flesh", "flesh_digest", &options.flesh.model),
             ("flesh_config", "flesh_config_digest", &options.flesh.config),
         ] {

@@ -21,6 +21,7 @@ const MOST_FRAMES: usize = 1_080_000;
 /// No overdriven shape goes this far.
 const MOST_WEIGHT: f64 = 3.0;
 
+#[derive(Clone)]
 pub struct Performance {
     pub name: String,
     /// Every name that an edit may know it by.
@@ -69,6 +70,21 @@ impl Performance {
             others: Vec::new(),
             solved: None,
             warnings: Vec::new(),
+        }
+    }
+
+    /// The same actor with a still head, who holds each of these `faces` for so many frames.
+    pub(super) fn holding(&self, faces: &[Vec<f64>], held: usize) -> Self {
+        let (Curves { clock, curves, .. }, frames) = (&self.activations, faces.len() * held);
+        let curve = |(at, like): (usize, &Curve)| Curve {
+            source: like.source.clone(),
+            ..Curve::new(&like.name, like.control, faces.iter().flat_map(|face| vec![face[at]; held]).collect())
+        };
+        Self {
+            activations: Curves { clock: *clock, frames, curves: curves.iter().enumerate().map(curve).collect() },
+            head: head_curves(|_| vec![0.0; frames]),
+            solved: self.solved.clone(),
+            ..Self::still(&self.name, &self.muscles, (*clock, 0))
         }
     }
 

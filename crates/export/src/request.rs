@@ -101,9 +101,9 @@ impl ExportRequest<'_> {
             }
             _ => plain,
         };
-        let files = |of: &ExportOptions| [of.character.is_some(), of.map.is_some(), of.edits.is_some()];
+        let files = |of: &ExportOptions| [&of.character, &of.map, &of.edits, &of.poses].map(Option::is_some);
         let is_left_out = |at: &usize| !files(&options)[*at] && offered.iter().any(|theirs| files(theirs)[*at]);
-        let passed_over = (0..3).filter(is_left_out).map(|at| ["character", "map", "edits"][at]).collect();
+        let passed_over = (0..4).filter(is_left_out).map(|at| ["character", "map", "edits", "poses"][at]).collect();
         Ok(Chosen { options, passed_over })
     }
 

@@ -77,6 +77,7 @@ impl<'py> Options<'py> {
             unit_mm: self.parsed("units", millimetres)?,
             map: self.take("map")?,
             edits: self.take("edits")?,
+            poses: self.take("poses")?,
             accept_edits: self.flag("accept_edits")?,
             atlas: self.take("atlas")?,
             session: self.flag("session")?,

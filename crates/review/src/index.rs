@@ -15,8 +15,7 @@ pub struct Entry {
     pub locked: bool,
 }
 
-/// A session's takes, with the worst first.
-pub fn index_page(session: &str, mut entries: Vec<Entry>) -> String {
+pub fn worst_first(entries: &mut [Entry]) {
     let badness = |entry: &Entry| match (&entry.failure, &entry.quality) {
         (None, Some(quality)) => {
             (quality.verdict as u8, quality.flagged as f64 / quality.frames as f64, quality.fit_error[0])
@@ -26,6 +25,10 @@ pub fn index_page(session: &str, mut entries: Vec<Entry>) -> String {
     entries.sort_by(|a, b| {
         badness(b).partial_cmp(&badness(a)).unwrap_or(std::cmp::Ordering::Equal).then(a.name.cmp(&b.name))
     });
+}
+
+/// Lists a session's takes, in this order.
+pub fn index_page(session: &str, entries: &[Entry]) -> String {
     let row = |entry: &Entry| {
         let link: Vec<_> = entry.name.split('/').map(urlencoding::encode).collect();
         // Percent-encoding leaves nothing for HTML to escape.
@@ -34,6 +37,6 @@ pub fn index_page(session: &str, mut entries: Vec<Entry>) -> String {
     page::render(
         "index.html",
         include_str!("index.html"),
-        context! { session, rows => entries.iter().map(row).collect::<Vec<_>>() },
+        context! { session, script => Value::from_safe_string(include_str!("index.js").to_owned()), rows => entries.iter().map(row).collect::<Vec<_>>() },
     )
 }

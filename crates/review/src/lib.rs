@@ -6,7 +6,9 @@
 //! and a [`contact_sheet`] show a rig by itself.
 
 mod canvas;
+mod clay;
 mod index;
+mod names;
 mod overlay;
 mod page;
 mod plates;
@@ -15,8 +17,11 @@ mod quality;
 mod report;
 
 pub use canvas::{Canvas, colour, side_by_side, stacked, titled, write_label};
-pub use index::{Entry, index_page};
-pub use overlay::Overlay;
+pub use clay::Clay;
+pub use index::{Entry, index_page, worst_first};
+pub use names::search_names;
+pub use overlay::{Grid, Overlay};
+pub use page::{PLOTS, STYLE};
 pub use plates::{Plate, Tracing, contact_sheet, weight_sheet};
 pub use portrait::Portrait;
 pub use quality::{Frame, Quality};

@@ -1,15 +1,20 @@
 //! A rig as shaded clay, from the front.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
-use mimetic_core::{Camera, Image, Lens, MorphMesh, Pose, Vec3, Vec3d, filter::box_mean, vertex_normals};
+use mimetic_core::simd::LANES;
+use mimetic_core::{Camera, Image, Lens, MorphMesh, Pose, Vec3, Vec3d, filter::box_mean};
 use mimetic_render::{Raster, project};
-use mimetic_rig::{Anatomy, Rig, eyeballs};
+use mimetic_rig::Anatomy;
 use nalgebra::{Matrix3, Rotation3};
 
 use crate::canvas::{Canvas, stroke, to_bytes};
+use crate::clay::Clay;
 
 const CLAY: Vec3 = Vec3::new(0.80, 0.70, 0.62);
+/// What the skin's colour is multiplied by, for teeth and for the flesh of the mouth.
+const ENAMEL: Vec3 = Vec3::new(1.35, 1.5, 1.58);
+const FLESH: Vec3 = Vec3::new(0.78, 0.42, 0.46);
 /// The picture's size over the face's.
 const MARGIN: f64 = 1.35;
 /// In face heights.
@@ -22,12 +27,9 @@ const SHADES: usize = 256;
 pub struct Portrait<'a> {
     mesh: &'a MorphMesh,
     camera: Camera,
-    /// For each vertex, the first one at its place, so that a UV seam leaves no crease.
-    welded: Vec<usize>,
-    /// For each vertex, 1 on an eyeball, and then its direction from that eye's centre at rest.
-    eyes: Vec<[f32; 3]>,
+    clay: Arc<Clay>,
     /// Its colour for each normal, which is quicker to look up than to work out.
-    clay: Image<Vec3>,
+    shades: Image<Vec3>,
 }
 
 /// A camera at `position` that frames the face, upright, in a picture of this size.
@@ -48,35 +50,20 @@ pub(crate) fn framing(anatomy: &Anatomy, position: Vec3d, size: [usize; 2]) -> C
 }
 
 impl<'a> Portrait<'a> {
-    pub fn new(rig: &'a Rig, anatomy: &Anatomy, size: [usize; 2]) -> Self {
-        Self::turned(&rig.mesh, anatomy, size, 0.0)
-    }
-
     /// Seen from this many radians to the head's left.
     pub fn turned(mesh: &'a MorphMesh, anatomy: &Anatomy, size: [usize; 2], yaw: f64) -> Self {
-        let (vertices, mut first_at) = (&mesh.vertices, HashMap::new());
-        let weld = |(vertex, position): (usize, &Vec3)| {
-            *first_at.entry(position.map(|mm| (mm * 1000.0).round() as i64)).or_insert(vertex)
-        };
-        let mut eyes = vec![[0.0; 3]; vertices.len()];
-        for ball in eyeballs(mesh, anatomy) {
-            let points = || ball.iter().map(|&vertex| anatomy.local(&vertices[vertex]));
-            let [least, most] =
-                [Vec3::inf, Vec3::sup].map(|pick| points().reduce(|a, b| pick(&a, &b)).unwrap_or_default());
-            for (&vertex, point) in ball.iter().zip(points()) {
-                let across = (point - (least + most) / 2.0) / ((most.x - least.x) / 2.0);
-                eyes[vertex] = [1.0, across.x, across.y];
-            }
-        }
+        Self::of_clay(mesh, Clay::new(mesh, anatomy).into(), anatomy, size, yaw)
+    }
+
+    pub fn of_clay(mesh: &'a MorphMesh, clay: Arc<Clay>, anatomy: &Anatomy, size: [usize; 2], yaw: f64) -> Self {
         let position = anatomy.centre.cast()
             + (anatomy.axes[2].cast() * yaw.cos() + anatomy.axes[0].cast() * yaw.sin())
                 * (DISTANCE * f64::from(anatomy.size.y));
         Self {
             mesh,
             camera: framing(anatomy, position, size),
-            welded: vertices.iter().enumerate().map(weld).collect(),
-            eyes,
-            clay: Image::from_fn(SHADES, SHADES, |x, y| {
+            clay,
+            shades: Image::from_fn(SHADES, SHADES, |x, y| {
                 let [x, y] = [x, y].map(|at| (2 * at + 1) as f32 / SHADES as f32 - 1.0);
                 shade([x, y, -(1.0 - x * x - y * y).max(0.0).sqrt(), 0.0, 0.0, 0.0])
             }),
@@ -106,14 +93,10 @@ impl<'a> Portrait<'a> {
 
     /// `tints` multiply each vertex's colour, if there are any.
     pub fn tinted(&self, vertices: &[Vec3], tints: &[Vec3]) -> Canvas {
-        let mut normals = vertex_normals(vertices, &self.mesh.triangles);
-        for (vertex, &first) in self.welded.iter().enumerate().filter(|(vertex, first)| vertex != *first) {
-            normals[first] = normals[first] + normals[vertex];
-        }
-        let turn = self.camera.pose.rotation.cast::<f32>();
+        let (normals, turn) =
+            (self.clay.normals(vertices, &self.mesh.triangles), self.camera.pose.rotation.cast::<f32>());
         let value = |vertex: usize| {
-            let (normal, [eye, x, y]) =
-                (turn * normals[self.welded[vertex]].try_normalize(0.0).unwrap_or_default(), self.eyes[vertex]);
+            let (normal, [eye, x, y]) = (turn * normals[vertex], self.clay.marks[vertex]);
             [normal.x, normal.y, normal.z, eye, x, y]
         };
         let ([width, height], screen) = (self.camera.size, project(vertices, &Pose::identity(), &self.camera, 0));
@@ -129,25 +112,43 @@ impl<'a> Portrait<'a> {
 
         // Whatever lies behind its surroundings, as a mouth's inside does, gets less light.
         let distance = self.camera.lens.focal[0] as f32;
-        let nearness = Image::from_fn(width, height, |x, y| distance / raster.depth(x, y));
-        let around = box_mean::<4>(&nearness.halved().halved());
-        Image::from_fn(width, height, |x, y| {
-            let Some(values) = raster.values(x, y) else {
-                return to_bytes(Vec3::new(0.13, 0.15, 0.19) * (1.0 - 0.45 * y as f32 / height as f32));
-            };
-            let depth = raster.depth(x, y);
-            let behind = depth - distance / around.sample((x as f32 - 1.5) / 4.0, (y as f32 - 1.5) / 4.0);
-            let [across, down] =
-                [values[0], values[1]].map(|part| (((part + 1.0) * SHADES as f32 / 2.0) as usize).min(SHADES - 1));
-            let colour = if values[3] < 0.5 { self.clay.at(across, down) } else { shade(values) };
-            let colour = tints
-                .as_ref()
-                .and_then(|tints| tints.values(x, y))
-                .map_or(colour, |tint| colour.component_mul(&Vec3::from(tint)));
+        let nearness = Image::from_fn(width / 4, height / 4, |x, y| distance / raster.depth(4 * x + 2, 4 * y + 2));
+        let (around, mut canvas) = (box_mean::<4>(&nearness), Canvas::filled(width, height, [0; 3]));
+        for y in 0..height {
+            let backdrop = to_bytes(Vec3::new(0.13, 0.15, 0.19) * (1.0 - 0.45 * y as f32 / height as f32));
             // At the picture's edge the surroundings are not known.
-            let inset = (y.min(height - 1 - y) as f32 / 40.0).min(1.0);
-            to_bytes(colour * (1.0 / (1.0 + 0.11 * inset * behind.max(0.0))))
-        })
+            let dimming = 0.11 * (y.min(height - 1 - y) as f32 / 40.0).min(1.0);
+            let surroundings = |x: usize| around.sample((x as f32 - 2.0) / 4.0, (y as f32 - 2.0) / 4.0);
+            for ((pixels, span), left) in
+                canvas.row_mut(y).chunks_mut(LANES).zip(raster.row(y)).zip((0..).step_by(LANES))
+            {
+                pixels.fill(backdrop);
+                let (from, to) = (surroundings(left), surroundings(left + LANES));
+                for (lane, pixel) in pixels.iter_mut().enumerate().filter(|(lane, _)| span.depth[*lane].is_finite()) {
+                    let behind = span.depth[lane] - distance / (from + (to - from) * lane as f32 / LANES as f32);
+                    let colour = self.colour(std::array::from_fn(|part| span.values[part][lane]));
+                    let tint = tints.as_ref().and_then(|tints| tints.values(left + lane, y));
+                    let colour = tint.map_or(colour, |tint| colour.component_mul(&Vec3::from(tint)));
+                    *pixel = to_bytes(colour * (1.0 / (1.0 + dimming * behind.max(0.0))));
+                }
+            }
+        }
+        canvas
+    }
+
+    #[inline]
+    fn colour(&self, values @ [x, y, _, eye, enamel, flesh]: [f32; 6]) -> Vec3 {
+        if eye >= 0.5 {
+            return shade(values);
+        }
+        let [across, down] =
+            [x, y].map(|part| (((part + 1.0) * SHADES as f32 / 2.0) as i32).clamp(0, SHADES as i32 - 1) as usize);
+        match self.shades.at(across, down) {
+            skin if enamel + flesh > 0.0 => {
+                skin.component_mul(&(Vec3::repeat(1.0 - enamel - flesh) + ENAMEL * enamel + FLESH * flesh))
+            }
+            skin => skin,
+        }
     }
 }
 

@@ -1,8 +1,4 @@
-"use strict";
-const one = (selector) => document.querySelector(selector);
-const all = (selector) => [...document.querySelectorAll(selector)];
-const tone = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
-const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
+import { GRADIENT, RAMP, Timeline, all, clamp, clear, isFound, onKeys, one, tone } from "./plots.js";
 
 function unpack({ step, levels }) {
   const bytes = atob(levels);
@@ -13,8 +9,9 @@ function unpack({ step, levels }) {
 }
 
 const data = JSON.parse(one("#data").textContent);
-const timecodes = data.timecodes.split(" ");
-const frames = timecodes.length;
+const timeline = new Timeline(data.timecodes.split(" "), data.fps);
+const { frames, timecodes } = timeline;
+const firstFrame = Number(one("#frame").dataset.first);
 const series = {
   error: [unpack(data.error)],
   regions: data.regions.map(unpack),
@@ -22,13 +19,9 @@ const series = {
   muscles: data.muscles.map(unpack),
 };
 const video = one("video");
-// The frames that the plots span.
-const view = { first: 0, length: frames };
 let now = 0;
 
 // Drawing
-
-const RAMP = [[24, 44, 74], [38, 130, 142], [111, 208, 140], [255, 184, 84], [255, 90, 90]];
 
 function heat(millimetres) {
   const place = clamp(millimetres / data.hottest, 0, 0.999) * (RAMP.length - 1);
@@ -36,82 +29,19 @@ function heat(millimetres) {
   return `rgb(${from.map((level, at) => Math.round(level + (to[at] - level) * (place % 1)))})`;
 }
 
-function clear(canvas) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = "11px system-ui, sans-serif";
-  return { pen, width, height, x: (frame) => ((frame - view.first) / view.length) * width };
-}
-
-// Each run of frames that shares a pixel, with its lowest and highest value, so that no blink is lost.
-function* columns(values, width) {
-  const run = Math.ceil(view.length / Math.max(width, 1));
-  for (let first = view.first; first < view.first + view.length; first += run) {
-    const seen = values.subarray(first, first + run).filter((value) => !Number.isNaN(value));
-    yield { first, run, gap: !seen.length, least: Math.min(...seen), most: Math.max(...seen) };
-  }
-}
-
-function drawLine({ pen, width, height, x }, values, top, colour) {
-  const y = (value) => height - 2 - (value / top) * (height - 4);
-  const [line, area] = [new Path2D(), new Path2D()];
-  let last = null;
-  for (const { first, run, gap, least, most } of [...columns(values, width), { gap: true }]) {
-    if (gap) {
-      if (last !== null) area.lineTo(last, height);
-      last = null;
-      continue;
-    }
-    const at = x(first + run / 2);
-    if (last === null) {
-      line.moveTo(at, y(least));
-      area.moveTo(at, height);
-    }
-    [least, most].forEach((value) => line.lineTo(at, y(value)));
-    area.lineTo(at, y(most));
-    last = at;
-  }
-  Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: 1.4, lineJoin: "round", globalAlpha: 0.13 });
-  pen.fill(area);
-  pen.globalAlpha = 1;
-  pen.stroke(line);
-}
-
-function drawScaled(sheet, curves, least, colours) {
-  const top = curves.reduce((top, values) => values.reduce((top, value) => (value > top ? value : top), top), least);
-  curves.forEach((values, at) => drawLine(sheet, values, top, tone(colours[at])));
-  sheet.pen.fillStyle = tone("faint");
-  sheet.pen.fillText(top.toFixed(1), 5, 13);
-}
-
 const painters = {
-  ruler({ pen, width, height, x }) {
-    for (const { verdict, ranges } of data.flags.slice().reverse()) {
-      pen.fillStyle = tone(verdict === "good" ? "note" : verdict);
-      ranges.forEach(([first, last]) => pen.fillRect(x(first), height - 9, Math.max(2, x(last + 1) - x(first)), 9));
-    }
-    const second = Math.round(data.fps);
-    const steps = [1, 2, 5, 10, second / 2, ...[1, 2, 5, 10, 30, 60, 120, 300, 1800].map((count) => count * second)];
-    const step = Math.round(steps.find((step) => (step / view.length) * width > 95) ?? frames);
-    pen.fillStyle = tone("faint");
-    for (let frame = Math.ceil(view.first / step) * step; frame < view.first + view.length; frame += step) {
-      pen.fillRect(x(frame + 0.5), 0, 1, 18);
-      if (x(frame) + 80 < width) pen.fillText(timecodes[frame], x(frame + 0.5) + 4, 14);
-    }
-  },
-  error: (sheet) => drawScaled(sheet, series.error, 0.6, ["good"]),
-  slip: (sheet) => drawScaled(sheet, series.slip, 1, ["left", "right"]),
-  regions({ pen, width, height, x }, [region]) {
-    for (const { first, run, gap, most } of columns(series.regions[region], width)) {
+  ruler: (sheet) => timeline.ruler(sheet, data.flags),
+  error: (sheet) => timeline.scaled(sheet, series.error, ["good"], 1.25 * data.poor_fit, data.poor_fit),
+  slip: (sheet) => timeline.scaled(sheet, series.slip, ["left", "right"], 1),
+  regions({ pen, width, height }, [region]) {
+    for (const { first, run, gap, most } of timeline.columns(series.regions[region], width)) {
       pen.fillStyle = gap ? tone("well") : heat(most);
-      pen.fillRect(x(first), 0, x(first + run) - x(first) + 1, height);
+      pen.fillRect(timeline.share(first) * width, 0, (run / timeline.length) * width + 1, height);
     }
   },
   muscles(sheet, muscles, track) {
     const names = track.querySelectorAll(".name");
-    muscles.forEach((muscle, at) => drawLine(sheet, series.muscles[muscle], 1, getComputedStyle(names[at]).color));
+    muscles.forEach((muscle, at) => timeline.line(sheet, series.muscles[muscle], 1, getComputedStyle(names[at]).color));
   },
 };
 
@@ -139,13 +69,10 @@ function drawPlots() {
 
 function show(frame) {
   now = clamp(frame, 0, frames - 1);
-  if (now < view.first || now >= view.first + view.length) {
-    view.first = clamp(now - Math.floor(view.length / 4), 0, frames - view.length);
-    drawPlots();
-  }
-  one("main").style.setProperty("--now", `${(100 * (now + 0.5 - view.first)) / view.length}%`);
+  if (timeline.reveal(now)) drawPlots();
+  one("main").style.setProperty("--now", `${100 * timeline.share(now + 0.5)}%`);
   one("#scrub").value = now;
-  one("#frame").value = Number(one("#frame").dataset.first) + now;
+  one("#frame").value = firstFrame + now;
   one("#timecode").value = timecodes[now];
   for (const output of all("[data-value]")) {
     const [kind, index = 0] = output.dataset.value.split(" ");
@@ -164,10 +91,21 @@ function seekVideo(time) {
   if (waitingTime === null) video.currentTime = time;
 }
 
+// Browsers refuse an address that changes at every step of a scrub.
+let addressing;
 function seek(frame) {
   show(frame);
   Object.assign(clock, { from: now, since: performance.now() });
   if (!video.hidden) seekVideo((now + 0.5) / data.fps);
+  const address = () => history.replaceState(null, "", `#frame=${firstFrame + now}`);
+  if (addressing) return;
+  address();
+  addressing = setTimeout(() => (addressing = address()), 400);
+}
+
+function seekAddress() {
+  const frame = Number.parseInt(new URLSearchParams(location.hash.slice(1)).get("frame"));
+  if (Number.isInteger(frame)) seek(frame - firstFrame);
 }
 
 function follow() {
@@ -189,64 +127,58 @@ function play(playing) {
   requestAnimationFrame(follow);
 }
 
+function stopAt(frame) {
+  play(false);
+  seek(frame);
+}
+
 function zoom(factor, about) {
-  const length = clamp(Math.round(view.length / factor), Math.min(12, frames), frames);
-  view.first = clamp(Math.round(about - ((about - view.first) * length) / view.length), 0, frames - length);
-  view.length = length;
+  const inside = timeline.zoom(factor, about, now);
   drawPlots();
-  const inside = clamp(now, view.first, view.first + length - 1);
   (inside === now ? show : seek)(inside);
+}
+
+// A server that cannot send part of a file leaves a video unseekable, so from such a one the whole is fetched.
+async function loadVideo(name) {
+  [video.hidden, one("#no-video").hidden] = [false, true];
+  const asked = location.protocol.startsWith("http") && (await fetch(name, { headers: { Range: "bytes=0-0" } }));
+  video.src = asked?.status === 200 ? URL.createObjectURL(await asked.blob()) : name;
 }
 
 // Input
 
 for (const plot of all(".plot")) {
   plot.append(document.createElement("canvas"));
-  const frameAt = ({ clientX }) => {
-    const { left, width } = plot.getBoundingClientRect();
-    return view.first + Math.floor(clamp((clientX - left) / width, 0, 0.99999) * view.length);
-  };
-  plot.onpointerdown = (event) => {
-    plot.setPointerCapture(event.pointerId);
-    play(false);
-    seek(frameAt(event));
-  };
-  plot.onpointermove = (event) => {
-    if (plot.hasPointerCapture(event.pointerId)) seek(frameAt(event));
-  };
-  plot.onwheel = (event) => {
-    if (!event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    zoom(event.deltaY < 0 ? 1.25 : 0.8, frameAt(event));
-  };
+  timeline.attach(plot, { seek: stopAt, zoom });
 }
 all("[data-frame]").forEach((button) => (button.onclick = () => seek(Number(button.dataset.frame))));
 all("[data-zoom]").forEach((button) => (button.onclick = () => zoom(Number(button.dataset.zoom), now)));
 one("#play").onclick = video.onclick = () => play(!clock.playing);
 one("#scrub").oninput = ({ target }) => seek(Number(target.value));
-onkeydown = (event) => {
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (event.altKey || event.metaKey || !(step || event.key === " ")) return;
-  event.preventDefault();
-  play(!step && !clock.playing);
-  if (step) seek(now + step * (event.shiftKey ? 10 : 1));
+one("#search").oninput = ({ target }) => {
+  all("[data-names]").forEach((track) => (track.hidden = !isFound(track.dataset.names.split("|"), target.value)));
+  all("#curves section").forEach((group) => (group.hidden = !group.querySelector(".curves:not([hidden])")));
+  one("#no-match").hidden = Boolean(one("#curves section:not([hidden])"));
+  drawPlots();
 };
-video.onseeked = () => {
-  if (waitingTime !== null) seekVideo(waitingTime);
-  if (!clock.playing && !video.seeking) show(Math.floor(video.currentTime * data.fps));
-};
+onKeys({ step: (frames) => stopAt(now + frames), toggle: () => play(!clock.playing) });
+video.onloadedmetadata = () => seekVideo((now + 0.5) / data.fps);
+video.onseeked = () => waitingTime !== null && seekVideo(waitingTime);
 video.onerror = () => {
   [video.hidden, one("#no-video").hidden] = [true, false];
   one("#no-video").textContent = `${one("main").dataset.video} is not beside this page, or this browser cannot play it.`;
 };
-if (one("main").dataset.video) {
-  [video.hidden, one("#no-video").hidden] = [false, true];
-  video.src = one("main").dataset.video;
+if (one("main").dataset.video) loadVideo(one("main").dataset.video).catch(video.onerror);
+// A kept version lies two folders further down.
+if (/\/versions\/v\d+\/[^/]*$/.test(location.pathname)) {
+  all("nav a").forEach((link) => link.setAttribute("href", `../../${link.getAttribute("href")}`));
 }
-one(".key i").style.background = `linear-gradient(to right, ${RAMP.map((colour) => `rgb(${colour})`)})`;
+one(".key i").style.background = GRADIENT;
 onresize = () => {
   drawPlots();
   drawFace();
 };
+onhashchange = seekAddress;
 onresize();
 show(0);
+seekAddress();

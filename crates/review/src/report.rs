@@ -2,7 +2,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use mimetic_rig::{Muscle, Side};
 use minijinja::{Value, context};
 
-use crate::{Frame, Quality, page};
+use crate::{Frame, Quality, page, search_names};
 
 /// The video's name, beside the page.
 pub const VIDEO: &str = "review.mp4";
@@ -21,6 +21,8 @@ pub struct Report<'a> {
     pub quality: &'a Quality,
     /// How many times less exactly than usual the rig can follow these points.
     pub coarseness: f64,
+    /// The fit error above which a frame is flagged, in millimetres.
+    pub poor_fit: f64,
     /// How the optimiser stopped, in words, and whether its answer is usable.
     pub convergence: Option<(String, bool)>,
     /// How well any markers are followed, in words.
@@ -42,6 +44,11 @@ pub fn with_video(page: &str) -> String {
     page.replacen(NO_VIDEO, &format!(r#"<main data-video="{VIDEO}">"#), 1)
 }
 
+/// A page on disk may import nothing, so the module that it needs takes the place of its first line.
+fn script() -> String {
+    [page::PLOTS, include_str!("report.js").split_once('\n').unwrap_or_default().1].concat()
+}
+
 /// Sixteen bits a value, in steps of `step`, with the highest for a gap.
 fn packed(values: impl Iterator<Item = Option<f64>>, step: f64) -> Value {
     let level = |value: Option<f64>| value.map_or(u16::MAX, |value| ((value / step).round() as u16).min(u16::MAX - 1));
@@ -58,6 +65,7 @@ impl Report<'_> {
             timecodes => (0..frames.len()).map(|frame| clock.timecode(frame).to_string()).collect::<Vec<_>>().join(" "),
             flags => self.quality.flags,
             hottest => HOTTEST * self.coarseness,
+            poor_fit => self.poor_fit,
             error => series(&|frame| frame.fit_error, 0.001),
             regions => (0..self.regions.len()).map(|at| series(&|frame| frame.region_errors[at], 0.001)).collect::<Vec<_>>(),
             slip => [0, 1].map(|kind| series(&|frame| Some(frame.slipped()[kind]), 0.002)),
@@ -66,6 +74,8 @@ impl Report<'_> {
         };
         let page = context! {
             take => self.take,
+            index => "../".repeat(self.take.split('/').count()) + "index.html",
+            linked => urlencoding::encode(self.take),
             reference => self.reference,
             convergence => self.convergence.as_ref().map(|(words, is_usable)| context! { words, is_usable }),
             markers => self.markers,
@@ -80,7 +90,7 @@ impl Report<'_> {
             unseen => self.unseen.iter().map(|&muscle| &self.muscles[muscle].name).collect::<Vec<_>>(),
             groups => self.groups(),
             settings => self.settings,
-            script => Value::from_safe_string(include_str!("report.js").to_owned()),
+            script => Value::from_safe_string(script()),
             data,
         };
         page::render("report.html", include_str!("report.html"), page)
@@ -133,9 +143,10 @@ impl Report<'_> {
 
     /// The muscles by region, with each left and right pair on one plot.
     fn groups(&self) -> Vec<Value> {
+        let names = search_names(self.muscles);
         let curve = |index: usize| {
             let muscle = &self.muscles[index];
-            context! { index, name => &muscle.name, source => &muscle.source, right => muscle.side == Side::Right }
+            context! { index, name => &muscle.name, source => &muscle.source, names => names[index].join("|"), right => muscle.side == Side::Right }
         };
         let mut groups: Vec<(&str, Vec<Vec<Value>>)> = Vec::new();
         for (index, muscle) in self.muscles.iter().enumerate() {

@@ -138,6 +138,14 @@ impl Face {
         on_ball.map(|(vertex, point)| (vertex, self.head.graph.points[point])).collect()
     }
 
+    /// Some of the character's vertices, with what each is.
+    pub fn tissues(&self) -> impl Iterator<Item = (usize, Tissue)> + '_ {
+        self.vertices
+            .iter()
+            .zip(&self.head.weld)
+            .map(|(&vertex, &point)| (vertex as usize, self.head.tissue[point as usize]))
+    }
+
     /// In face space.
     pub fn eye_centre(&self, side: usize) -> Vec3 {
         self.head.balls[side].centre

@@ -34,7 +34,7 @@ pub use build::{Built, Material, build};
 pub use face::Face;
 pub use fibres::{Gauge, Placed, place_muscles};
 pub use form::{Fitter, Form};
-pub use head::{Head, LANDMARKS, Marks};
+pub use head::{Head, LANDMARKS, Marks, Tissue};
 pub use likeness::Likeness;
 pub use mask::{Mask, Slit};
 pub use modes::{Compressed, Kept, compress, learn_identities, sample_identity};

@@ -17,6 +17,11 @@ pub fn is_loose(path: &Path) -> bool {
     mimetic_media::is_video(path) && !path.is_dir()
 }
 
+/// Where a take's own settings are: its take.toml, or for a loose video, its whole name with `.toml` after it.
+pub fn settings_file(take: &Path) -> PathBuf {
+    if is_loose(take) { take.with_added_extension("toml") } else { take.join(TAKE_FILE) }
+}
+
 /// A take's or a session's folder, given that or its file.
 pub fn take_folder(input: &Path) -> &Path {
     match input.parent().filter(|_| input.ends_with(TAKE_FILE) || input.ends_with(SESSION_FILE)) {

@@ -12,7 +12,7 @@ use crate::paths::{SESSION_FILE, TAKE_FILE, absolute, is_loose, shown, take_fold
 use crate::presets::{Preset, preset_named};
 
 /// The keys that a session, an actor, a day and a take all have.
-pub const KEYS: [&str; 19] = [
+pub const KEYS: [&str; 20] = [
     "actor",
     "rig",
     "units",
@@ -30,6 +30,7 @@ pub const KEYS: [&str; 19] = [
     "character",
     "map",
     "edits",
+    "poses",
     "sound_from",
     "export",
 ];
@@ -64,6 +65,7 @@ pub struct Setup {
     pub character: Option<PathBuf>,
     pub map: Option<PathBuf>,
     pub edits: Option<PathBuf>,
+    pub poses: Option<PathBuf>,
     pub sound_from: Option<PathBuf>,
     /// Its `[[export]]` tables, each with the folder that its paths start from.
     pub exports: Vec<(Node, PathBuf)>,
@@ -152,6 +154,7 @@ impl Setup {
             ("character", &mut self.character),
             ("map", &mut self.map),
             ("edits", &mut self.edits),
+            ("poses", &mut self.poses),
             ("sound_from", &mut self.sound_from),
         ] {
             *value = table.optional(key, |node| path_or_none(node, folder))?.unwrap_or(value.take());

@@ -10,7 +10,8 @@ use mimetic_files::resolved;
 use mimetic_formats::landmarks::Sightings;
 use mimetic_media::{Half, is_video};
 
-use crate::paths::{SESSION_FILE, TAKE_FILE, is_loose};
+use crate::layers::Assignment;
+use crate::paths::{SESSION_FILE, TAKE_FILE, is_loose, settings_file};
 use crate::setup::{KEYS, Overrides, SessionFile, Setup};
 
 pub const MOST_FACES: usize = 100;
@@ -128,6 +129,7 @@ impl Take {
         let landmarks = self.cameras.iter().flat_map(|camera| &camera.landmarks);
         let mut files: Vec<PathBuf> =
             self.media().chain(landmarks).chain(&self.setup.bindings).chain([&self.file]).cloned().collect();
+        files.extend(self.is_loose().then(|| settings_file(&self.file)).filter(|file| file.exists()));
         files.extend(sessions.iter().map(|session| session.folder.join(SESSION_FILE)));
         files.extend(mimetic_vision::calibration::files(&self.setup.calibration));
         files
@@ -166,7 +168,14 @@ impl Take {
         if is_loose(folder) {
             folder.metadata().reading(folder)?;
             let cameras = vec![TakeCamera { media: folder.to_owned(), ..TakeCamera::default() }];
-            return Ok(Self { file: folder.to_owned(), cameras, ..Self::default() });
+            let beside = Some(settings_file(folder)).filter(|file| file.exists());
+            let root = beside.map_or(Ok(Node::empty_table("", "")), |file| Node::read(&file))?;
+            root.allow(&["set", "constraint"])?;
+            let sets = root.get("set").map_or(&[][..], Node::items).iter();
+            let sets = sets.map(|item| Assignment::written(item, folder.parent().unwrap_or(folder)));
+            let setup = Setup { sets: sets.collect::<Result<_>>()?, ..Setup::default() };
+            let constraints = root.tables("constraint")?.to_vec();
+            return Ok(Self { file: folder.to_owned(), cameras, setup, constraints, ..Self::default() });
         }
         let file = folder.join(TAKE_FILE);
         let root = Node::read(&file)?;

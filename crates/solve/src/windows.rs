@@ -119,6 +119,11 @@ pub fn solve_take(
 
 /// For each anchor, its miss in millimetres times its confidence, and that confidence.
 pub fn misses(model: &Model, state: &FrameState, observations: &[Observation]) -> Vec<[f64; 2]> {
+    misses_at(&model.positions(state), observations)
+}
+
+/// The same, for anchors at these places in capture space.
+pub fn misses_at(positions: &[mimetic_core::Vec3d], observations: &[Observation]) -> Vec<[f64; 2]> {
     let is_surface_alone = observations.iter().all(|seen| seen.confidence() == 0.0);
     let miss = |(position, seen): (&mimetic_core::Vec3d, &Observation)| {
         if is_surface_alone {
@@ -130,7 +135,7 @@ pub fn misses(model: &Model, state: &FrameState, observations: &[Observation]) -
         let miss = nalgebra::Matrix3::from(seen.certainty_matrix()).tr_mul(&(position - seen.position.cast()));
         [confidence.sqrt() * miss.norm(), confidence]
     };
-    model.positions(state).iter().zip(observations).map(miss).collect()
+    positions.iter().zip(observations).map(miss).collect()
 }
 
 /// The mean of some [`misses`], if any was seen.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use mimetic_core::{Error, IoContext, Result, text};
 use mimetic_files::{Claim, Gate, Naming, canonical, hidden, is_as_written};
-use mimetic_review::{Entry, VIDEO, index_page};
+use mimetic_review::{Entry, VIDEO, index_page, worst_first};
 
 use crate::folder::find_results;
 use crate::names::LOCKED;
@@ -63,11 +63,8 @@ pub fn refresh_index(folder: &Path) -> Result<()> {
     })
 }
 
-fn write_page(folder: &Path) -> Result<PathBuf> {
-    let page = folder.join(INDEX);
-    Gate::default()
-        .check([&page])
-        .map_err(|error| error.remedy("move it away, and the next solve lists the takes there"))?;
+/// The takes below a folder, with the worst first.
+pub fn list_takes(folder: &Path) -> Result<Vec<Entry>> {
     let (mut failures, mut entries) = (failures_in(folder), Vec::new());
     for result in find_results(folder)? {
         let name = Naming::HERE.slashed(result.strip_prefix(folder).unwrap_or(&result));
@@ -89,8 +86,17 @@ fn write_page(folder: &Path) -> Result<PathBuf> {
         version: 0,
         locked: false,
     }));
+    worst_first(&mut entries);
+    Ok(entries)
+}
+
+fn write_page(folder: &Path) -> Result<PathBuf> {
+    let page = folder.join(INDEX);
+    Gate::default()
+        .check([&page])
+        .map_err(|error| error.remedy("move it away, and the next solve lists the takes there"))?;
     let real = canonical(folder).reading(folder)?;
-    let html = index_page(&real.file_name().unwrap_or_default().to_string_lossy(), entries);
+    let html = index_page(&real.file_name().unwrap_or_default().to_string_lossy(), &list_takes(folder)?);
     Gate::default().write(&page, |out| out.write_all(html.as_bytes()))?;
     Ok(page)
 }

@@ -6,6 +6,7 @@
 
 mod bindings;
 mod compare;
+mod fit;
 mod folder;
 mod index;
 mod journal;
@@ -19,12 +20,13 @@ mod standing;
 mod versions;
 
 pub use compare::Comparison;
+pub use fit::Gauge;
 pub use folder::{check_replaceable, find_results, is_own_file, is_result, no_results};
-pub use index::{failed_takes, refresh_index, write_index};
+pub use index::{failed_takes, list_takes, refresh_index, write_index};
 pub use journal::{Journal, checkpoint_beside};
 pub use log::{forget_failure, keep_failure};
-pub use manifest::Manifest;
-pub use names::{CURVES, MANIFEST, REPORT, VERSIONS};
+pub use manifest::{Flags, Manifest};
+pub use names::{CURVES, MANIFEST, REPORT, RIG, SETTINGS, VERSIONS};
 pub use record::{Label, Record};
 pub use solved::Solved;
 pub use stamps::{Stamps, digest, digest_files};

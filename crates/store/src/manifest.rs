@@ -34,6 +34,9 @@ pub struct Manifest {
     /// The rig's files and the take's, so that none is replaced after it has moved. Early results have none.
     #[serde(default)]
     pub sources: Vec<Signature>,
+    /// Early results did not record them.
+    #[serde(default)]
+    pub flags: Flags,
     /// That file's units and axes.
     pub space: FileSpace,
     pub reading: Reading,
@@ -43,6 +46,21 @@ pub struct Manifest {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub markers: Option<MarkerFigures>,
     pub tracking: Tracking,
+}
+
+/// What the command put in place of the take's own choices, so that it can be solved again in the same way.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Flags {
+    pub rig: Option<PathBuf>,
+    pub millimetres: Option<f64>,
+    pub atlas: Option<PathBuf>,
+    /// A file, or a preset's name.
+    pub config: Option<PathBuf>,
+    pub config_text: Option<String>,
+    pub sets: Vec<String>,
+    pub is_mirrored: bool,
+    pub face: Option<usize>,
 }
 
 /// Refuses a result that a later release wrote.

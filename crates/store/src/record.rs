@@ -14,7 +14,7 @@ use mimetic_review::{Frame, Quality, Report, VIDEO, with_video};
 use crate::bindings::bindings;
 use crate::folder::{check_replaceable, is_result, own_files};
 use crate::log::{next_log, own_log};
-use crate::manifest::{FORMAT_VERSION, Manifest};
+use crate::manifest::{FORMAT_VERSION, Flags, Manifest};
 use crate::names::{
     BINDINGS, CONFIDENCE, CURVES, HEAD, LOGS, MANIFEST, POINTS, REPORT, RIG, SETTINGS, SLIP_COLUMNS, VERSIONS,
 };
@@ -32,6 +32,7 @@ pub struct Label {
     pub take_folder: Option<PathBuf>,
     pub rig_file: Option<PathBuf>,
     pub sources: Vec<Signature>,
+    pub flags: Flags,
 }
 
 pub struct Record {
@@ -54,6 +55,7 @@ fn report(take: &str, solver: &Solver, solution: &Solution) -> (Quality, String)
         reference: &tracking.reference,
         quality: &quality,
         coarseness: tracking.coarseness(),
+        poor_fit: tracking.poor_fit(),
         convergence: convergence.as_ref().map(|own| (own.to_string(), own.is_usable)),
         markers: markers.as_ref().map(|(figures, _)| figures.to_string()),
         muscles: solver.actor.rig.muscles(),
@@ -98,7 +100,7 @@ fn tables(solver: &Solver, solution: &Solution) -> Result<Files> {
 impl Record {
     /// `rig` is the solver's, as a result keeps it. The `log` is kept as far as it has come.
     pub fn new(label: Label, solver: &Solver, rig: Arc<[u8]>, solution: Solution, log: &Log) -> Result<Self> {
-        let Label { take, actor, clips, inputs, take_folder, rig_file, sources } = label;
+        let Label { take, actor, clips, inputs, take_folder, rig_file, sources, flags } = label;
         let ((quality, page), files) =
             timed("reporting", || (report(&take, solver, &solution), tables(solver, &solution)));
         solution.warnings().iter().for_each(|warning| note(format_args!("warning: {warning}")));
@@ -123,6 +125,7 @@ impl Record {
             take_folder,
             rig_file,
             sources,
+            flags,
             space: solver.actor.space,
             reading: solver.actor.rig.reading.clone(),
             quality,

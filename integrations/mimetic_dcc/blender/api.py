@@ -6,11 +6,12 @@ from typing import Any, Sequence
 
 import bpy  # type: ignore[import-not-found]
 
-from .. import curves
+from .. import curves, poses
 from ..curves import Take
 from ..examples import controls_or_saved, save
 from ..keys import scaled
 from ..matching import Node
+from ..moments import Moment
 from ..report import Refusal, Report
 from . import channels, joints, layer
 from .plan import Plan
@@ -92,16 +93,41 @@ def save_example(
 
     `controls` are columns such as `shape:smile`; by default, those that the file has.
     """
+    columns = controls_or_saved(controls, examples)
+    return save(examples, _moment(muscles, columns, start, timecode, namespace, objects))
+
+
+def add_pose(
+    muscles: str,
+    file: str,
+    controls: Sequence[str],
+    start: float | None = None,
+    timecode: str | None = None,
+    namespace: str | None = None,
+    objects: Sequence[Any] = (),
+) -> int:
+    """The same for a TOML file of taught poses."""
+    return poses.save(file, _moment(muscles, controls, start, timecode, namespace, objects))
+
+
+def _moment(
+    muscles: str,
+    controls: Sequence[str],
+    start: float | None,
+    timecode: str | None,
+    namespace: str | None,
+    objects: Sequence[Any],
+) -> Moment:
     take = curves.read(muscles)
     character, blocks = channels.character(namespace, objects)
     values, posed = {}, []
-    for column in controls_or_saved(controls, examples):
+    for column in controls:
         kind, node, name = character.control(column)
         values[column] = _value(kind, node, name)
         posed.append(channels.object_node(node.handle.id_data))
     own = [block for block, node in blocks.items() if character.supersedes(posed, node, True)]
     elapsed = bpy.context.scene.frame_current_final - _start(take, start, timecode, own)
-    return save(examples, take, elapsed * take.fps / _fps(), values)
+    return Moment.of(take, elapsed * take.fps / _fps(), values)
 
 
 def _value(kind: str, node: Node, name: str) -> float:

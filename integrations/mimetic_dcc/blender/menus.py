@@ -3,14 +3,14 @@
 # Blender declares properties by calls in annotations.
 # mypy: disable-error-code="valid-type"
 
-from typing import Any
+from typing import Any, Callable
 
 import bpy  # type: ignore[import-not-found]
 from bpy.props import BoolProperty, FloatProperty, StringProperty  # type: ignore[import-not-found]
 from bpy_extras.io_utils import ExportHelper, ImportHelper  # type: ignore[import-not-found]
 
 from ..report import Refusal
-from .api import import_curves, save_example, selected_controls
+from .api import add_pose, import_curves, save_example, selected_controls
 
 
 class _Placing:
@@ -53,7 +53,24 @@ class MIMETIC_OT_import_curves(bpy.types.Operator, ImportHelper, _Placing):
         return {"FINISHED"}
 
 
-class MIMETIC_OT_save_example(bpy.types.Operator, ExportHelper, _Placing):
+class _Saving(_Placing):
+    muscles: StringProperty(name="Muscles", description="The take's curves (.json)")
+
+    def save(self: Any, context: Any, write: Callable[..., int]) -> set[str]:
+        try:
+            if not self.muscles:
+                raise Refusal("No take is given", "put the path of its curves (.json) in Muscles")
+            paths = bpy.path.abspath(self.muscles), bpy.path.abspath(self.filepath)
+            objects = [bone.id_data for bone in context.selected_pose_bones or []] or context.selected_objects
+            frame = write(*paths, selected_controls(), objects=objects, **self.placing())
+        except Refusal as refusal:
+            self.report({"ERROR"}, str(refusal))
+            return {"CANCELLED"}
+        self.report({"INFO"}, f"Saved the pose for frame {frame} of the take.")
+        return {"FINISHED"}
+
+
+class MIMETIC_OT_save_example(bpy.types.Operator, ExportHelper, _Saving):
     """Add the pose of the selected controls to the examples for `mimetic retarget learn`"""
 
     bl_idname = "mimetic.save_example"
@@ -63,20 +80,24 @@ class MIMETIC_OT_save_example(bpy.types.Operator, ExportHelper, _Placing):
     filter_glob: StringProperty(default="*.csv", options={"HIDDEN"})
     # The file is added to, so there is no overwriting to warn of.
     check_existing: BoolProperty(default=False, options={"HIDDEN"})
-    muscles: StringProperty(name="Muscles", description="The take's curves (.json)")
 
     def execute(self, context: Any) -> set[str]:
-        try:
-            if not self.muscles:
-                raise Refusal("No take is given", "put the path of its curves (.json) in Muscles")
-            paths = bpy.path.abspath(self.muscles), bpy.path.abspath(self.filepath)
-            objects = [bone.id_data for bone in context.selected_pose_bones or []] or context.selected_objects
-            frame = save_example(*paths, selected_controls(), objects=objects, **self.placing())
-        except Refusal as refusal:
-            self.report({"ERROR"}, str(refusal))
-            return {"CANCELLED"}
-        self.report({"INFO"}, f"Saved the pose for frame {frame} of the take.")
-        return {"FINISHED"}
+        return self.save(context, save_example)
+
+
+class MIMETIC_OT_add_pose(bpy.types.Operator, ExportHelper, _Saving):
+    """Teach the pose of the selected controls, for `mimetic export --poses`"""
+
+    bl_idname = "mimetic.add_pose"
+    bl_label = "Add Mimetic Pose"
+    filename_ext = ".toml"
+
+    filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
+    # The file is added to, so there is no overwriting to warn of.
+    check_existing: BoolProperty(default=False, options={"HIDDEN"})
+
+    def execute(self, context: Any) -> set[str]:
+        return self.save(context, add_pose)
 
 
 def _import_entry(menu: Any, _: Any) -> None:
@@ -85,11 +106,13 @@ def _import_entry(menu: Any, _: Any) -> None:
 
 def _export_entry(menu: Any, _: Any) -> None:
     menu.layout.operator(MIMETIC_OT_save_example.bl_idname, text="Mimetic Example (.csv)")
+    menu.layout.operator(MIMETIC_OT_add_pose.bl_idname, text="Mimetic Pose (.toml)")
 
 
 def register() -> None:
     bpy.utils.register_class(MIMETIC_OT_import_curves)
     bpy.utils.register_class(MIMETIC_OT_save_example)
+    bpy.utils.register_class(MIMETIC_OT_add_pose)
     bpy.types.TOPBAR_MT_file_import.append(_import_entry)
     bpy.types.TOPBAR_MT_file_export.append(_export_entry)
 
@@ -97,5 +120,6 @@ def register() -> None:
 def unregister() -> None:
     bpy.types.TOPBAR_MT_file_export.remove(_export_entry)
     bpy.types.TOPBAR_MT_file_import.remove(_import_entry)
+    bpy.utils.unregister_class(MIMETIC_OT_add_pose)
     bpy.utils.unregister_class(MIMETIC_OT_save_example)
     bpy.utils.unregister_class(MIMETIC_OT_import_curves)

@@ -8,11 +8,12 @@ from typing import Any, Iterator, Sequence
 
 from maya import cmds  # type: ignore[import-not-found]
 
-from .. import curves
+from .. import curves, poses
 from ..curves import Take
 from ..examples import controls_or_saved, save
 from ..keys import Keys, scaled
 from ..matching import Character, Matches, Node
+from ..moments import Moment
 from ..report import Refusal, Report
 from . import channels, layer
 
@@ -143,15 +144,40 @@ def save_example(
 
     `controls` are columns such as `shape:smile`; by default, those that the file has.
     """
+    columns = controls_or_saved(controls, examples)
+    return save(examples, _moment(muscles, columns, start, timecode, namespace, objects))
+
+
+def add_pose(
+    muscles: str,
+    file: str,
+    controls: Sequence[str],
+    start: float | None = None,
+    timecode: str | None = None,
+    namespace: str | None = None,
+    objects: Sequence[str] = (),
+) -> int:
+    """The same for a TOML file of taught poses."""
+    return poses.save(file, _moment(muscles, controls, start, timecode, namespace, objects))
+
+
+def _moment(
+    muscles: str,
+    controls: Sequence[str],
+    start: float | None,
+    timecode: str | None,
+    namespace: str | None,
+    objects: Sequence[str],
+) -> Moment:
     take = curves.read(muscles)
     character, nodes = channels.character(namespace, objects)
     values, posed = {}, []
-    for column in controls_or_saved(controls, examples):
+    for column in controls:
         kind, node, name = character.control(column)
         values[column] = _value(kind, node.handle, name)
         posed.append(node)
     first = _start(take, start, timecode, _earlier(take, character, nodes, posed)[1])
-    return save(examples, take, (cmds.currentTime(query=True) - first) * take.fps / _fps(), values)
+    return Moment.of(take, (cmds.currentTime(query=True) - first) * take.fps / _fps(), values)
 
 
 def _value(kind: str, node: str, name: str) -> float:

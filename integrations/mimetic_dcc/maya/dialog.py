@@ -8,7 +8,7 @@ from typing import Any, Callable
 from maya import cmds  # type: ignore[import-not-found]
 
 from ..report import Refusal, quoted
-from .api import import_curves, save_example, selected_controls, set_rest
+from .api import add_pose, import_curves, save_example, selected_controls, set_rest
 
 WINDOW = "mimeticWindow"
 
@@ -21,12 +21,13 @@ def show() -> None:
     fields = {
         "Curves": _file_field("Curves", "Mimetic curves (*.json)", mode=1),
         "Examples": _file_field("Examples", "Mimetic examples (*.csv)", mode=0),
+        "Poses": _file_field("Poses", "Mimetic poses (*.toml)", mode=0),
     }
     fields.update((label, cmds.textFieldGrp(label=label)) for label in ("Start frame", "Timecode", "Namespace"))
     only = cmds.checkBox(label="Import onto the selection only")
 
     def text(label: str) -> str:
-        command = cmds.textFieldButtonGrp if label in ("Curves", "Examples") else cmds.textFieldGrp
+        command = cmds.textFieldButtonGrp if label in ("Curves", "Examples", "Poses") else cmds.textFieldGrp
         return command(fields[label], query=True, text=True).strip()
 
     def path(label: str) -> str:
@@ -44,9 +45,9 @@ def show() -> None:
         objects = _selection() if cmds.checkBox(only, query=True, value=True) else []
         return str(import_curves(path("Curves"), objects=objects, **placing()))
 
-    def saving() -> str:
+    def saving(write: Callable[..., int], label: str) -> str:
         objects = cmds.ls(selection=True, long=True) or []
-        frame = save_example(path("Curves"), path("Examples"), selected_controls(), objects=objects, **placing())
+        frame = write(path("Curves"), path(label), selected_controls(), objects=objects, **placing())
         return f"Saved the pose for frame {frame} of the take."
 
     def resting() -> str:
@@ -66,7 +67,8 @@ def show() -> None:
         cmds.button(label=label, command=pressed)
 
     button("Import Curves", importing)
-    button("Save Example", saving)
+    button("Save Example", lambda: saving(save_example, "Examples"))
+    button("Add Pose", lambda: saving(add_pose, "Poses"))
     button("Set Rest", resting)
     messages = cmds.scrollField(editable=False, wordWrap=True, height=120)
     cmds.showWindow(WINDOW)

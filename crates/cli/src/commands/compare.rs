@@ -57,7 +57,7 @@ fn pairs(Compare { first, others, voice, .. }: &Compare) -> Result<Vec<Pair>> {
 }
 
 fn report(take: &str, comparison: &Comparison, tolerance: f64, voice: Voice) {
-    let Comparison { versions, clock, frames, changed, differences, notes } = comparison;
+    let Comparison { versions, clock, frames, changed, differences, peaks, fit_errors, notes } = comparison;
     let ends = |range: &Range<usize>| [range.start, range.end - 1];
     let muscles = differences.iter().map(|difference| {
         let ranges = difference.ranges.iter().map(ends).map(|ends| json!({ "frames": ends, "timecodes": ends.map(|end| clock.timecode(end)) }));
@@ -65,6 +65,7 @@ fn report(take: &str, comparison: &Comparison, tolerance: f64, voice: Voice) {
     });
     let fields = json!({
         "take": take, "status": "compared", "versions": versions, "frames": ends(frames), "changed": changed, "notes": notes,
+        "differ_most": peaks, "fit_errors": fit_errors, "fits_better": comparison.better().map(|at| ["first", "second"][at]),
         "muscles": muscles.collect::<Value>(),
     });
     voice.event("take", fields);
@@ -79,7 +80,13 @@ fn report(take: &str, comparison: &Comparison, tolerance: f64, voice: Voice) {
         "{take}: from version {} to {}{cause}, {finding} by more than {tolerance}",
         versions[0], versions[1]
     ));
-    notes.iter().for_each(|text| voice.show(format_args!("  {text}")));
+    let called = match versions[0] == versions[1] {
+        true => ["the first", "the second"].map(str::to_owned),
+        false => versions.map(|number| format!("version {number}")),
+    };
+    let most = peaks.iter().map(usize::to_string).reduce(|list, frame| format!("{list}, {frame}"));
+    let most = most.map(|frames| format!("they differ most in frames {frames}"));
+    comparison.verdict(&called).iter().chain(&most).chain(notes).for_each(|text| voice.show(format_args!("  {text}")));
     let rows = differences.iter().map(|difference| {
         let mut ranges: Vec<String> =
             difference.ranges.iter().map(ends).map(|[first, last]| format!("{first}..{last}")).collect();

@@ -6,9 +6,10 @@ use mimetic_api::tools::{
 };
 use mimetic_api::{Registry, Result};
 
-use crate::arguments::{Drive, Export, Review, TrainPrior};
+use crate::arguments::{Drive, Export, TrainPrior};
 use crate::console::{progress_bar, show};
 use crate::failure::{Failure, Outcome};
+use crate::review_arguments::Review;
 use crate::rig_arguments::{Destination, Transfer};
 use crate::shoot_arguments::{Solve, Work};
 
@@ -40,7 +41,7 @@ pub fn run(folder: &Path, gate: &Gate, registry: &Registry) -> Outcome {
         Ok(person)
     };
     let person = make_rigs().map_err(Failure::Take)?;
-    any_video(Room::new(person.clone(), &[0.0]), &video, &out, registry)?;
+    any_video(Room::new(person.clone(), &[0.0]), &video, &out, gate, registry)?;
 
     show("\nThe second way in: a calibrated pair, and the actor's own rig.");
     let studio = Studio::new(Mount::default()).with_person(person);
@@ -85,9 +86,10 @@ pub fn run(folder: &Path, gate: &Gate, registry: &Registry) -> Outcome {
     super::review::run(
         &Review {
             results: vec![result.clone()],
-            footage: None,
             drive: Drive { character: Some(character.clone()), ..Drive::default() },
+            ..Review::default()
         },
+        gate,
         registry,
     )?;
     show("The animated character, for Blender or any glTF viewer:");
@@ -110,7 +112,7 @@ fn clear(gate: &Gate, files: &[&PathBuf]) -> Result<()> {
     files.iter().try_for_each(|file| gate.remove(file))
 }
 
-fn any_video(room: Room, video: &Path, out: &Path, registry: &Registry) -> Outcome {
+fn any_video(room: Room, video: &Path, out: &Path, gate: &Gate, registry: &Registry) -> Outcome {
     show("\nThe first way in: any video, with no rig and no calibration.");
     let frames = (SECONDS * room.clock.rate.fps()) as usize;
     room.write_video(video, frames, |frame| room.film(0, frame)).map_err(Failure::Take)?;
@@ -123,5 +125,5 @@ fn any_video(room: Room, video: &Path, out: &Path, registry: &Registry) -> Outco
         "From one camera, the active curves are {:.3} from the known ones.",
         error.map_err(Failure::Take)?
     ));
-    super::review::run(&Review { results: vec![result], footage: None, drive: Drive::default() }, registry)
+    super::review::run(&Review { results: vec![result], ..Review::default() }, gate, registry)
 }

@@ -24,6 +24,7 @@ impl Drive {
             unit_mm: self.units,
             map: self.map.clone(),
             edits: self.edits.clone(),
+            poses: self.poses.clone(),
             accept_edits: self.accept_edits,
             atlas: self.atlas.clone(),
             session: self.session,

@@ -12,12 +12,14 @@ mod inspect;
 mod models;
 mod network;
 mod points;
+mod pose;
 mod prior;
 mod retarget;
 mod review;
 mod rig;
 mod solve;
 mod versions;
+mod view;
 
 use std::path::Path;
 
@@ -42,7 +44,9 @@ pub fn run(command: Command, gate: &Gate, registry: &Registry, program: Option<&
         Command::Unlock(takes) => versions::lock(&takes, false),
         Command::Solve(arguments) => solve::run(&arguments, registry),
         Command::Export(arguments) => export::run(&arguments, registry),
-        Command::Review(arguments) => review::run(&arguments, registry),
+        Command::Review(arguments) => review::run(&arguments, gate, registry),
+        Command::View(arguments) => view::run(&arguments, registry).map_err(Failure::Usage),
+        Command::Pose(command) => pose::run(&command, registry).map_err(Failure::Usage),
         Command::Retarget(command) => retarget::run(&command, gate).map_err(Failure::Usage),
         Command::Points(arguments) => points::run(&arguments, gate),
         Command::Rig(command) => rig::run(&command, gate, registry),

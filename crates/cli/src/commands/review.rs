@@ -1,15 +1,32 @@
-use mimetic_api::tools::{ExportOptions, Exporters, Fault, isolated, refresh_index, review, session_options};
+use std::path::{Path, PathBuf};
+
+use mimetic_api::tools::{
+    ExportOptions, Exporters, Fault, Gate, Screening, isolated, refresh_index, review, session_options, text,
+};
 use mimetic_api::{Error, Export, Registry};
 
-use crate::arguments::Review;
 use crate::console::{Voice, note, progress_bar, show};
 use crate::failure::{Failure, Outcome};
+use crate::review_arguments::Review;
 
-pub fn run(Review { results, footage, drive }: &Review, registry: &Registry) -> Outcome {
+fn video_of(take: &str, output: &Path) -> Result<PathBuf, Error> {
+    let filled = output.to_str().map_or(output.to_owned(), |pattern| pattern.replace("{take}", take).into());
+    match text::extension(output).as_str() {
+        "mp4" => Ok(filled),
+        _ if output.is_dir() || output.extension().is_none() => Ok(filled.join(take).with_added_extension("mp4")),
+        _ => Err(Error::in_file(output, "a review is an .mp4").remedy("end its name with that, or give a folder")),
+    }
+}
+
+pub fn run(arguments: &Review, gate: &Gate, registry: &Registry) -> Outcome {
+    let Review { results, output, frames, camera, footage, drive, .. } = arguments;
     if drive.map.is_some() && drive.character.is_none() && !drive.session {
         return Err(Failure::Usage(Error::new("a map shows only on a character").remedy("add --character RIG")));
     }
     let takes = Export::find(results).map_err(Failure::Take)?;
+    let videos = output.iter().flat_map(|output| takes.iter().map(move |(name, _)| video_of(name, output)));
+    let videos: Vec<PathBuf> = videos.collect::<Result<_, _>>().map_err(Failure::Usage)?;
+    gate.check(&videos).map_err(Failure::Usage)?;
     let (mut exporters, mut names, mut faults) = (Exporters::default(), Vec::new(), Vec::new());
     for (index, (name, folder)) in takes.iter().enumerate() {
         let base =
@@ -26,7 +43,16 @@ pub fn run(Review { results, footage, drive }: &Review, registry: &Registry) -> 
                     .stale_edits(&performance)
                     .iter()
                     .for_each(|text| note(format_args!("{name}: warning: {text}")));
-                review(performance, footage.as_deref(), exporter, &|done, frames| {
+                let screening = Screening {
+                    footage: footage.as_deref(),
+                    frames: frames.as_deref(),
+                    camera: camera.as_deref(),
+                    has_side: arguments.side,
+                    has_grid: !arguments.no_grid,
+                    output: videos.get(index).map(PathBuf::as_path),
+                    gate,
+                };
+                review(&performance, screening, exporter, &|done, frames| {
                     bar.set_length(frames as u64);
                     bar.set_position(done as u64);
                 })

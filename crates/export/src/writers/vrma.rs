@@ -38,7 +38,7 @@ impl Writer for Vrma {
         notes.extend(
             driven
                 .are_controls_edited
-                .then(|| ".vrma holds expressions, so the edits of controls do not reach it".to_owned()),
+                .then(|| ".vrma holds expressions, so poses and the edits of controls do not reach it".to_owned()),
         );
         expressions.retain(|curve| !exporter.options.skip_still || curve.values.iter().any(|value| *value != 0.0));
         let turns = performance.neck_turns(&exporter.atlas)?.filter(|_| !exporter.options.still_head);

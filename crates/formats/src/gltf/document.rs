@@ -130,6 +130,28 @@ impl Document {
         Ok(Some(json!({"bufferView": self.add_view(bytes)?, "mimeType": kind})))
     }
 
+    /// A material's picture of its base colour, if that can be read, and how opaque the material is if it may not be.
+    pub fn surface(&self, material: usize) -> (Option<Vec<u8>>, Option<f64>) {
+        let (material, index) =
+            (&self.json["materials"][material], |value: &Value| value.as_u64().map(|at| at as usize));
+        let base = &material["pbrMetallicRoughness"];
+        let picture = || {
+            let texture = &self.json["textures"][index(&base["baseColorTexture"]["index"])?];
+            let source = index(&texture["source"]).or(index(&texture["extensions"]["EXT_texture_webp"]["source"]))?;
+            let image = &self.json["images"][source];
+            match image["uri"].as_str() {
+                Some(uri) => fetch(uri, &self.folder).ok(),
+                None => {
+                    viewed(&self.json["bufferViews"][index(&image["bufferView"])?], std::slice::from_ref(&self.binary))
+                        .ok()
+                        .map(<[u8]>::to_vec)
+                }
+            }
+        };
+        let may_be_clear = material["alphaMode"].as_str().is_some_and(|mode| mode != "OPAQUE");
+        (picture(), may_be_clear.then(|| base["baseColorFactor"][3].as_f64().unwrap_or(1.0)))
+    }
+
     /// One file, which takes its images with it.
     pub fn into_glb(mut self) -> Result<Vec<u8>> {
         for (index, image) in list(&self.json["images"]).to_vec().iter().enumerate() {
