@@ -13,7 +13,7 @@ PYTEST := MIMETIC=$(abspath $(MIMETIC)) SHARED=$(abspath $(SHARED)) REAL=$(abspa
 
 .PHONY: build demo test fuzz lint acceptance acceptance-long acceptance-full packages check-systems wine
 .PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions
-.PHONY: bench-flesh bench-real bench-network pictures
+.PHONY: bench-flesh bench-real bench-network bench-viewer pictures
 
 build: packages
 	cargo build --release --locked
@@ -68,7 +68,7 @@ wine: packages
 	sh .ci/systems/wine
 
 bench: bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions bench-flesh
-bench: bench-real bench-network
+bench: bench-real bench-network bench-viewer
 
 bench-baseline: build $(VENV)/ready
 	$(PYTHON) benches/against_baseline.py $(MIMETIC) $(SHARED)
@@ -88,6 +88,10 @@ bench-prior: build $(VENV)/ready
 
 bench-network: build $(VENV)/ready
 	$(PYTHON) benches/network.py $(MIMETIC) $(SHARED)
+
+bench-viewer: build $(VENV)/ready
+	@sh .ci/packages chromium
+	$(PYTHON) benches/viewer.py $(MIMETIC) $(SHARED)
 
 bench-export: build $(VENV)/ready
 	$(PYTHON) benches/export.py $(MIMETIC) $(SHARED)

@@ -89,6 +89,22 @@ def report(mimetic: Path) -> None:
         page.screenshot(path=DOCS / "report.jpg", quality=88)
 
 
+def viewer(mimetic: Path) -> None:
+    command = [str(mimetic), "view", "out", "--character", "hero.glb", "--no-browser"]
+    with subprocess.Popen(command, cwd=WORK, stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout
+        try:
+            with sync_playwright() as playwright:
+                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+                page = browser.new_page(viewport={"width": 1440, "height": 860})
+                page.goto(f"{server.stdout.readline().strip()}#frame={SMILE}&tab=pose&search=mouth")
+                page.locator(f'.pane[data-frame="{SMILE}"]').nth(2).wait_for()
+                page.wait_for_timeout(1000)
+                page.screenshot(path=DOCS / "viewer.jpg", quality=88)
+        finally:
+            server.kill()
+
+
 def blender(mimetic: Path) -> None:
     run(mimetic, "export", "out/me", "--character", "hero.glb", "-o", "me.fbx")
     scene = "import bpy; bpy.ops.wm.read_homefile(use_empty=True); bpy.ops.import_scene.fbx(filepath='me.fbx')"
@@ -104,7 +120,7 @@ def main(mimetic: Path, demo: Path, names: list[str]) -> None:
     shutil.copy2(demo / "capture/video.mp4", WORK / "me.mp4")
     shutil.copy2(demo / "capture/character.glb", WORK / "hero.glb")
     run(mimetic, "solve", "me.mp4", "-o", "out")
-    for picture in (hero, report, blender):
+    for picture in (hero, report, viewer, blender):
         if picture.__name__ in names or not names:
             picture(mimetic)
 

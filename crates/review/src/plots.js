@@ -107,9 +107,9 @@ export class Timeline {
     const top = curves.reduce((top, values) => values.reduce((top, value) => (value > top ? value : top), top), least);
     curves.forEach((values, at) => this.line(sheet, values, top, tone(colours[at])));
     pen.fillStyle = tone("faint");
-    pen.fillText(top.toFixed(1), 5, 13);
+    const y = Math.round(height - 2 - ((limit ?? 0) / top) * (height - 4));
+    if (y > 16) pen.fillText(top.toFixed(1), 5, 13);
     if (limit === undefined) return;
-    const y = Math.round(height - 2 - (limit / top) * (height - 4));
     pen.fillStyle = tone("poor");
     for (let x = 0; x < width; x += 8) pen.fillRect(x, y, 5, 1);
     pen.textAlign = "right";

@@ -109,9 +109,11 @@ fn material(material: &ufbx::Material, path: &Path) -> Material {
         [] => std::fs::read(path.with_file_name(texture.relative_filename.replace('\\', "/"))).ok(),
         embedded => Some(embedded.to_vec()),
     };
+    // A texture takes the colour's place, which is then often left black.
+    let own = [base.value_vec4.x, base.value_vec4.y, base.value_vec4.z];
     Material {
         name: material.element.name.to_string(),
-        colour: [base.value_vec4.x, base.value_vec4.y, base.value_vec4.z],
+        colour: if base.texture.is_some() { [1.0; 3] } else { own },
         picture: base.texture.as_ref().and_then(picture),
     }
 }

@@ -60,8 +60,10 @@ class Footage extends Pane {
     const scale = Math.min(devicePixelRatio, (known.isPlaying ? 560 : 1400) / Math.max(clientWidth, clientHeight, 1));
     const [width, height] = [clientWidth, clientHeight].map((side) => Math.round(side * scale));
     const camera = cameraOf(take);
+    if (this.loaded !== take.name) this.message.textContent = "Opening the footage…";
     const { header, buffer, start } = await packet("picture", { ...solveOf(take), frame, camera, width, height, grid: state.grid });
     return () => {
+      this.loaded = take.name;
       Object.assign(this.canvas, { width: header.width, height: header.height });
       this.canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(buffer, start), header.width), 0, 0);
       return take.cameras[camera] + (header.is_dropped ? ": dropped" : "");
