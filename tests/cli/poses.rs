@@ -45,6 +45,8 @@ fn a_sculpt_is_met_where_no_control_reaches() {
     add(&shoot, &format!("--frame {frame} --sculpt sculpt.glb")).ok();
     shoot.run("export out/take --character rig.glb --still-head -o plain.pc2").ok();
     shoot.run("export out/take --character rig.glb --still-head --poses taught.toml -o taught.pc2").ok();
+    let said = shoot.run("export out/take --character rig.glb --names arkit --poses taught.toml -o a.csv").ok().stderr;
+    assert!(said.contains("left out: pose_take_"), "{said}");
     let [plain, taught] = ["plain.pc2", "taught.pc2"].map(|file| shoot.cache(file));
     let scale = shoot.studio.rig.mesh.vertices[0].norm() / plain[0][0].norm();
     let in_mm = |places: &[mimetic_core::Vec3]| places.iter().map(|place| place * scale).collect::<Vec<_>>();
@@ -56,6 +58,19 @@ fn a_sculpt_is_met_where_no_control_reaches() {
 }
 
 #[test]
+fn another_actors_pose_is_skipped_even_if_its_sculpt_is_gone() {
+    let shoot = Shoot::new();
+    shoot.film("take", 3);
+    shoot.write("session.toml", "actor = 'anna'");
+    shoot.solve("take").ok();
+    shoot.write("taught.toml", "[[pose]]\nactor = 'bob'\nsculpt = 'gone.obj'\nmuscles.jawOpen = 0.5");
+    let export = "export out/take --character rig.glb --poses taught.toml -o a.csv";
+    assert!(shoot.run(export).ok().stderr.contains("another actor's"));
+    shoot.edit("taught.toml", "bob", "anna");
+    shoot.run(export).fails(2, &["gone.obj"]);
+}
+
+#[test]
 fn poses_are_listed_and_pruned_and_mistakes_change_nothing() {
     let (shoot, frame) = (posed(), frame_of(SMILE));
     add(&shoot, &format!("--frame {frame} --set {SMILE}=0.3 --name shy")).ok();
@@ -64,6 +79,10 @@ fn poses_are_listed_and_pruned_and_mistakes_change_nothing() {
     add(&shoot, &format!("--frame {frame} --set jawOpn=1")).fails(2, &["jawOpen"]);
     add(&shoot, &format!("--frame {frame} --set jawOpen=80")).fails(2, &["from 0 to 1"]);
     add(&shoot, "--frame 99 --set jawOpen=1").fails(2, &["99"]);
+    shoot.write("edits.toml", "edit = [{muscles = 'grin', gain = 0.5}]");
+    shoot.write_character("odd.glb", |name| Some(name.replace(SMILE, "grin")));
+    let on_odd = format!("--take out/take --character odd.glb --edits edits.toml --frame {frame} --set grin=0.8");
+    shoot.run(&format!("pose add odd.toml {on_odd}")).fails(2, &["an edit would then take `grin` to 0.40"]);
     assert_eq!(shoot.read("taught.toml"), one);
 
     let said = add(&shoot, &format!("--frame {frame} --set {SMILE}=1 --name broad")).ok().stderr;

@@ -127,7 +127,7 @@ fn a_file_that_changed_outside_and_a_locked_take_are_left_alone() {
     let (stale, mine) = (viewer.ask(edit()), shoot.read("out/edits.toml") + "# Mine.\n");
     shoot.write("out/edits.toml", &mine);
     assert_eq!(viewer.post(&stale).0, 409);
-    viewer.change(json!({ "action": "undo" }), 409);
+    (0..2).for_each(|_| viewer.change(json!({ "action": "undo" }), 409));
     assert_eq!(shoot.read("out/edits.toml"), mine);
 
     shoot.run("lock out/take").ok();

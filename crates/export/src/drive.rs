@@ -203,7 +203,12 @@ impl Driven {
             (0..self.muscles.len()).filter(|&muscle| is_own(muscle)).map(|muscle| self.activations[muscle].clone());
         let named = |curve: Curve| Curve::new(&curve.source, Control::Shape, curve.values);
         let curves = matched.apply(&self.activations, frames, &shapes).into_iter().chain(own).map(named).collect();
-        (curves, unused_note(&self.muscles, &self.activations, |muscle| matched.uses(muscle) || is_own(muscle), kind))
+        let unused =
+            unused_note(&self.muscles, &self.activations, |muscle| matched.uses(muscle) || is_own(muscle), kind);
+        let extra: Vec<&str> = self.extra.iter().map(|curve| curve.name.as_str()).collect();
+        let lost = (!extra.is_empty())
+            .then(|| format!("what edits or poses did to these controls is left out: {}", extra.join(", ")));
+        (curves, unused.into_iter().chain(lost).reduce(|first, second| format!("{first}; {second}")))
     }
 }
 

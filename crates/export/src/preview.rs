@@ -5,7 +5,7 @@ use std::ops::Range;
 use mimetic_capture::Footage;
 use mimetic_core::{Curve, Curves, Result};
 use mimetic_media::Sound;
-use mimetic_retarget::Timing;
+use mimetic_retarget::{Lessons, Timing};
 use mimetic_rig::Anatomy;
 use mimetic_store::Solved;
 
@@ -51,7 +51,8 @@ impl Exporter {
     /// `frames` are among the performance's own.
     pub fn preview(&self, performance: &Performance, frames: Range<usize>) -> Result<Preview> {
         let (mut performance, Curves { clock, frames: all, .. }) = (performance.clone(), &performance.activations);
-        let (first, end) = (frames.start.saturating_sub(MARGIN), (frames.end + MARGIN).min(*all));
+        let margin = MARGIN + (Lessons::FADE_SECONDS * clock.rate.fps()) as usize;
+        let (first, end) = (frames.start.saturating_sub(margin), (frames.end + margin).min(*all));
         let timing = Timing { clock: clock.skip(first), frames: end - first, from: first as f64, step: 1.0 };
         let driven = self.drive_over(&mut performance, timing, None).map_err(Fault::into_error)?;
         let muscles = performance.activations.curves;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mimetic_core::{Clock, Control, Curve, Curves, Playback, Rate, Result, Shape, Vec3, ease};
+use mimetic_core::{Clock, Control, Curve, Curves, Error, Playback, Rate, Result, Shape, Vec3, ease};
 use mimetic_learn::descend;
 use mimetic_retarget::{TaughtPose, unit_of};
 use mimetic_rig::Puppet;
@@ -91,20 +91,24 @@ fn remainder(puppet: &Puppet, controls: &[Curve], sculpt: &[Vec3]) -> Result<Vec
     Ok(offsets.into_iter().map(|offset| offset * ease(0.01, 0.03, offset.norm())).collect())
 }
 
-/// The character with a shape for each sculpt, if any needs one. Those shapes join the poses' controls.
-pub fn with_sculpts(character: &Puppet, poses: &mut [TaughtPose]) -> Result<Option<Puppet>> {
-    let (mut sculpted, mut added) = (None::<Puppet>, Vec::new());
+fn shape_of(pose: &TaughtPose, character: &Puppet) -> Result<Option<Shape>> {
+    let Some((file, values)) = &pose.sculpt else { return Ok(None) };
+    let control = |(name, value): &(String, f64)| {
+        Ok(Curve { values: vec![*value], ..control_named(name, &[], Some(character), 1)? })
+    };
+    let controls: Result<Vec<Curve>> = values.iter().map(control).collect();
+    let offsets = remainder(character, &controls.map_err(|error| error.at(&pose.place))?, &read(file, character)?)?;
+    let name: String = pose.name.chars().map(|letter| if letter.is_alphanumeric() { letter } else { '_' }).collect();
+    Ok(Some(Shape::from_dense(format!("pose_{name}"), offsets)).filter(|shape| shape.peak() > MET))
+}
+
+/// The character with a shape for each sculpt, if any needs one, and each pose's fault. The shapes join the poses' controls.
+pub fn with_sculpts(character: &Puppet, poses: &mut [TaughtPose]) -> (Option<Puppet>, Vec<Option<Error>>) {
+    let (mut sculpted, mut added, mut faults) = (None::<Puppet>, Vec::new(), Vec::new());
     for (at, pose) in poses.iter().enumerate() {
-        let Some((file, values)) = &pose.sculpt else { continue };
-        let control = |(name, value): &(String, f64)| {
-            Ok(Curve { values: vec![*value], ..control_named(name, &[], Some(character), 1)? })
-        };
-        let controls: Result<Vec<Curve>> = values.iter().map(control).collect();
-        let offsets = remainder(character, &controls.map_err(|error| error.at(&pose.place))?, &read(file, character)?)?;
-        let name: String =
-            pose.name.chars().map(|letter| if letter.is_alphanumeric() { letter } else { '_' }).collect();
-        let shape = Shape::from_dense(format!("pose_{name}"), offsets);
-        if shape.peak() > MET {
+        let shape = shape_of(pose, character);
+        faults.push(shape.as_ref().err().cloned());
+        if let Ok(Some(shape)) = shape {
             added.push((at, sculpted.get_or_insert_with(|| character.clone()).scene.add_shape(shape)));
         }
     }
@@ -112,5 +116,5 @@ pub fn with_sculpts(character: &Puppet, poses: &mut [TaughtPose]) -> Result<Opti
     for (at, pose) in poses.iter_mut().enumerate().filter(|(_, pose)| pose.sculpt.is_some()) {
         pose.controls.extend(added.iter().map(|(own, name)| (name.clone(), f64::from(*own == at))));
     }
-    Ok(sculpted)
+    (sculpted, faults)
 }

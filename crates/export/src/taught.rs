@@ -26,6 +26,8 @@ type Prepared = (Lessons, Vec<Curve>);
 pub struct Taught {
     pub poses: Poses,
     pub sculpted: Option<Puppet>,
+    /// For each pose, why its sculpt is of no use. That stops only the takes of its own actor.
+    faults: Vec<Option<Error>>,
     /// The next take most likely needs the same.
     last: Mutex<Option<(String, Arc<Prepared>)>>,
 }
@@ -33,8 +35,9 @@ pub struct Taught {
 impl Taught {
     pub fn read(file: Option<&Path>, character: Option<&RigFile>) -> Result<Self> {
         let mut poses = file.map(Poses::read).transpose()?.unwrap_or_default();
-        let sculpted = character.map(|character| with_sculpts(&character.puppet, &mut poses.0)).transpose()?.flatten();
-        Ok(Self { poses, sculpted, last: Mutex::default() })
+        let (sculpted, faults) =
+            character.map(|character| with_sculpts(&character.puppet, &mut poses.0)).unwrap_or_default();
+        Ok(Self { poses, sculpted, faults, last: Mutex::default() })
     }
 
     pub fn sculpts(&self) -> impl Iterator<Item = &Path> {
@@ -150,6 +153,8 @@ impl Exporter {
     ) -> Result<()> {
         let manifest = performance.solved.as_ref().map(|solved| &solved.manifest);
         let name = manifest.and_then(|manifest| manifest.actor.as_deref());
+        let mut faults = self.taught.poses.0.iter().zip(&self.taught.faults).filter(|(pose, _)| pose.is_for(name));
+        faults.find_map(|(_, fault)| fault.clone()).map_or(Ok(()), Err)?;
         let poses: Vec<TaughtPose> = self.taught.poses.0.iter().filter(|pose| pose.is_for(name)).cloned().collect();
         if poses.is_empty() || (self.character.is_none() && self.map.is_none()) {
             let cause = if poses.is_empty() { "they are all another actor's" } else { "there is no character" };
@@ -171,7 +176,12 @@ impl Exporter {
         for curve in untaught.iter().filter(|curve| driven.controls.iter().all(|other| other.name != curve.name)) {
             controls.push(control_named(&curve.name, untaught, self.puppet(), performance.activations.frames)?);
         }
-        lessons.apply(&performance.activations.curves, untaught, &mut controls);
+        lessons.apply(
+            &performance.activations.curves,
+            untaught,
+            &mut controls,
+            performance.activations.clock.rate.fps(),
+        );
         driven.replace_controls(controls);
         driven.notes.extend(lessons.contradictions.iter().cloned());
         Ok(())

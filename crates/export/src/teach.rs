@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use mimetic_core::document::Node;
 use mimetic_core::{Control, Curve, Error, Result, text};
 use mimetic_files::resolved;
-use mimetic_retarget::{Poses, TaughtPose, Values};
+use mimetic_retarget::{Poses, Ruler, TaughtPose, Timing, Values, unit_of};
 use mimetic_shoot::Rewrite;
 
 use crate::exporter::Exporter;
@@ -15,6 +15,8 @@ use crate::taught::control_named;
 
 /// No shape is asked to go further than this, whereas a percentage does.
 const MOST_WEIGHT: f64 = 3.0;
+/// A taught frame is met within this.
+const MET: f64 = 0.02;
 
 #[derive(Debug, Clone, Default)]
 pub struct Demonstration {
@@ -50,6 +52,33 @@ impl Exporter {
         }
         let is_away = |curve: &&Curve| curve.values[0] != puppet.rest_weight(&curve.name).unwrap_or(0.0);
         Ok(values(controls.iter().filter(is_away)))
+    }
+
+    /// Edits of controls come after the poses, so one could take a frame away from what is `wanted` there.
+    fn check_unedited(
+        &self,
+        performance: &Performance,
+        frame: usize,
+        wanted: &[Curve],
+        mut controls: Vec<Curve>,
+    ) -> Result<()> {
+        let (clock, frames) = performance.whole();
+        controls.retain(|curve| wanted.iter().all(|own| own.name != curve.name));
+        controls.extend_from_slice(wanted);
+        controls.extend(performance.others.iter().map(|curve| Curve::new(&curve.name, curve.control, vec![0.0])));
+        let timing = Timing { clock: clock.skip(frame), frames: 1, from: frame as f64, step: 1.0 };
+        let (take, ruler) = ((&performance.aliases[..], &performance.muscles[..]), Ruler { clock, frames, timing });
+        self.edits.apply_to_controls(take, &mut controls, self.puppet(), ruler, &self.atlas)?;
+        let is_moved = |own: &Curve, edited: &Curve| {
+            own.name == edited.name && (own.values[0] - edited.values[0]).abs() > MET * unit_of(&own.name)
+        };
+        controls.iter().find(|edited| wanted.iter().any(|own| is_moved(own, edited))).map_or(Ok(()), |edited| {
+            Err(Error::new(format!(
+                "an edit would then take `{}` to {:.2} in that frame",
+                edited.name, edited.values[0]
+            ))
+            .remedy("remove that edit or narrow its range, and teach the pose again"))
+        })
     }
 
     /// Adds a pose to the text of a file of them, and gives its name.
@@ -93,6 +122,15 @@ impl Exporter {
             sculpt,
             place: String::new(),
         };
+        if pose.is_at_rest() {
+            return Err(Error::new(format!(
+                "the actor's face is at rest in frame {frame}, and poses never change the rest"
+            ))
+            .at(&performance.name)
+            .remedy("choose a frame with an expression; an edit's `offset` changes every frame"));
+        }
+        controls.retain(|curve| pose.controls.iter().any(|(name, _)| *name == curve.name));
+        self.check_unedited(performance, frame, &controls, before)?;
         file.append("pose", &pose.to_toml())?;
         Poses::parse(&file.text, &file.path).map(|_| pose.name)
     }

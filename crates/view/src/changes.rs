@@ -133,7 +133,7 @@ impl Changes {
         let (label, kind, file, setting) = match action {
             Action::Undo => return self.undo(desk),
             Action::Export { format, names, version } => {
-                return export(desk, &*desk.open(&take, version)?, &format, &names);
+                return export(desk, &*desk.open(&take, version)?, version, &format, &names);
             }
             Action::Weigh { loss, weight } => {
                 let (mut file, setting) = (begin(Kind::Constraint)?, format!("loss.{loss}.weight"));
@@ -182,11 +182,11 @@ impl Changes {
     fn undo(&self, desk: &Desk) -> Result<Value> {
         let step = locked(&self.steps).pop().ok_or_else(|| Error::new("there is nothing to undo"))?;
         let is_free = step.solve.as_ref().map_or(Ok(()), |_| check_unlocked(&*desk.open(&step.take, None)?));
-        if let Err(error) = is_free {
+        // It stays the last, so that a second try takes back no earlier change.
+        if let Err(error) = is_free.and_then(|()| step.restore()) {
             locked(&self.steps).push(step);
             return Err(error);
         }
-        step.restore()?;
         step.solve.iter().try_for_each(|request| self.solve(desk, request))?;
         Ok(json!({ "said": format!("undone for {}: {}", step.take, step.label) }))
     }
@@ -212,8 +212,9 @@ impl Changes {
     }
 }
 
-fn export(desk: &Desk, opened: &Opened, format: &str, names: &str) -> Result<Value> {
-    let (solved, folder) = (&opened.gauge.solved, desk.folder.join(EXPORTS));
+fn export(desk: &Desk, opened: &Opened, version: Option<usize>, format: &str, names: &str) -> Result<Value> {
+    let (solved, mut folder) = (&opened.gauge.solved, desk.folder.join(EXPORTS));
+    folder.extend(version.map(|number| format!("v{number:03}")));
     let options = ExportOptions { names: names.parse()?, ..desk.files(solved).options };
     let request = ExportRequest {
         output: &folder,

@@ -1,15 +1,17 @@
 //! The schema of an artist's poses: an actor's muscles, beside what the character should do there.
 
 mod lessons;
+mod signs;
 #[cfg(test)]
 mod tests;
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-pub use lessons::{Lessons, Place, unit_of};
+pub use lessons::{Lessons, unit_of};
 use mimetic_core::document::Node;
 use mimetic_core::{Result, text};
+pub use signs::Place;
 
 const FORMAT_VERSION: usize = 1;
 /// No control goes further, in degrees, millimetres or weight.

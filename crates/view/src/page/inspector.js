@@ -16,7 +16,7 @@ function removable(kind, index, label) {
   return element("div", { className: "item" }, element("span", {}, label), remove);
 }
 
-function showFlags({ quality, first }) {
+function showFlags({ quality, first, constraints }) {
   const rank = ({ verdict }) => ["poor", "check", "good"].indexOf(verdict);
   const ranges = quality.flags.flatMap((flag) => flag.ranges.map(([from, to]) => ({ ...flag, from: first + from, to: first + to })));
   const item = ({ label, meaning, verdict, from, to }) => {
@@ -26,7 +26,7 @@ function showFlags({ quality, first }) {
   };
   const items = ranges.sort((a, b) => rank(a) - rank(b) || a.from - b.from).slice(0, MOST_RANGES).map(item);
   if (ranges.length > MOST_RANGES) items.push(faint(`And ${ranges.length - MOST_RANGES} more, which the timeline shows.`));
-  fill("#flags", items, "None: the face was seen throughout, and the rig follows it.");
+  fill("#flags", items, constraints.length ? "None. The take was judged before its constraints." : "None: the face was seen throughout, and the rig follows it.");
 }
 
 async function showNotes(take) {
@@ -36,7 +36,10 @@ async function showNotes(take) {
   const notes = await ask("notes", { ...solveOf(take), frame: state.frame }).catch((error) => error);
   if (take !== known.take) return;
   const { warnings = [], remarks = [] } = notes;
-  one("#warnings").append(...(notes instanceof Error ? [warning(notes.message, "poor")] : warnings.map((text) => warning(text))));
+  const cards = () => (notes instanceof Error ? [warning(notes.message, "poor")] : warnings.map((text) => warning(text)));
+  one("#warnings").append(...cards());
+  one("#pose-warnings").replaceChildren(...cards());
+  one("#poses").hidden = notes instanceof Error && !take.poses.length;
   one("#remarks").replaceChildren(...remarks.map((text) => warning(text, "note")));
   one("#matching").hidden = !remarks.length;
 }
