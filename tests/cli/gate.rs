@@ -9,7 +9,7 @@ use crate::shoot::Shoot;
 const THEIRS: &str = "# mimetic calibrate Mimetic \"start_timecode\" <meta name=\"generator\" content=\"Mimetic\">";
 
 /// Each command that writes where it is told, with its arguments and all its outputs.
-const WRITERS: [(&str, &str, &str); 25] = [
+const WRITERS: [(&str, &str, &str); 26] = [
     ("calibrate", "T/first.mp4 --board chessboard:9x6:25mm -o o/c.toml", "c.toml c.png"),
     ("demo", "-o o", "capture/actor.glb capture/demo/first.mp4 capture/video.mp4 solved/character.glb"),
     (
@@ -27,6 +27,7 @@ const WRITERS: [(&str, &str, &str); 25] = [
     ("flesh train", "rig.glb -o o/f.safetensors", "f.safetensors"),
     ("network train", "--rig rig.glb -o o/n.safetensors", "n.safetensors"),
     ("points", "T -o o", "000000.ply 000002.ply"),
+    ("review", "out/T -o o/r.mp4", "r.mp4"),
     ("prior train", "out/T --rig rig.glb -o o/p.safetensors", "p.safetensors"),
     ("retarget learn", "--rig rig.glb --character rig.glb --picture o/p.png -o o/m.toml", "m.toml p.png"),
     ("retarget match", "--rig rig.glb --character rig.glb -o o/m.toml", "m.toml"),
@@ -46,7 +47,8 @@ const WRITERS: [(&str, &str, &str); 25] = [
 ];
 
 /// These write nothing, or only Mimetic's own files. `init` makes no file that is there, and edits session.toml.
-const OTHERS: [&str; 15] = [
+/// `pose` and `view` add to TOML files too, as their own tests show.
+const OTHERS: [&str; 18] = [
     "check",
     "compare",
     "completions",
@@ -58,10 +60,13 @@ const OTHERS: [&str; 15] = [
     "lock",
     "losses",
     "models install",
+    "pose add",
+    "pose list",
+    "pose remove",
     "preset",
-    "review",
     "unlock",
     "versions",
+    "view",
 ];
 
 /// As the help lists them.
@@ -145,6 +150,7 @@ fn no_force_replaces_an_input_or_a_results_file() {
         "rig landmarks rig.glb --landmarks l.txt -o l.txt",
         "rig landmarks rig.glb -o out/T/locked.txt",
         "rig fit T -o out/T/rig.glb",
+        "review out/T -o T/first.mp4",
         "rig compress rig.glb -o rig.glb",
         "prior train a.csv --rig rig.glb -o a.csv",
         "prior train out/T --rig rig.glb -o T/first.mp4",

@@ -1,35 +1,13 @@
 //! Solving a result's take again, with the flags that it was solved with.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use mimetic_core::{Error, Result};
 use mimetic_files::canonical;
-use mimetic_shoot::{Assignment, Overrides, Selection, Take, absolute, assigns};
+use mimetic_shoot::{Overrides, Selection, Take, assigns};
 use mimetic_store::{Flags, Solved};
 
 use crate::plan::Request;
-
-/// With paths that hold from any folder.
-pub(crate) fn recorded(overrides: &Overrides) -> Flags {
-    let Overrides { rig, millimetres, atlas, config, config_text, sets, is_mirrored, face } = overrides.clone();
-    // A preset's name is no file.
-    let whole = |path: Option<PathBuf>| {
-        path.map(|path| absolute(&path).ok().filter(|_| path.exists()).unwrap_or(path))
-            .filter(|path| path.to_str().is_some())
-    };
-    let here = std::env::current_dir().unwrap_or_default();
-    let sets = sets.iter().map(|set| Assignment::from_folder(set, &here)).collect();
-    Flags {
-        rig: whole(rig),
-        millimetres,
-        atlas: whole(atlas),
-        config: whole(config),
-        config_text,
-        sets,
-        is_mirrored,
-        face,
-    }
-}
 
 impl Request {
     /// `take` is where its footage is now. Any flag for the `freed` setting is dropped, so that the take's file decides.

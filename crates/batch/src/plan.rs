@@ -8,15 +8,14 @@ use mimetic_core::{Error, ErrorKind, Result, isolated};
 use mimetic_export::Order;
 use mimetic_files::{Naming, resolved};
 use mimetic_shoot::{
-    Findings, Job, Matched, Overrides, SESSION_FILE, Selection, Session, SessionFile, Setup, Source, TAKE_FILE, Take,
-    find_takes, hull, is_loose,
+    Assignment, Findings, Job, Matched, Overrides, SESSION_FILE, Selection, Session, SessionFile, Setup, Source,
+    TAKE_FILE, Take, absolute, find_takes, hull, is_loose,
 };
 use mimetic_solve::Registry;
-use mimetic_store::{Solved, Stamps, Standing, Summary, VERSIONS};
+use mimetic_store::{Flags, Solved, Stamps, Standing, Summary, VERSIONS};
 use rayon::prelude::*;
 use wildmatch::WildMatch;
 
-use crate::again::recorded;
 use crate::casting::{Casting, Identity};
 use crate::fingerprint::{footage_stamp, same_recordings, take_stamps};
 use crate::group::Group;
@@ -286,5 +285,27 @@ impl Batch {
     /// Refuses a rig that cannot be read, or a configuration that does not suit its rig.
     pub fn check_rigs(&self) -> Result<()> {
         self.open_groups().into_iter().try_for_each(|group| self.groups[group].with_solver(|_| ()))
+    }
+}
+
+/// With paths that hold from any folder.
+fn recorded(overrides: &Overrides) -> Flags {
+    let Overrides { rig, millimetres, atlas, config, config_text, sets, is_mirrored, face } = overrides.clone();
+    // A preset's name is no file.
+    let whole = |path: Option<PathBuf>| {
+        path.map(|path| absolute(&path).ok().filter(|_| path.exists()).unwrap_or(path))
+            .filter(|path| path.to_str().is_some())
+    };
+    let here = std::env::current_dir().unwrap_or_default();
+    let sets = sets.iter().map(|set| Assignment::from_folder(set, &here)).collect();
+    Flags {
+        rig: whole(rig),
+        millimetres,
+        atlas: whole(atlas),
+        config: whole(config),
+        config_text,
+        sets,
+        is_mirrored,
+        face,
     }
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod console;
+mod drive_arguments;
 mod failure;
 mod flesh_arguments;
 mod guard;

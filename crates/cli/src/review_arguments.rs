@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
-use crate::arguments::Drive;
+use crate::drive_arguments::Drive;
 
 #[derive(Args, Default)]
 pub struct Review {

@@ -4,6 +4,7 @@
 //! [`Exporter`]: edits, then the rate, then the character, then names. Each [`Format`] has one writer, in `writers`.
 
 mod clouds;
+mod control_names;
 mod deliver;
 mod drive;
 mod exporter;
@@ -20,6 +21,7 @@ mod origin;
 mod performance;
 mod plan;
 mod plate;
+mod posing;
 mod preview;
 mod request;
 mod review;
@@ -35,6 +37,7 @@ mod whence;
 mod writers;
 
 pub use clouds::Clouds;
+pub use control_names::control_named;
 pub use exporter::{Exporter, Exporters};
 pub use fault::Fault;
 pub use flesh::lay_flesh;
@@ -50,7 +53,6 @@ pub use preview::Preview;
 pub use request::{ExportRequest, session_options};
 pub use review::{Screening, review};
 pub use sculpt::played;
-pub use taught::control_named;
 pub use teach::{Demonstration, forget_poses};
 pub use viewfinder::{Planes, Viewfinder, planes};
 pub use whence::{find_take, footage_of};

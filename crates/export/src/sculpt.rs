@@ -9,7 +9,7 @@ use mimetic_rig::Puppet;
 use mimetic_shoot::MeshFile;
 use nalgebra::{DMatrix, DVector};
 
-use crate::taught::control_named;
+use crate::control_names::control_named;
 
 /// A control that would change by less than this share of its range is left alone.
 const LEAST_CHANGE: f64 = 0.015;

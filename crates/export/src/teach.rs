@@ -8,10 +8,10 @@ use mimetic_files::resolved;
 use mimetic_retarget::{Poses, Ruler, TaughtPose, Timing, Values, unit_of};
 use mimetic_shoot::Rewrite;
 
+use crate::control_names::control_named;
 use crate::exporter::Exporter;
 use crate::performance::Performance;
 use crate::sculpt;
-use crate::taught::control_named;
 
 /// No shape is asked to go further than this, whereas a percentage does.
 const MOST_WEIGHT: f64 = 3.0;

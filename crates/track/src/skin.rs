@@ -1,11 +1,14 @@
+mod eyelid;
+mod incisor;
+
+pub(crate) use eyelid::{BLINK, Eyelid};
+pub(crate) use incisor::{Incisor, JAW};
 use mimetic_core::{Anchor, Error, Result, Topology, Vec3};
 use mimetic_rig::{Anatomy, Basis, Rig};
 
-use crate::blink::{Eyelid, find_eyelids};
 use crate::exposure::{exposed_face, loose_parts, within_margin};
 use crate::eyeball::{Eyeball, find_eyeballs};
 use crate::options::SkinOptions;
-use crate::teeth::Incisor;
 use crate::{Options, Settings, anchors, slack};
 
 /// How much of a face a [`Skin`] covers.
@@ -64,7 +67,7 @@ impl<'a> Skin<'a> {
     }
 
     fn with_eyelids(self) -> Self {
-        Self { eyelids: find_eyelids(&self), ..self }
+        Self { eyelids: eyelid::find_eyelids(&self), ..self }
     }
 
     /// Those that are on the skin itself, and not on the eyeballs.

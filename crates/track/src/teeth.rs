@@ -4,9 +4,9 @@ use mimetic_core::{Anchor, Image, Observation, SurfacePoint, Vec3, ease, median}
 use mimetic_detect::Face;
 use mimetic_detect::topology::{INNER_LIPS, LEFT_LIDS, OUTER_LIPS, RIGHT_LIDS};
 
-use crate::guided::JAW;
 use crate::options::TeethOptions;
-use crate::{Reference, Skin, Tracked};
+use crate::skin::Incisor;
+use crate::{Reference, Tracked};
 
 /// The lips' points that lie over the incisors.
 const MIDDLE: std::ops::RangeInclusive<usize> = 3..=7;
@@ -80,38 +80,6 @@ impl Bite {
             Self { gap_mm, sureness: total / all.len() as f32 }
         };
         all.iter().map(support).max_by(|a, b| a.sureness.total_cmp(&b.sureness)).unwrap_or_default()
-    }
-}
-
-/// The edge of a rig's lower incisors.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Incisor {
-    vertex: u32,
-    jaw: usize,
-}
-
-impl Incisor {
-    /// Of the `loose` vertices just behind the lips that go with the jaw alone, the furthest up and forward.
-    pub fn find(skin: &Skin, loose: &[bool]) -> Option<Self> {
-        let (rig, anatomy) = (skin.rig, skin.anatomy);
-        let (jaw, opening) = rig.primaries().find(|(at, _)| rig.muscles()[*at].anatomy.as_deref() == Some(JAW))?;
-        let lips = &anatomy.seams.iter().find(|seam| seam.name == "lips")?.edges;
-        let place = |vertex: u32| anatomy.local(&rig.mesh.vertices[vertex as usize]);
-        let (lip, reach) = (place(lips[lips.len() / 2][0]), skin.options.teeth.behind_lips_mm);
-        let is_tooth = |&vertex: &u32| {
-            let is_moved = |(muscle, shape): (usize, &mimetic_core::Shape)| {
-                rig.muscles()[muscle].joint.is_none() && shape.offset(vertex).norm() > 0.1 * opening.peak()
-            };
-            let from_lip = place(vertex) - lip;
-            loose[vertex as usize]
-                && from_lip.z < 0.0
-                && from_lip.norm() < reach
-                && opening.offset(vertex).norm() > 0.4 * opening.peak()
-                && !rig.primaries().any(is_moved)
-        };
-        let prominence = |vertex: &u32| place(*vertex).y + place(*vertex).z;
-        let teeth = (0..rig.mesh.vertices.len() as u32).filter(is_tooth);
-        teeth.max_by(|a, b| prominence(a).total_cmp(&prominence(b))).map(|vertex| Self { vertex, jaw })
     }
 }
 

@@ -6,8 +6,9 @@ use mimetic_api::tools::{
 };
 use mimetic_api::{Registry, Result};
 
-use crate::arguments::{Drive, Export, TrainPrior};
+use crate::arguments::{Export, TrainPrior};
 use crate::console::{progress_bar, show};
+use crate::drive_arguments::Drive;
 use crate::failure::{Failure, Outcome};
 use crate::review_arguments::Review;
 use crate::rig_arguments::{Destination, Transfer};

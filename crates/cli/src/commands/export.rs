@@ -2,8 +2,9 @@ use mimetic_api::tools::{ExportPlan, Fault, Ran, failed_takes};
 use mimetic_api::{Config, Error, Keys, MatchBy, Names, Registry, Space};
 use serde_json::json;
 
-use crate::arguments::{self, Drive, Export};
+use crate::arguments::{self, Export};
 use crate::console::{Voice, described, note, progress_bar};
+use crate::drive_arguments::{self, Drive};
 use crate::failure::{Failure, Outcome};
 
 impl Drive {
@@ -11,8 +12,8 @@ impl Drive {
         mimetic_api::Export {
             character: self.character.clone(),
             match_by: self.match_by.map(|by| match by {
-                arguments::MatchBy::Performance => MatchBy::Performance,
-                arguments::MatchBy::Names => MatchBy::Names,
+                drive_arguments::MatchBy::Performance => MatchBy::Performance,
+                drive_arguments::MatchBy::Names => MatchBy::Names,
             }),
             config: Config {
                 file: self.config.clone(),

@@ -5,8 +5,8 @@ use mimetic_api::tools::{
 };
 use mimetic_api::{Error, Export, Registry, Result};
 
-use crate::arguments::Drive;
 use crate::console::{note, show, show_table};
+use crate::drive_arguments::Drive;
 use crate::review_arguments::{AddPose, Pose};
 
 /// The rest of a pose's controls are in its file.

@@ -5,11 +5,8 @@ use mimetic_detect::POINTS;
 use mimetic_rig::{Anatomy, Gap, Mark, Rig};
 
 use super::features::{Feature, opposites};
-pub(crate) use crate::blink::BLINK;
 use crate::options::{MarkOptions, Options};
-
-/// The atlas's muscle that parts the lips.
-pub(crate) const JAW: &str = "mandible_depression";
+pub(crate) use crate::skin::{BLINK, JAW};
 
 /// Activations with one of the atlas's muscles at a level, on both sides.
 pub(crate) fn engaged(rig: &Rig, anatomy: &str, level: f64) -> Vec<f64> {

@@ -26,7 +26,6 @@ mod trail;
 pub use bind::bind;
 pub use discord::Discord;
 pub use guide::Guide;
-pub(crate) use marks::JAW;
 pub use marks::Marks;
 pub use relief::measure_relief;
 pub use sitter::Sitter;
