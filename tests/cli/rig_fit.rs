@@ -48,7 +48,7 @@ fn a_generic_head_is_fitted_to_another_face_and_to_nothing_else() {
     let fit = |take: &str| shoot.run(&format!("rig fit {take} --generic rig.glb --identities model.glb -o fitted.glb"));
     fit("take").ok();
     let MorphMesh { vertices, triangles, shapes } = shoot.mesh("fitted.glb");
-    assert!(shapes.iter().map(|shape| &shape.name).eq(shoot.studio.rig.mesh.shapes.iter().map(|shape| &shape.name)));
+    shoot.assert_made_from_its_rig(&shapes);
     let front = vertices.iter().copied().zip(actor.vertices.iter().copied()).filter(|(_, at)| at.z > 50.0);
     let motion = mimetic_rigging::rigid::fit(front).0;
     let vertices: Vec<Vec3> = vertices.iter().map(|at| motion.transform_point(&(*at).into()).coords).collect();

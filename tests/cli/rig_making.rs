@@ -205,6 +205,7 @@ fn a_made_rig_keeps_its_uvs_materials_and_skeleton_with_its_vertices_in_order() 
         assert!(painted(&made) == painted(&given), "{neutral}");
         let jaw = |scene: &mimetic_core::Scene| scene.carried_by(scene.joint("j1").unwrap());
         assert!(jaw(&made).iter().zip(jaw(&given)).all(|(a, b)| (a - b).abs() < 1e-4), "{neutral}");
-        assert!(made.mesh.shapes.len() == shoot.studio.rig.mesh.shapes.len() && made.mesh.shapes[0].peak() > 1.0);
+        shoot.assert_made_from_its_rig(&made.mesh.shapes);
+        assert!(made.mesh.shapes[0].peak() > 1.0);
     }
 }

@@ -195,6 +195,15 @@ impl Shoot {
         std::fs::write(self.path(file), mimetic_formats::gltf::to_glb(&mesh).unwrap()).unwrap();
     }
 
+    /// They are the demo rig's, and then only correctives of its blinks.
+    #[track_caller]
+    pub fn assert_made_from_its_rig(&self, shapes: &[mimetic_core::Shape]) {
+        let source = &self.studio.rig.mesh.shapes;
+        let (kept, added) = shapes.split_at(source.len());
+        assert!(kept.iter().zip(source).all(|(made, own)| made.name == own.name));
+        assert!(added.iter().all(|shape| shape.name.starts_with("eyeBlink") && shape.name.contains('_')));
+    }
+
     /// A column of `confidence.csv`.
     pub fn confidence(&self, take: &str, column: &str) -> Vec<f64> {
         self.column(&format!("out/{take}/confidence.csv"), column)

@@ -8,12 +8,11 @@ use super::AT_REST;
 /// A part of the face tells of a pose if a muscle there reaches the first of these, and the second's share of the pose's
 /// strongest. The gaze and the lids wander through any expression, so they must reach the third.
 const TELLING: [f64; 3] = [0.15, 0.3, 0.5];
-/// A pose counts from the first of these shares of it, and in full from the second, which a new solve still reaches.
-const PRESENT: [f64; 2] = [0.05, 0.97];
-/// The same for the cosine between its muscles and the frame's.
+/// A pose counts from the share of it that a resting face may have, kept between the first two of these. It counts in
+/// full from the third, which a new solve still reaches.
+const PRESENT: [f64; 3] = [0.05, 0.8, 0.97];
+/// It also counts from the first of these cosines between its muscles and the frame's, and in full from the second.
 const ALIKE: [f32; 2] = [0.7, 0.985];
-/// A face has left its rest once a muscle reaches this.
-const MOVING: f64 = 0.25;
 /// Within this distance of a pose, a frame is that pose.
 const NEAR: f32 = 0.08;
 /// A pose may come or go wholly while its muscles move by this much.
@@ -88,10 +87,9 @@ impl Signs {
         let cosine = sum(|own, face| own * face) / (whole * sum(|_, face| face * face)).sqrt();
         // Without its strongest muscle it is another expression, however much else is there.
         let (lead, its) = pairs().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-        let ramp = |from: f64, to: f64, value: f64| ((value - from) / (to - from)).clamp(0.0, 1.0);
-        let present = ramp(PRESENT[0], PRESENT[1], (shared / whole).min(2.0 * its / lead));
-        let moving = ramp(AT_REST.min(0.8 * lead), MOVING.min(PRESENT[1] * lead), its);
-        present.min(moving) * f64::from(ease(ALIKE[0], ALIKE[1], cosine as f32))
+        let resting = (sum(|own, _| own * own.min(AT_REST)) / whole).clamp(PRESENT[0], PRESENT[1]);
+        let present = ((shared / whole).min(2.0 * its / lead) - resting) / (PRESENT[2] - resting);
+        present.clamp(0.0, 1.0) * f64::from(ease(ALIKE[0], ALIKE[1], cosine as f32))
     }
 
     /// Each frame's share. It changes by `pace` a frame at most, or as fast as the muscles do. That is done by lowering
