@@ -8,7 +8,7 @@ def test_the_demo_solves_its_own_capture_and_blinks(demo):
     assert "prior.safetensors" in (demo / "solved/demo/settings.toml").read_text()
     assert read_table(demo / "solved/demo/curves.csv")[1]["orbicularis_oculi_palpebralis_L"][24] > 0.95
     report = (demo / "solved/demo/report.html").read_text()
-    assert "zygomaticus_major_L" in report and "Fit error" in report and "http" not in report
+    assert "zygomaticus_major_L" in report and "Fit error" in report and "://" not in report
 
 
 def test_the_demo_ends_on_a_character_that_plays(demo):
