@@ -52,8 +52,9 @@ pub struct TakeSolver<'a> {
 
 impl<'a> TakeSolver<'a> {
     pub fn new(actor: &'a Actor, config: &'a Config) -> Result<Self> {
-        let engine = Solver::new(actor, config, SUPPLIERS)?;
-        let rig_file = actor.to_glb().map_err(|error| error.at(actor.file.display()).of_kind(ErrorKind::Rig))?;
+        let (engine, rig_file) = rayon::join(|| Solver::new(actor, config, SUPPLIERS), || actor.to_glb());
+        let engine = engine?;
+        let rig_file = rig_file.map_err(|error| error.at(actor.file.display()).of_kind(ErrorKind::Rig))?;
         Ok(Self {
             fingerprint: Fingerprint::new(&rig_file, &engine.skin, config.tracking),
             engine,

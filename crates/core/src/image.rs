@@ -125,26 +125,42 @@ impl Image {
         top + down * (bottom - top)
     }
 
-    /// [`Self::sample`] at eight positions.
+    /// [`Self::sample`] at sixteen positions. It is quickest where they lie within a few pixels of each other.
     #[inline(always)]
     pub fn sample_wide<V: Wide>(&self, x: V, y: V) -> V {
-        // Adding this leaves a small whole number in a float's low bits: far cheaper than `as`.
-        const WHOLE: f32 = (1 << 23) as f32;
+        const NEAR: usize = 8;
         let x = x.max(x.splat(0.0)).min(x.splat((self.width as f32 - 1.0).next_down()));
         let y = y.max(x.splat(0.0)).min(x.splat((self.height as f32 - 1.0).next_down()));
-        let (across, down) = (x - x.floor(), y - y.floor());
-        let (columns, rows) = ((x.floor() + x.splat(WHOLE)).to_array(), (y.floor() + x.splat(WHOLE)).to_array());
-        let mut corners = [[0.0; LANES]; 4];
-        for lane in 0..LANES {
-            let start =
-                (rows[lane].to_bits() & 0xffff) as usize * self.width + (columns[lane].to_bits() & 0xffff) as usize;
-            let pixels = &self.pixels[start..start + self.width + 2];
-            (corners[0][lane], corners[1][lane]) = (pixels[0], pixels[1]);
-            (corners[2][lane], corners[3][lane]) = (pixels[self.width], pixels[self.width + 1]);
-        }
-        let top = x.with(corners[0]) + across * (x.with(corners[1]) - x.with(corners[0]));
-        let bottom = x.with(corners[2]) + across * (x.with(corners[3]) - x.with(corners[2]));
-        top + down * (bottom - top)
+        let (columns, rows, width) = (x.floor(), y.floor(), self.width);
+        let (left, top) = (columns.least(), rows.least());
+        let (across, down) = (columns - x.splat(left), rows - x.splat(top));
+        let start = top as i32 as usize * width + left as i32 as usize;
+        let corners = match self.pixels.get(start..start + (NEAR - 1) * width + NEAR) {
+            Some(near) if across.max(down).lanes_below(x.splat(NEAR as f32 - 1.0)) == u16::MAX => {
+                let mut table = [x; 4];
+                for (pair, rows) in table.iter_mut().enumerate() {
+                    *rows = x.load_halves(&near[2 * pair * width..], &near[(2 * pair + 1) * width..]);
+                }
+                let upper = down.mul_add(x.splat(NEAR as f32), across);
+                let (lower, one) = (upper + x.splat(NEAR as f32), x.splat(1.0));
+                [
+                    upper.look_up(&table),
+                    (upper + one).look_up(&table),
+                    lower.look_up(&table),
+                    (lower + one).look_up(&table),
+                ]
+            }
+            _ => {
+                let (columns, rows, mut corners) = (columns.to_indices(), rows.to_indices(), [[0.0; LANES]; 4]);
+                for lane in 0..LANES {
+                    let pixels = &self.pixels[rows[lane] as usize * width + columns[lane] as usize..][..width + 2];
+                    (corners[0][lane], corners[1][lane]) = (pixels[0], pixels[1]);
+                    (corners[2][lane], corners[3][lane]) = (pixels[width], pixels[width + 1]);
+                }
+                [x.with(corners[0]), x.with(corners[1]), x.with(corners[2]), x.with(corners[3])]
+            }
+        };
+        corners[0].towards(corners[1], x - columns).towards(corners[2].towards(corners[3], x - columns), y - rows)
     }
 }
 
@@ -182,6 +198,16 @@ mod tests {
         for level in 0..4 {
             let value = picture.level(level).sample(to_level(50.25, level), to_level(37.0, level));
             assert!((value * 255.0 - 87.25).abs() < 1e-3, "level {level}: {value}");
+        }
+    }
+
+    #[test]
+    fn many_samples_are_as_each_alone_however_they_are_spread() {
+        let image = Image::from_fn(40, 30, |x, y| ((x * 7 + y * y * 3) % 11) as f32);
+        for (start, step) in [(3.2, 0.37), (-2.0, 0.4), (24.5, 0.45), (1.1, 2.3)] {
+            let [x, y] = [1.0, 0.9].map(|gain| std::array::from_fn(|lane| start + gain * step * lane as f32));
+            let found = crate::with_wide!(|zero| image.sample_wide(zero.with(x), zero.with(y)).to_array());
+            assert!((0..LANES).all(|lane| (found[lane] - image.sample(x[lane], y[lane])).abs() < 0.02), "{start}");
         }
     }
 }

@@ -50,7 +50,7 @@ impl Square {
         move |x, y| corner + step * Point::new(x, y)
     }
 
-    /// `size` rows of `size` colours, from `black` to 1. `size` is a multiple of eight, and the picture has a pixel.
+    /// `size` rows of `size` colours, from `black` to 1. `size` is a multiple of sixteen, and the picture has a pixel.
     pub fn cut(self, picture: &Image<[u8; 3]>, size: usize, beyond: Beyond, black: f32) -> Vec<f32> {
         with_wide!(|zero| self.cut_with(zero, picture, size, beyond, black))
     }
@@ -62,9 +62,8 @@ impl Square {
         let columns = Cells::covering(self.centre.x, reach, shrink, picture.width);
         let rows = Cells::covering(self.centre.y, reach, shrink, picture.height);
         let small = shrunk(picture, &columns, &rows);
-        let small = small.as_flattened();
 
-        let (place, gain) = (self.placing(size), zero.splat((1.0 - black) / 255.0));
+        let (place, gain) = (self.placing(size), (1.0 - black) / 255.0);
         let step = Rotation2::new(self.roll) * Point::new(self.side / size as f32, 0.0);
         let lanes = zero.with(std::array::from_fn(|lane| lane as f32));
         // Each colour is written with its spare value, which the next covers.
@@ -78,10 +77,10 @@ impl Square {
             let (x, y, across, down) = (x.to_array(), y.to_array(), across.to_array(), down.to_array());
             let colours = &mut crop[first * 3..][..LANES * 3 + 1];
             for lane in 0..LANES {
-                // One vector holds a cell and the one to its right.
-                let square = &small[cells[lane] as u32 as usize * 4..][..columns.count * 4 + LANES];
-                let (upper, lower) = (zero.load(square), zero.load(&square[columns.count * 4..]));
-                let pair = ((upper + zero.splat(down[lane]) * (lower - upper)) * gain + zero.splat(black)).to_array();
+                let square = &small[cells[lane] as u32 as usize..][..columns.count + 2];
+                let (upper, lower) = (square[..2].as_flattened(), square[columns.count..].as_flattened());
+                let pair: [f32; 8] =
+                    std::array::from_fn(|at| (upper[at] + down[lane] * (lower[at] - upper[at])) * gain + black);
                 let colour: Colour = std::array::from_fn(|at| pair[at] + across[lane] * (pair[at + 4] - pair[at]));
                 let is_black = beyond == Beyond::Black && picture.nearest(x[lane], y[lane]).is_none();
                 colours[lane * 3..][..4].copy_from_slice(&if is_black { [black; 4] } else { colour });
@@ -92,7 +91,7 @@ impl Square {
     }
 }
 
-/// A colour with a spare value, which makes it half a vector.
+/// A colour with a spare value, which suits the CPU's vectors.
 type Colour = [f32; 4];
 
 /// A stretch of one of a picture's axes, divided into equal cells of a pixel or more.
@@ -206,8 +205,8 @@ mod tests {
         for (width, height, centre) in [(1, 1, 30.0), (40, 3, -1e9), (5, 70, 1e9)] {
             let picture = Image::filled(width, height, [255; 3]);
             let square = Square { centre: Point::repeat(centre), side: 20.0, roll: 0.5 };
-            assert!(square.cut(&picture, 8, Beyond::Black, -1.0).iter().all(|&value| value == -1.0));
-            assert!(square.cut(&picture, 8, Beyond::Edge, -1.0).iter().all(|value| (value - 1.0).abs() < 1e-5));
+            assert!(square.cut(&picture, 16, Beyond::Black, -1.0).iter().all(|&value| value == -1.0));
+            assert!(square.cut(&picture, 16, Beyond::Edge, -1.0).iter().all(|value| (value - 1.0).abs() < 1e-5));
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use mimetic_core::{Error, ErrorKind, Result};
 
@@ -24,6 +24,14 @@ const TO_INSTALL: &str = match (cfg!(windows), cfg!(target_os = "macos")) {
 /// Without this, each run opens a console when the caller has none, as inside Maya or Blender.
 #[cfg(windows)]
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+/// Writes bare pictures, with no copy into a buffer first.
+pub const RAW: [&str; 6] = ["-threads", "1", "-avioflags", "direct", "-f", "rawvideo"];
+
+/// How many threads decode one video. They waste some work, so they are only for cores that tracking leaves idle.
+pub fn decoders() -> String {
+    (rayon::current_num_threads() / 4).clamp(1, 4).to_string()
+}
 
 /// A path that ffmpeg cannot take for a flag or a protocol.
 pub fn local(path: &Path) -> OsString {
@@ -57,6 +65,14 @@ impl Process {
         start().map_err(|error| {
             Error::new(format!("{program} could not be started: {error}")).of_kind(ErrorKind::Tool).remedy(TO_INSTALL)
         })
+    }
+
+    /// Its output, in a pipe that holds most of a picture where the system allows.
+    pub fn pictures(&mut self) -> ChildStdout {
+        let pipe = self.child.stdout.take().expect("stdout is piped");
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&pipe, 1 << 20);
+        pipe
     }
 
     /// Waits for the end. Any complaint is a failure: ffmpeg conceals damage and carries on.

@@ -166,7 +166,9 @@ fn reader(clip: &Clip, layout: &Layout, first: usize) -> (Command, String) {
     if layout.has_aperture {
         command.args(["-apply_cropping", "codec"]);
     }
-    command.args(["-nostdin", "-threads", "1", "-protocol_whitelist", "file", "-i"]).arg(ffmpeg::local(&clip.path));
+    command
+        .args(["-nostdin", "-threads", &ffmpeg::decoders(), "-protocol_whitelist", "file", "-i"])
+        .arg(ffmpeg::local(&clip.path));
     command.args(["-map", "0:v:0", "-r", &rate.to_string()]);
     (command, format!("setpts=PTS-{zero},{chosen},{}", layout.turn.unwrap_or("null")))
 }
@@ -191,8 +193,8 @@ fn raw(
     let (mut command, filters) = reader(clip, layout, next);
     let count = periods.clone().next_back().map_or(0, |last| source(last) + 1 - next);
     command.args(["-filter_threads", "1", "-vf", &format!("{filters},{pixels}"), "-frames:v", &count.to_string()]);
-    let mut process = Process::start(command.args(["-threads", "1", "-f", "rawvideo", "-"]))?;
-    let mut pipe = process.child.stdout.take().expect("stdout is piped");
+    let mut process = Process::start(command.args(ffmpeg::RAW).arg("-"))?;
+    let mut pipe = process.pictures();
 
     let (path, all, length) = (clip.path.clone(), clip.periods(), clip.decoded[0] * clip.decoded[1] * depth);
     let (is_cut_short, mut bytes) = (clip.is_cut_short, Vec::new());

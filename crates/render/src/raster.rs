@@ -1,10 +1,16 @@
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
 use mimetic_core::simd::{LANES, Wide};
 use mimetic_core::{Vec3, with_wide};
 
-/// Eight neighbouring pixels of a row.
+use crate::facets::Batch;
+use crate::{Facets, TILE};
+
+/// A square of pixels, row by row.
 #[derive(Debug, Clone, Copy)]
-#[repr(align(32))]
-pub struct Span<const N: usize> {
+#[repr(align(64))]
+pub struct Tile<const N: usize> {
     /// Infinite where nothing was drawn.
     pub depth: [f32; LANES],
     pub values: [[f32; LANES]; N],
@@ -16,85 +22,111 @@ pub struct Raster<const N: usize> {
     pub width: usize,
     pub height: usize,
     stride: usize,
-    spans: Vec<Span<N>>,
+    tiles: Vec<Tile<N>>,
 }
 
 impl Raster<0> {
     pub fn depth_only(screen: &[Vec3], triangles: &[[u32; 3]], width: usize, height: usize) -> Self {
         Self::draw(screen, &vec![[]; screen.len()], triangles, width, height)
     }
+
+    /// Bands of one picture, from its top.
+    pub fn stacked(width: usize, bands: &[Self]) -> Self {
+        let tiles = Vec::from_iter(bands.iter().map(|band| &band.tiles[..])).concat();
+        Self { width, height: bands.iter().map(|band| band.height).sum(), stride: width.div_ceil(TILE), tiles }
+    }
 }
 
 impl<const N: usize> Raster<N> {
     /// Draws the triangles that face the camera, given each vertex's pixel, depth and values.
     pub fn draw(screen: &[Vec3], values: &[[f32; N]], triangles: &[[u32; 3]], width: usize, height: usize) -> Self {
-        let (stride, empty) =
-            (width.div_ceil(LANES), Span { depth: [f32::INFINITY; LANES], values: [[0.0; LANES]; N] });
-        let mut raster = Self { width, height, stride, spans: vec![empty; stride * height] };
-        with_wide!(|zero| for &[a, b, c] in triangles {
-            let (a, b, c) = (a as usize, b as usize, c as usize);
-            raster.fill(zero, [&screen[a], &screen[b], &screen[c]], [&values[a], &values[b], &values[c]]);
+        Self::band(&Facets::new(screen, triangles, width, height), values, 0..height)
+    }
+
+    /// Some rows of a picture, from a multiple of [`TILE`]. They are just as in the whole.
+    pub fn band(facets: &Facets, values: &[[f32; N]], rows: Range<usize>) -> Self {
+        let (width, height, stride) = (facets.width, rows.len(), facets.width.div_ceil(TILE));
+        let empty = Tile { depth: [f32::INFINITY; LANES], values: [[0.0; LANES]; N] };
+        let mut raster = Self { width, height, stride, tiles: vec![empty; stride * height.div_ceil(TILE)] };
+        with_wide!(|zero| for (batch, triangles) in facets.batches.iter().zip(facets.triangles.chunks(LANES)) {
+            let mut lanes = zero.with(batch.rows[0]).lanes_below(zero.splat(rows.end as f32))
+                & !zero.with(batch.rows[1]).lanes_below(zero.splat(rows.start as f32));
+            while lanes != 0 {
+                let lane = lanes.trailing_zeros() as usize % LANES;
+                let [a, b, c] = triangles[lane];
+                let (a, b, c) = (a as usize, b as usize, c as usize);
+                let depths = [facets.screen[a].z, facets.screen[b].z, facets.screen[c].z];
+                raster.fill(zero, (batch, lane), rows.start / TILE, depths, [&values[a], &values[b], &values[c]]);
+                lanes &= lanes - 1;
+            }
         });
         raster
     }
 
+    /// `skipped` rows of tiles lie above this raster.
     #[inline(always)]
-    fn fill<V: Wide>(&mut self, zero: V, [a, b, c]: [&Vec3; 3], [at_a, at_b, at_c]: [&[f32; N]; 3]) {
-        let (ab, ac) = ([b.x - a.x, b.y - a.y], [c.x - a.x, c.y - a.y]);
-        // With y downwards, a triangle that faces the camera has a negative area.
-        let area = ab[0] * ac[1] - ab[1] * ac[0];
-        let (least, most) = (|a: f32, b: f32| if a < b { a } else { b }, |a: f32, b: f32| if a > b { a } else { b });
-        let left = most(least(least(a.x, b.x), c.x), 0.0).ceil();
-        let top = most(least(least(a.y, b.y), c.y), 0.0).ceil();
-        let right = least(most(most(a.x, b.x), c.x), self.width as f32 - 1.0);
-        let bottom = least(most(most(a.y, b.y), c.y), self.height as f32 - 1.0);
-        if !((area < -1e-8) & (left <= right) & (top <= bottom)) {
-            return;
-        }
-        let inverse = 1.0 / area;
-        let (second_down, third_down) = (zero.splat(-ac[0] * inverse), zero.splat(ab[0] * inverse));
-        let (one, margin) = (zero.splat(1.0), zero.splat(-1e-4));
-        let (top, rows) = (top as i32, bottom as i32 + 1 - top as i32);
-        for column in left as i32 / LANES as i32..right as i32 / LANES as i32 + 1 {
-            let across =
-                zero.with([0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]) + zero.splat((column * LANES as i32) as f32 - a.x);
-            let down = zero.splat(top as f32 - a.y);
-            let mut second = across * zero.splat(ac[1] * inverse) + down * second_down;
-            let mut third = across * zero.splat(-ab[1] * inverse) + down * third_down;
-            let mut index = top as usize * self.stride + column as usize;
-            for _ in 0..rows {
-                let span = &mut self.spans[index];
-                let first = one - second - third;
-                let old = zero.with(span.depth);
-                let depth = first * zero.splat(a.z) + second * zero.splat(b.z) + third * zero.splat(c.z);
-                // The margin closes the cracks that rounding leaves along shared edges.
-                let depth = first.min(second).min(third).if_below(margin, old, depth);
-                span.depth = depth.min(old).to_array();
-                // A plain choice would be compiled to a masked store, which AMD's processors are slow at.
-                let gate = depth.if_below(old, zero.splat(f32::INFINITY), zero.splat(f32::NEG_INFINITY));
-                for k in 0..N {
-                    let value =
-                        first * zero.splat(at_a[k]) + second * zero.splat(at_b[k]) + third * zero.splat(at_c[k]);
-                    span.values[k] = value.min(gate).max(zero.with(span.values[k]).min(zero - gate)).to_array();
-                }
-                (second, third, index) = (second + second_down, third + third_down, index + self.stride);
+    fn fill<V: Wide>(
+        &mut self,
+        zero: V,
+        (Batch { origin, slopes, tiles, .. }, lane): (&Batch, usize),
+        skipped: usize,
+        depths: [f32; 3],
+        [at_a, at_b, at_c]: [&[f32; N]; 3],
+    ) {
+        let (left, right) = (tiles[0][lane] as usize, tiles[2][lane] as usize);
+        let (mut column, mut row) = (left, skipped.max(tiles[1][lane] as usize));
+        let end = (tiles[3][lane] as usize + 1).min(skipped + self.height.div_ceil(TILE));
+        // Most triangles touch a few tiles, and two loops' ends would both be mispredicted.
+        while row < end {
+            let across = zero.with([0., 1., 2., 3., 0., 1., 2., 3., 0., 1., 2., 3., 0., 1., 2., 3.])
+                + zero.splat((column * TILE) as i32 as f32 - origin[0][lane]);
+            let down = zero.with([0., 0., 0., 0., 1., 1., 1., 1., 2., 2., 2., 2., 3., 3., 3., 3.])
+                + zero.splat((row * TILE) as i32 as f32 - origin[1][lane]);
+            let second = across.mul_add(zero.splat(slopes[0][lane]), down * zero.splat(slopes[1][lane]));
+            let third = across.mul_add(zero.splat(slopes[2][lane]), down * zero.splat(slopes[3][lane]));
+            let weights = [zero.splat(1.0) - second - third, second, third];
+            let tile = &mut self.tiles[(row - skipped) * self.stride + column];
+            let old = zero.with(tile.depth);
+            // The margin closes the cracks that rounding leaves along shared edges.
+            let depth = weights[0].min(second).min(third).if_below(zero.splat(-1e-4), old, blend(weights, depths));
+            tile.depth = depth.min(old).to_array();
+            // A plain choice would be compiled to a masked store, which AMD's processors are slow at.
+            let gate = depth.if_below(old, zero.splat(f32::INFINITY), zero.splat(f32::NEG_INFINITY));
+            for k in 0..N {
+                let value = blend(weights, [at_a[k], at_b[k], at_c[k]]);
+                tile.values[k] = value.min(gate).max(zero.with(tile.values[k]).min(zero - gate)).to_array();
             }
+            row += usize::from(column == right);
+            column = select_unpredictable(column == right, left, column + 1);
         }
     }
 
-    /// The last span of a row may run past the picture.
+    /// The tiles that hold a row of pixels. They may run past the picture.
     #[inline(always)]
-    pub fn row(&self, y: usize) -> &[Span<N>] {
-        &self.spans[y * self.stride..][..self.stride]
+    pub fn tiles(&self, y: usize) -> &[Tile<N>] {
+        &self.tiles[y / TILE * self.stride..][..self.stride]
+    }
+
+    #[inline(always)]
+    fn pixel(&self, x: usize, y: usize) -> (&Tile<N>, usize) {
+        (&self.tiles[y / TILE * self.stride + x / TILE], y % TILE * TILE + x % TILE)
     }
 
     #[inline]
     pub fn depth(&self, x: usize, y: usize) -> f32 {
-        self.spans[y * self.stride + x / LANES].depth[x % LANES]
+        let (tile, lane) = self.pixel(x, y);
+        tile.depth[lane]
     }
 
+    #[inline]
     pub fn values(&self, x: usize, y: usize) -> Option<[f32; N]> {
-        self.depth(x, y).is_finite().then(|| self.row(y)[x / LANES].values.each_ref().map(|lanes| lanes[x % LANES]))
+        let (tile, lane) = self.pixel(x, y);
+        tile.depth[lane].is_finite().then(|| tile.values.each_ref().map(|lanes| lanes[lane]))
+    }
+
+    pub fn without_values(&self) -> Raster<0> {
+        let tiles = self.tiles.iter().map(|tile| Tile { depth: tile.depth, values: [] }).collect();
+        Raster { width: self.width, height: self.height, stride: self.stride, tiles }
     }
 
     /// Whether a point, as pixel and depth, is in the picture and at most `slack` behind the surface.
@@ -113,6 +145,11 @@ impl<const N: usize> Raster<N> {
     }
 }
 
+#[inline(always)]
+fn blend<V: Wide>([first, second, third]: [V; 3], [a, b, c]: [f32; 3]) -> V {
+    first.mul_add(first.splat(a), second.mul_add(first.splat(b), third * first.splat(c)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -126,5 +163,21 @@ mod tests {
         assert!((raster.values(10, 5).unwrap()[0] - 4.25).abs() < 1e-5);
         assert_eq!(raster.values(11, 11), None);
         assert!(raster.shows(&Vec3::new(2.0, 2.0, 3.0), 0.1) && !raster.shows(&Vec3::new(2.0, 2.0, 5.0), 0.1));
+    }
+
+    #[test]
+    fn bands_make_up_the_whole_picture() {
+        let place = |at: u32| Vec3::new((at * 37 % 61) as f32 - 9.3, (at * 23 % 53) as f32 - 5.6, at as f32 + 1.0);
+        let (screen, values): (Vec<_>, Vec<_>) = (0..40).map(|at| (place(at), [at as f32])).unzip();
+        let triangles = Vec::from_iter((0..38).map(|at| [at, at + 1, at + 2]));
+        let (whole, facets) =
+            (Raster::draw(&screen, &values, &triangles, 43, 30), Facets::new(&screen, &triangles, 43, 30));
+        let bands = [0..12, 12..24, 24..30].map(|rows| Raster::band(&facets, &values, rows));
+        let depths = Raster::stacked(43, &bands.each_ref().map(Raster::without_values));
+        let pixels = || (0..43).flat_map(|x| (0..30).map(move |y| (x, y)));
+        assert!(pixels().filter(|&(x, y)| whole.values(x, y).is_some()).count() > 400);
+        for (x, y) in pixels() {
+            assert_eq!((bands[y / 12].values(x, y % 12), depths.depth(x, y)), (whole.values(x, y), whole.depth(x, y)));
+        }
     }
 }

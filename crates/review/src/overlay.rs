@@ -1,6 +1,5 @@
 //! The footage turned upright, with lines that are fixed to the solved skin.
 
-use mimetic_core::simd::LANES;
 use mimetic_core::{Camera, Image, Picture, Pose, Vec3, Vec3d, to_level};
 use mimetic_render::{Raster, project};
 use mimetic_rig::{Anatomy, Rig};
@@ -100,19 +99,11 @@ impl Overlay {
         let screen = project(&rig.posed(activations), pose, &self.camera, 0);
         let raster = Raster::draw(&screen, &grid.0, &rig.mesh.triangles, canvas.width, canvas.height);
         for y in 0..canvas.height - 1 {
-            let (row, below, width) = (raster.row(y), raster.row(y + 1), canvas.width);
+            let width = canvas.width;
             for (x, pixel) in canvas.row_mut(y)[..width - 1].iter_mut().enumerate() {
-                let (span, lane) = (x / LANES, x % LANES);
-                let strength = row[span].values[2][lane];
-                if strength > 0.0 {
-                    let right = &row[(x + 1) / LANES].values;
-                    let line = |axis: usize| {
-                        cover(
-                            row[span].values[axis][lane],
-                            right[axis][(x + 1) % LANES],
-                            below[span].values[axis][lane],
-                        )
-                    };
+                if let Some(own @ [_, _, strength]) = raster.values(x, y).filter(|values| values[2] > 0.0) {
+                    let [right, below] = [(x + 1, y), (x, y + 1)].map(|(x, y)| raster.values(x, y).unwrap_or_default());
+                    let line = |axis: usize| cover(own[axis], right[axis], below[axis]);
                     let ink = 0.75 * strength * line(0).max(line(1));
                     if ink > 0.0 {
                         *pixel = [0, 1, 2].map(|part| (f32::from(pixel[part]) * (1.0 - ink) + LINE[part] * ink) as u8);

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use mimetic_core::simd::LANES;
 use mimetic_core::{Camera, Image, Lens, MorphMesh, Pose, Vec3, Vec3d, filter::box_mean};
 use mimetic_render::{Raster, project};
 use mimetic_rig::Anatomy;
@@ -23,6 +22,8 @@ const DISTANCE: f64 = 4.0;
 const IRIS: f32 = 0.89;
 const PUPIL: f32 = 0.985;
 const SHADES: usize = 256;
+/// The surroundings are looked up every so many pixels.
+const STEP: usize = 8;
 
 pub struct Portrait<'a> {
     mesh: &'a MorphMesh,
@@ -119,15 +120,13 @@ impl<'a> Portrait<'a> {
             // At the picture's edge the surroundings are not known.
             let dimming = 0.11 * (y.min(height - 1 - y) as f32 / 40.0).min(1.0);
             let surroundings = |x: usize| around.sample((x as f32 - 2.0) / 4.0, (y as f32 - 2.0) / 4.0);
-            for ((pixels, span), left) in
-                canvas.row_mut(y).chunks_mut(LANES).zip(raster.row(y)).zip((0..).step_by(LANES))
-            {
+            for (pixels, left) in canvas.row_mut(y).chunks_mut(STEP).zip((0..).step_by(STEP)) {
                 pixels.fill(backdrop);
-                let (from, to) = (surroundings(left), surroundings(left + LANES));
-                for (lane, pixel) in pixels.iter_mut().enumerate().filter(|(lane, _)| span.depth[*lane].is_finite()) {
-                    let behind = span.depth[lane] - distance / (from + (to - from) * lane as f32 / LANES as f32);
-                    let colour = self.colour(std::array::from_fn(|part| span.values[part][lane]));
-                    let tint = tints.as_ref().and_then(|tints| tints.values(left + lane, y));
+                let (from, to) = (surroundings(left), surroundings(left + STEP));
+                for (x, pixel) in (left..).zip(pixels) {
+                    let Some(values) = raster.values(x, y) else { continue };
+                    let behind = raster.depth(x, y) - distance / (from + (to - from) * (x - left) as f32 / STEP as f32);
+                    let (colour, tint) = (self.colour(values), tints.as_ref().and_then(|tints| tints.values(x, y)));
                     let colour = tint.map_or(colour, |tint| colour.component_mul(&Vec3::from(tint)));
                     *pixel = to_bytes(colour * (1.0 / (1.0 + dimming * behind.max(0.0))));
                 }

@@ -25,6 +25,18 @@ impl FrameNormal {
             self.beyond.push((row, column, value));
         }
     }
+
+    /// To whichever of the two entries is not implied.
+    #[inline(always)]
+    pub fn add_between(&mut self, one: usize, other: usize, value: f64) {
+        self.add(one.max(other), one.min(other), value);
+    }
+
+    /// Adds one that has only this frame's own unknowns.
+    pub fn absorb(&mut self, other: &Self) {
+        self.gradient.iter_mut().zip(&other.gradient).for_each(|(sum, part)| *sum += part);
+        self.block.iter_mut().zip(&other.block).for_each(|(sum, part)| *sum += part);
+    }
 }
 
 /// The equations of consecutive frames: a dense block for each, and sparse links between them.

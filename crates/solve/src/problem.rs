@@ -1,7 +1,7 @@
 use mimetic_core::{FrameState, Observation};
 use rayon::prelude::*;
 
-use crate::chain::{PointPull, add_pulls};
+use crate::chain::{Chain, PointPull};
 use crate::model::Posed;
 use crate::normal::{FrameNormal, Normal};
 use crate::{Frame, Model, Objective, Residuals};
@@ -73,7 +73,7 @@ impl Problem<'_> {
                 *cost = out.cost;
             }
             let normal = derivatives.map(|(mut normal, pulls)| {
-                add_pulls(self.model, &states[start], &posed[start].mix, &posed[start].on_rig, &pulls, &mut normal);
+                Chain::new(self.model, &states[start], &posed[start], &pulls).add_to(&mut normal, states.len() == 1);
                 normal
             });
             (costs, normal)

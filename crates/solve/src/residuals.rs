@@ -45,11 +45,14 @@ impl Residuals<'_> {
         let (cost, slope) = self.kernel.apply(residual * residual, self.scale);
         self.cost += self.weight * cost;
         let Some((normal, _)) = &mut self.derivatives else { return };
-        for &(variable, by_row) in derivatives {
+        for (index, &(variable, by_row)) in derivatives.iter().enumerate() {
             let (row, pull) = (column(variable, self.muscles), self.weight * slope * by_row);
             normal.gradient[row] += pull * residual;
-            for &(other, by_column) in derivatives {
-                normal.add(row, column(other, self.muscles), pull * by_column);
+            normal.add(row, row, pull * by_row);
+            for &(other, by_column) in &derivatives[..index] {
+                // An unknown may be listed twice.
+                let other = column(other, self.muscles);
+                normal.add_between(row, other, pull * by_column * if other == row { 2.0 } else { 1.0 });
             }
         }
     }

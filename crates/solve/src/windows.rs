@@ -12,6 +12,7 @@ use crate::{Model, Objective, Problem, Summary, Termination};
 const STRIDE: usize = 80;
 /// Extra frames on each side. Neighbouring windows cross-fade over the inner half of their overlap.
 pub(crate) const MARGIN: usize = 12;
+/// Each holds its points in memory. The threads beyond these share its frames.
 const WINDOWS_AT_ONCE: usize = 4;
 
 /// A frame as tracking left it.

@@ -5,7 +5,7 @@
 
 use mimetic_core::filter::box_mean;
 use mimetic_core::{FrameState, Image, Observation, Vec3, ease};
-use mimetic_render::{Raster, project};
+use mimetic_render::project;
 
 use crate::options::BlinkOptions;
 use crate::redraw::{corner, shaded};
@@ -59,9 +59,9 @@ impl Eyelid {
         let of_view = |window: &Window| {
             let mut screen = project(&places, &pose, &stage.cameras[window.view], stage.level);
             screen.iter_mut().for_each(|point| *point -= window.origin);
-            let raster = Raster::draw(&screen, &window.corners, &self.triangles, window.seen.width, window.seen.height);
-            let (drawn, trust) =
-                shaded(&raster, window.source, stage.options().drawing.unseen_trust, window.seen.clone());
+            let mesh = (&screen[..], &window.corners[..], &self.triangles[..]);
+            let (drawn, trust, _) =
+                shaded(mesh, window.source, stage.options().drawing.unseen_trust, window.seen.clone());
             let pixels = box_mean::<1>(&drawn).pixels.into_iter().zip(&window.blurred.pixels).zip(trust.pixels);
             let [shared, drawn, seen] =
                 pixels.filter(|(_, trust)| *trust != 0.0).fold([1e-9; 3], |sums, ((drawn, seen), _)| {

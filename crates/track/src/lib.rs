@@ -75,4 +75,4 @@ pub use tracker::{Memory, Tracker};
 pub use turn::{Turn, turned};
 
 /// Rises whenever the same footage would give other points, so that stored ones are not reused.
-pub const REVISION: u32 = 8;
+pub const REVISION: u32 = 9;

@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use mimetic_core::{Vec3d, to_level, with_wide};
 use nalgebra::Vector2;
+use rayon::prelude::*;
 
 use crate::redraw::{Drawing, repaint};
 use crate::stage::{Posed, Stage};
 use crate::texture::Texture;
 use crate::triangulate::Sighting;
+use crate::views::ANCHORS_AT_ONCE;
 use crate::{Pyramid, patch};
 
 /// A picture with a texture redrawn over it.
@@ -50,15 +52,15 @@ impl<'a> Comparison<'a> {
         &self,
         scale: usize,
         count: usize,
-        guess: impl Fn(usize) -> Option<Vector2<f64>>,
+        guess: impl Fn(usize) -> Option<Vector2<f64>> + Sync,
     ) -> Vec<Option<Sighting>> {
         let (skin, wider_share) = (self.stage.skin, self.stage.options().patch.wider_share);
         let mut sightings = vec![None; count];
         // Going down the picture keeps the rows in cache.
         let mut order: Vec<usize> = (0..count).filter(|&anchor| self.visible[anchor]).collect();
         order.sort_unstable_by_key(|&anchor| self.drawn_at[anchor].y as i32);
-        for anchor in order {
-            let (drawn_at, Some(guess)) = (self.drawn_at[anchor], guess(anchor)) else { continue };
+        let sighting = |&anchor: &usize| {
+            let (drawn_at, guess) = (self.drawn_at[anchor], guess(anchor)?);
             let loose = skin.loose[skin.local_anchors[anchor].vertices[0] as usize];
             // A lid is too small for a wider patch.
             let is_helped = scale == 0 && self.stage.is_faint && skin.coarse_neighbours[anchor].is_some();
@@ -66,8 +68,10 @@ impl<'a> Comparison<'a> {
             let wider = wider.map(|seen| Sighting { information: seen.information * wider_share, ..seen });
             // Pores are faint, so the finest scale needs more of them.
             let own = self.find(scale, scale == 0, drawn_at, loose, wider.map_or(guess, |seen| seen.pixel));
-            sightings[anchor] = own.into_iter().chain(wider).reduce(Sighting::joined);
-        }
+            own.into_iter().chain(wider).reduce(Sighting::joined)
+        };
+        let found: Vec<_> = order.par_iter().with_min_len(ANCHORS_AT_ONCE).map(sighting).collect();
+        order.into_iter().zip(found).for_each(|(anchor, found)| sightings[anchor] = found);
         sightings
     }
 
@@ -84,8 +88,8 @@ impl<'a> Comparison<'a> {
         let (centre, guess) = (drawn_at.map(|at| to_level(at as f32, level)), ((guess - drawn_at) / size).cast());
         let options = &self.stage.options().patch;
         let found = match is_large {
-            true => with_wide!(|zero| patch::find::<_, 16, 2>(zero, drawing, picture, centre, loose, guess, options)),
-            false => with_wide!(|zero| patch::find::<_, 8, 1>(zero, drawing, picture, centre, loose, guess, options)),
+            true => with_wide!(|zero| patch::find::<_, 16, 16>(zero, drawing, picture, centre, loose, guess, options)),
+            false => with_wide!(|zero| patch::find::<_, 8, 4>(zero, drawing, picture, centre, loose, guess, options)),
         }?;
         Some(Sighting {
             pixel: drawn_at + found.shift.cast() * size,

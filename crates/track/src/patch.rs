@@ -19,18 +19,23 @@ pub(crate) struct Match {
     pub information: Matrix2<f32>,
 }
 
-/// A patch's row, with the pixel on either side of it.
+/// A vector of a patch that is `N` pixels wide, from a pixel of an image: one row, or two.
 #[inline(always)]
-fn run<const N: usize>(image: &Image, x: usize, y: usize) -> &[f32] {
-    &image.pixels[y * image.width + x - 1..][..N + 2]
+fn rows<V: Wide, const N: usize>(zero: V, image: &Image, pixel: usize) -> V {
+    let pixels = &image.pixels[pixel..];
+    if N == LANES { zero.load(pixels) } else { zero.load_halves(pixels, &pixels[image.width..]) }
 }
 
-const fn taper<const N: usize>() -> [f32; N] {
-    let (mut weights, mut index) = ([0.0; N], 0);
-    while index < N {
-        let off_centre = (2.0 * index as f32 + 1.0 - N as f32) / (N as f32 + 1.0);
-        weights[index] = 1.0 - off_centre * off_centre;
-        index += 1;
+/// Each pixel's weight, which falls towards the patch's edges.
+const fn taper<const N: usize, const VECTORS: usize>() -> [[f32; LANES]; VECTORS] {
+    const fn along(index: usize, length: f32) -> f32 {
+        let off_centre = (2.0 * index as f32 + 1.0 - length) / (length + 1.0);
+        1.0 - off_centre * off_centre
+    }
+    let (mut weights, mut pixel) = ([[0.0; LANES]; VECTORS], 0);
+    while pixel < N * N {
+        weights[pixel / LANES][pixel % LANES] = along(pixel % N, N as f32) * along(pixel / N, N as f32);
+        pixel += 1;
     }
     weights
 }
@@ -45,17 +50,22 @@ fn corner<const N: usize>(image: &Image, at: Vector2<f32>) -> Option<[usize; 2]>
 
 /// The trust in a loose part, away from the skin's edge: a closing lid must not drag the iris along.
 #[inline(always)]
-fn clear_of_skin<V: Wide>(zero: V, trust: &Image, x: usize, y: usize) -> V {
-    let (here, rows) = (y * trust.width + x, BLEED * trust.width);
-    let mut most = zero.load(&trust.pixels[here..]);
-    for near in [here - BLEED, here + BLEED, here - rows, here + rows] {
-        most = most.max(zero.load(&trust.pixels[near..]));
+fn clear_of_skin<V: Wide, const N: usize>(zero: V, trust: &Image, here: usize) -> V {
+    let (mut most, down) = (rows::<V, N>(zero, trust, here), BLEED * trust.width);
+    for near in [here - BLEED, here + BLEED, here - down, here + down] {
+        most = most.max(rows::<V, N>(zero, trust, near));
     }
     zero - most
 }
 
+/// The [`rows`] from a share of the way to the next pixel.
+#[inline(always)]
+fn shifted<V: Wide, const N: usize>(image: &Image, pixel: usize, right: V) -> V {
+    rows::<V, N>(right, image, pixel).towards(rows::<V, N>(right, image, pixel + 1), right)
+}
+
 /// Matches the patch around `centre`, starting from `guess`. Only pixels of the anchor's own layer,
-/// skin or `loose`, count. It is `N` pixels square, which is `VECTORS` across.
+/// skin or `loose`, count. It is `N` pixels square, which is `VECTORS` in all.
 #[inline(always)]
 pub(crate) fn find<V: Wide, const N: usize, const VECTORS: usize>(
     zero: V,
@@ -70,37 +80,34 @@ pub(crate) fn find<V: Wide, const N: usize, const VECTORS: usize>(
     let half = N as f32 / 2.0;
     let offset = Vector2::from(drawing.origin).cast::<f32>();
     let [left, top] = corner::<N>(&drawing.detail, centre.add_scalar(1.0 - half) - offset)?;
-    let taper = const { taper::<N>() };
+    let (taper, Drawing { detail, trust, .. }) = (const { &taper::<N, VECTORS>() }, drawing);
 
     // The weights, and the weighted drawing with its two slopes.
-    let mut template = [[[zero; 4]; VECTORS]; N];
-    let mut sums = [zero; 7];
-    for (y, row) in template.iter_mut().enumerate() {
-        let (north, south) =
-            (run::<N>(&drawing.detail, left, top + y - 1), run::<N>(&drawing.detail, left, top + y + 1));
-        let (middle, trust) = (run::<N>(&drawing.detail, left, top + y), run::<N>(&drawing.trust, left, top + y));
-        for (vector, out) in row.iter_mut().enumerate() {
-            let x = vector * LANES;
-            let trust =
-                if loose { clear_of_skin(zero, &drawing.trust, left + x, top + y) } else { zero.load(&trust[x + 1..]) };
-            let weight = trust.max(zero) * zero.splat(taper[y]) * zero.load(&taper[x..]);
-            let value = zero.load(&middle[x + 1..]);
-            let across = (zero.load(&middle[x + 2..]) - zero.load(&middle[x..])) * zero.splat(0.5);
-            let down = (zero.load(&south[x + 1..]) - zero.load(&north[x + 1..])) * zero.splat(0.5);
-            *out = [weight, weight * value, weight * across, weight * down];
-            let terms =
-                [weight, out[1] * value, out[2] * across, out[2] * down, out[3] * down, out[2] * value, out[3] * value];
-            for (sum, term) in sums.iter_mut().zip(terms) {
-                *sum = *sum + term;
-            }
-        }
+    let mut template = [[zero; 4]; VECTORS];
+    let (mut sums, mut slopes) = ([zero; 4], [zero; 4]);
+    for (vector, out) in template.iter_mut().enumerate() {
+        let here = (top + vector * LANES / N) * detail.width + left;
+        let trust = if loose { clear_of_skin::<V, N>(zero, trust, here) } else { rows::<V, N>(zero, trust, here) };
+        let (weight, value) = (trust.max(zero) * zero.with(taper[vector]), rows::<V, N>(zero, detail, here));
+        let across = (rows::<V, N>(zero, detail, here + 1) - rows::<V, N>(zero, detail, here - 1)) * zero.splat(0.5);
+        let down = (rows::<V, N>(zero, detail, here + detail.width) - rows::<V, N>(zero, detail, here - detail.width))
+            * zero.splat(0.5);
+        *out = [weight, weight * value, weight * across, weight * down];
+        sums = [
+            sums[0] + weight,
+            out[1].mul_add(value, sums[1]),
+            out[2].mul_add(value, sums[2]),
+            out[3].mul_add(value, sums[3]),
+        ];
+        slopes =
+            [out[2].mul_add(across, slopes[0]), out[2].mul_add(down, slopes[1]), out[3].mul_add(down, slopes[2]), zero];
     }
-    let [area, energy, xx, xy, yy] = [sums[0].sum(), sums[1].sum(), sums[2].sum(), sums[3].sum(), sums[4].sum()];
+    let ([area, energy, with_across, with_down], [xx, xy, yy, _]) = (V::sums(sums), V::sums(slopes));
     if area < pixels_per_sample || energy < options.least_energy * area {
         return None;
     }
     // A change of gain can pass for a shift along this direction, so it is projected out.
-    let overlap = Vector2::new(sums[5].sum(), sums[6].sum());
+    let overlap = Vector2::new(with_across, with_down);
     let structure = Matrix2::new(xx, xy, xy, yy) - overlap * overlap.transpose() / energy;
     let inverse = (structure + Matrix2::identity() * (options.damping * (xx + yy))).try_inverse()?;
 
@@ -109,29 +116,25 @@ pub(crate) fn find<V: Wide, const N: usize, const VECTORS: usize>(
         let at = origin + shift;
         let [x0, y0] = corner::<N>(picture, at)?;
         let (right, below) = (zero.splat(at.x - x0 as f32), zero.splat(at.y - y0 as f32));
-        let (mut sums, mut above) = ([zero; 4], [zero; VECTORS]);
-        for y in 0..N + 1 {
-            let pixels = run::<N>(picture, x0, y0 + y);
-            for (vector, above) in above.iter_mut().enumerate() {
-                let near = zero.load(&pixels[vector * LANES + 1..]);
-                let line = near + right * (zero.load(&pixels[vector * LANES + 2..]) - near);
-                if y > 0 {
-                    let ([weight, drawn, across, down], seen) =
-                        (template[y - 1][vector], *above + below * (line - *above));
-                    sums = [
-                        sums[0] + drawn * seen,
-                        sums[1] + weight * seen * seen,
-                        sums[2] + across * seen,
-                        sums[3] + down * seen,
-                    ];
-                }
-                *above = line;
-            }
+        let (mut sums, start) = ([zero; 4], y0 * picture.width + x0);
+        let mut lower = shifted::<V, N>(picture, start, right);
+        for (vector, &[weight, drawn, across, down]) in template.iter().enumerate() {
+            let here = start + vector * LANES / N * picture.width;
+            let upper = if N == LANES { lower } else { shifted::<V, N>(picture, here, right) };
+            lower = shifted::<V, N>(picture, here + picture.width, right);
+            let seen = upper.towards(lower, below);
+            sums = [
+                drawn.mul_add(seen, sums[0]),
+                (weight * seen).mul_add(seen, sums[1]),
+                across.mul_add(seen, sums[2]),
+                down.mul_add(seen, sums[3]),
+            ];
         }
-        let (shared, seen_energy) = (sums[0].sum(), sums[1].sum() + 1e-6);
+        let [shared, seen_energy, across, down] = V::sums(sums);
+        let seen_energy = seen_energy + 1e-6;
         likeness = shared / (energy * seen_energy).sqrt();
         let gain = likeness.max(least_gain) * (seen_energy / energy).sqrt();
-        let step = (inverse * (overlap * (shared / energy) - Vector2::new(sums[2].sum(), sums[3].sum())) / gain)
+        let step = (inverse * (overlap * (shared / energy) - Vector2::new(across, down)) / gain)
             .cap_magnitude(longest_step_px);
         shift += step;
         if step.norm_squared() < settled_px2 {

@@ -3,12 +3,16 @@ use std::ops::Range;
 use mimetic_core::filter::detail;
 use mimetic_core::simd::{LANES, Wide};
 use mimetic_core::{Image, Vec3, to_level, with_wide};
-use mimetic_render::Raster;
+use mimetic_render::{Facets, Raster, TILE, Tile};
+use rayon::prelude::*;
 
 use crate::Pyramid;
 use crate::pyramid::{SCALES, halvings};
 use crate::stage::{Posed, Stage};
 use crate::texture::{Paint, Texture};
+
+/// So many are drawn and shaded at a time, which keeps them in a core's own cache.
+const BAND_PIXELS: usize = 20_000;
 
 /// What a camera would see if the posed skin were right, at one scale.
 pub(crate) struct Drawing {
@@ -33,15 +37,13 @@ pub(crate) struct Painting {
 impl Painting {
     /// At its own scale and the next smaller ones, `count` in all.
     pub fn into_drawings(self, count: usize) -> Vec<Drawing> {
-        let scales = halvings(self.brightness, count).into_iter().zip(halvings(self.trust, count));
-        scales
-            .enumerate()
-            .map(|(scale, (brightness, trust))| Drawing {
-                origin: self.origin.map(|at| at >> scale),
-                detail: detail(&brightness),
-                trust,
-            })
-            .collect()
+        let (brightness, trust) = rayon::join(|| halvings(self.brightness, count), || halvings(self.trust, count));
+        let drawing = |(scale, (brightness, trust)): (usize, (Image, Image))| Drawing {
+            origin: self.origin.map(|at| at >> scale),
+            detail: detail(&brightness),
+            trust,
+        };
+        brightness.into_par_iter().zip(trust).enumerate().map(drawing).collect()
     }
 }
 
@@ -51,11 +53,25 @@ pub(crate) fn corner(paint: &Paint, loose: bool, scale: usize, unseen_trust: f32
     [x, y, if loose { -trust } else { trust }, paint.stand_in]
 }
 
-/// A raster of [`corner`]s, painted from `source` over what is `behind` it, and the trust in each pixel.
-pub(crate) fn shaded(raster: &Raster<4>, source: &Image, unseen_trust: f32, mut behind: Image) -> (Image, Image) {
-    let mut trust = Image::filled(behind.width, behind.height, 0.0);
-    with_wide!(|zero| shade(zero, raster, source, unseen_trust, &mut behind, &mut trust));
-    (behind, trust)
+/// A mesh of [`corner`]s, painted from `source` over what is `behind` it. Also gives the trust in each pixel, and its
+/// depth.
+pub(crate) fn shaded(
+    (screen, corners, triangles): (&[Vec3], &[[f32; 4]], &[[u32; 3]]),
+    source: &Image,
+    unseen_trust: f32,
+    mut behind: Image,
+) -> (Image, Image, Raster<0>) {
+    let (width, height) = (behind.width, behind.height);
+    let (facets, mut trust) = (Facets::new(screen, triangles, width, height), Image::filled(width, height, 0.0));
+    let rows = (BAND_PIXELS / width.max(1)).next_multiple_of(TILE).max(TILE);
+    let band = |(band, (brightness, trust)): (usize, (&mut [f32], &mut [f32]))| {
+        let raster = Raster::band(&facets, corners, band * rows..height.min((band + 1) * rows));
+        with_wide!(|zero| shade(zero, &raster, source, unseen_trust, brightness, trust));
+        raster.without_values()
+    };
+    let [brightness, trusts] = [&mut behind, &mut trust].map(|image| image.pixels.par_chunks_mut(rows * width.max(1)));
+    let bands: Vec<_> = brightness.zip(trusts).enumerate().map(band).collect();
+    (behind, trust, Raster::stacked(width, &bands))
 }
 
 pub(crate) fn repaint(
@@ -79,8 +95,8 @@ pub(crate) fn repaint(
     let origin = [across.start, down.start];
     screen.iter_mut().for_each(|point| *point -= Vec3::new(origin[0] as f32, origin[1] as f32, 0.0));
     let behind = whole.cropped(across, down);
-    let raster = Raster::draw(&screen, &corners, &skin.triangles, behind.width, behind.height);
-    let (brightness, trust) = shaded(&raster, &texture.picture.brightness[scale], unseen_trust, behind);
+    let (mesh, source) = ((&screen[..], &corners[..], &skin.triangles[..]), &texture.picture.brightness[scale]);
+    let (brightness, trust, raster) = shaded(mesh, source, unseen_trust, behind);
     Painting { origin, brightness, trust, visible: stage.anchors_in_view(posed, view, &screen, &raster) }
 }
 
@@ -101,23 +117,39 @@ fn shade<V: Wide>(
     raster: &Raster<4>,
     source: &Image,
     unseen_trust: f32,
-    brightness: &mut Image,
-    trust: &mut Image,
+    brightness: &mut [f32],
+    trust: &mut [f32],
 ) {
-    let nothing = zero.splat(f32::INFINITY);
+    let (nothing, width) = (zero.splat(f32::INFINITY), raster.width);
     let (unseen, gain) = (zero.splat(unseen_trust), zero.splat(1.0 / (1.0 - unseen_trust)));
-    for y in 0..raster.height {
-        let outputs =
-            brightness.row_mut(y).as_chunks_mut::<LANES>().0.iter_mut().zip(trust.row_mut(y).as_chunks_mut().0);
-        for ((brightness, trust), span) in outputs.zip(raster.row(y)) {
-            let depth = zero.with(span.depth);
-            if depth.any_below(nothing) {
-                let [u, v, signed_trust, stand_in] = &span.values;
-                let (signed, stand_in) = (zero.with(*signed_trust), zero.with(*stand_in));
-                let seen = (signed.max(zero - signed) - unseen) * gain;
-                let painted = stand_in + seen * (source.sample_wide(zero.with(*u), zero.with(*v)) - stand_in);
-                *brightness = depth.if_below(nothing, painted, zero.with(*brightness)).to_array();
-                *trust = *signed_trust;
+    for top in (0..raster.height).step_by(TILE) {
+        for (left, Tile { depth, values: [u, v, signed, stand_in] }) in (0..).step_by(TILE).zip(raster.tiles(top)) {
+            let (depth, start) = (zero.with(*depth), top * width + left);
+            let drawn = depth.lanes_below(nothing);
+            if drawn == 0 {
+                continue;
+            }
+            let (mut u, mut v) = (zero.with(*u), zero.with(*v));
+            if drawn != u16::MAX {
+                // Sampling is quick only where every lane is near the others.
+                let lane = drawn.trailing_zeros() as usize % LANES;
+                u = depth.if_below(nothing, u, zero.splat(u.to_array()[lane]));
+                v = depth.if_below(nothing, v, zero.splat(v.to_array()[lane]));
+            }
+            let seen = (zero.with(*signed).max(zero - zero.with(*signed)) - unseen) * gain;
+            let painted = zero.with(*stand_in).towards(source.sample_wide(u, v), seen).to_array();
+            if drawn == u16::MAX && left + TILE <= width && top + TILE <= raster.height {
+                for row in 0..TILE {
+                    brightness[start + row * width..][..TILE].copy_from_slice(&painted[row * TILE..][..TILE]);
+                    trust[start + row * width..][..TILE].copy_from_slice(&signed[row * TILE..][..TILE]);
+                }
+                continue;
+            }
+            for lane in (0..LANES).filter(|lane| drawn >> lane & 1 == 1) {
+                let (x, y) = (left + lane % TILE, top + lane / TILE);
+                if x < width && y < raster.height {
+                    (brightness[y * width + x], trust[y * width + x]) = (painted[lane], signed[lane]);
+                }
             }
         }
     }

@@ -1,4 +1,4 @@
-use mimetic_core::{FrameState, Observation, Vec3d};
+use mimetic_core::{FrameState, Observation};
 
 use crate::fit::{Prior, fit};
 use crate::locate::find_head;
@@ -7,7 +7,7 @@ use crate::options::TrackerOptions;
 use crate::pyramid::SCALES;
 use crate::stage::Posed;
 use crate::tracked::{Pictures, mean_confidence};
-use crate::triangulate::triangulate_counting;
+use crate::triangulate::triangulate_all;
 use crate::views::each;
 use crate::{Options, Reference, Status, Tracked, slack};
 
@@ -166,11 +166,9 @@ impl<'a> Tracker<'a> {
             });
             counts.fill(0);
             let tolerance = own.point_tolerance_px * pixel;
-            let observe = |(anchor, guess): (usize, &Vec3d)| {
-                let seen = sightings.iter().map(|view| view.as_ref()?[anchor]);
-                triangulate_counting(&stage.cameras, seen, guess, tolerance, &options.triangulate, &mut counts)
-            };
-            observations = guesses.iter().enumerate().map(observe).collect();
+            let seen = |anchor: usize| sightings.iter().map(move |view| view.as_ref()?[anchor]);
+            observations =
+                triangulate_all(&stage.cameras, seen, &guesses, tolerance, &options.triangulate, &mut counts);
             let prior = if scale == 0 {
                 Prior::new(expected.clone(), own.stiffness_mm2, own.effort_mm2, options)
             } else {

@@ -1,7 +1,9 @@
 use mimetic_core::{Camera, Observation, PixelMatch, Vec3d};
 use nalgebra::{Matrix2, Matrix2x3, Matrix3, Vector2};
+use rayon::prelude::*;
 
 use crate::options::TriangulateOptions;
+use crate::views::ANCHORS_AT_ONCE;
 
 /// Where one camera saw a point, in full-size pixels.
 #[derive(Debug, Clone, Copy)]
@@ -121,6 +123,29 @@ pub(crate) fn triangulate_counting(
         views,
         ..Observation::default()
     }
+}
+
+/// [`triangulate_counting`] for the anchor at each of the `guesses`.
+pub(crate) fn triangulate_all<Seen: IntoIterator<Item = Option<Sighting>>>(
+    cameras: &[Camera],
+    sightings: impl Fn(usize) -> Seen + Sync,
+    guesses: &[Vec3d],
+    tolerance: f64,
+    options: &TriangulateOptions,
+    counts: &mut [usize],
+) -> Vec<Observation> {
+    let mut observations = vec![Observation::default(); guesses.len()];
+    let part = |(part, observations): (usize, &mut [Observation])| {
+        let mut counts = vec![0; cameras.len()];
+        for (anchor, seen) in (part * ANCHORS_AT_ONCE..).zip(observations) {
+            *seen = triangulate_counting(cameras, sightings(anchor), &guesses[anchor], tolerance, options, &mut counts);
+        }
+        counts
+    };
+    for own in observations.par_chunks_mut(ANCHORS_AT_ONCE).enumerate().map(part).collect::<Vec<_>>() {
+        counts.iter_mut().zip(own).for_each(|(count, own)| *count += own);
+    }
+    observations
 }
 
 #[cfg(test)]

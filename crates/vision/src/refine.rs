@@ -39,14 +39,26 @@ pub fn refine(views: [&Image; 2], disparity: &mut Image) -> Image {
 
 /// Averages each pixel with pairs of opposite neighbours on its own surface, which keeps planes.
 fn smoothed(disparity: &Image) -> Image {
-    const PAIRS: [(f32, f32); 8] =
-        [(1.0, 0.0), (0.0, 1.0), (2.0, 2.0), (2.0, -2.0), (3.0, 0.0), (0.0, 3.0), (1.0, 2.0), (2.0, -1.0)];
-    Image::from_fn(disparity.width, disparity.height, |x, y| {
-        let own = disparity.at(x, y);
-        let near = |dx: f32, dy: f32| disparity.nearest(x as f32 + dx, y as f32 + dy).unwrap_or(f32::NAN);
-        let middles = PAIRS.iter().map(|&(dx, dy)| (near(dx, dy) + near(-dx, -dy)) / 2.0);
-        let (sum, count) =
-            middles.filter(|middle| (middle - own).abs() < 1.0).fold((own, 1.0), |(sum, n), d| (sum + d, n + 1.0));
-        sum / count
-    })
+    const PAIRS: [(isize, isize); 8] = [(1, 0), (0, 1), (2, 2), (2, -2), (3, 0), (0, 3), (1, 2), (2, -1)];
+    const REACH: usize = 3;
+    let (width, height) = (disparity.width, disparity.height);
+    let mut bordered = Image::filled(width + 2 * REACH, height + 2 * REACH, f32::NAN);
+    (0..height).for_each(|y| bordered.row_mut(y + REACH)[REACH..][..width].copy_from_slice(disparity.row(y)));
+    let mut sums = disparity.clone();
+    for y in 0..height {
+        let near = |dx: isize, dy: isize| {
+            &bordered.row((y + REACH).wrapping_add_signed(dy))[REACH.wrapping_add_signed(dx)..][..width]
+        };
+        let (own, sums, mut counts) = (disparity.row(y), sums.row_mut(y), vec![1.0f32; width]);
+        for (before, after) in PAIRS.map(|(dx, dy)| (near(dx, dy), near(-dx, -dy))) {
+            for x in 0..width {
+                let middle = (before[x] + after[x]) / 2.0;
+                let is_near = (middle - own[x]).abs() < 1.0;
+                sums[x] += if is_near { middle } else { 0.0 };
+                counts[x] += f32::from(is_near);
+            }
+        }
+        sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum /= count);
+    }
+    sums
 }

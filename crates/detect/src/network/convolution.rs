@@ -4,18 +4,18 @@ use mimetic_core::simd::{LANES, Wide};
 use mimetic_core::with_wide;
 
 use super::depthwise::Depthwise;
-use super::tensor::{Buffer, Shape, Tensor, Vector, fused};
+use super::tensor::{Buffer, Shape, Tensor, Vector};
 
 /// The depthwise filter runs on strips of about this many values, which stay in the nearest cache.
 const STRIP: usize = 4608;
 
-/// A loop of up to four turns, written out. The compiler keeps an array in registers only if every index is fixed.
+/// A loop of up to eight turns, written out. The compiler keeps an array in registers only if every index is fixed.
 macro_rules! unrolled {
     ($outer:ident < $outers:ident, $inner:ident < $inners:ident => $body:expr) => {
         unrolled!($outer < $outers => unrolled!($inner < $inners => $body))
     };
     ($index:ident < $count:ident => $body:expr) => {
-        unrolled!(@ $index $count $body, 0 1 2 3)
+        unrolled!(@ $index $count $body, 0 1 2 3 4 5 6 7)
     };
     (@ $index:ident $count:ident $body:expr, $($turn:literal)*) => {{$(
         let $index: usize = $turn;
@@ -48,7 +48,7 @@ pub struct Convolution {
     border: (usize, usize),
     /// The values that one row of the filter covers.
     span: usize,
-    /// By pair of output vectors, row of the filter, place in the span, and vector of the pair.
+    /// By output vector, row of the filter, and place in the span.
     weights: Vec<Vector>,
     bias: Vec<Vector>,
     slopes: Vec<Vector>,
@@ -70,14 +70,14 @@ impl Convolution {
         let (span, vectors) = ((size - 1) * input.pitch + input.channels, output.pitch / LANES);
 
         let mut weights = Vec::with_capacity(vectors * size * span);
-        for first in (0..vectors).step_by(2) {
+        for vector in 0..vectors {
             for (y, at) in (0..size).flat_map(|y| (0..span).map(move |at| (y, at))) {
                 let (x, from) = (at / input.pitch, at % input.pitch);
                 let weight = |to: usize| match from < input.channels {
                     true => filter.weights[((to * size + y) * size + x) * input.channels + from],
                     false => 0.0,
                 };
-                weights.extend((first..vectors.min(first + 2)).map(|at| Vector::of_channels(at, channels, weight)));
+                weights.push(Vector::of_channels(vector, channels, weight));
             }
         }
         let packed =
@@ -117,10 +117,10 @@ impl Convolution {
             let (added, added_pitch) =
                 added.map_or((&[][..], 0), |added| (&added.values[top * added.shape.row()..], added.shape.pitch));
             let mut pass = Pass { source, added, added_pitch, output, done: 0, x: 0, row_start: 0 };
-            // The sums of four pixels by two vectors fit the registers.
             let pixels = rows.len() * width;
             while pass.done < pixels {
                 match pixels - pass.done {
+                    8.. if V::REGISTERS > 16 => self.pixels::<V, 8>(zero, &mut pass),
                     4.. => self.pixels::<V, 4>(zero, &mut pass),
                     _ => self.pixels::<V, 1>(zero, &mut pass),
                 }
@@ -149,12 +149,18 @@ impl Convolution {
                 (pass.x, pass.row_start) = (0, pass.row_start + self.stride * self.source.row());
             }
         }
-        let vectors = self.bias.len();
-        for pair in 0..vectors / 2 {
-            self.tile::<V, PIXELS, 2>(zero, pass, &starts, pair * 2);
+        // The sums take up half of the registers at most.
+        let (mut done, vectors) = (0, self.bias.len());
+        while 8 * PIXELS <= V::REGISTERS && done + 4 <= vectors {
+            self.tile::<V, PIXELS, 4>(zero, pass, &starts, done);
+            done += 4;
         }
-        if vectors % 2 == 1 {
-            self.tile::<V, PIXELS, 1>(zero, pass, &starts, vectors - 1);
+        while 4 * PIXELS <= V::REGISTERS && done + 2 <= vectors {
+            self.tile::<V, PIXELS, 2>(zero, pass, &starts, done);
+            done += 2;
+        }
+        for vector in done..vectors {
+            self.tile::<V, PIXELS, 1>(zero, pass, &starts, vector);
         }
         pass.done += PIXELS;
     }
@@ -172,13 +178,14 @@ impl Convolution {
         let mut sums = [[zero; VECTORS]; PIXELS];
         unrolled!(pixel < PIXELS, vector < VECTORS => sums[pixel][vector] = zero.with(self.bias[first + vector].0));
         for y in 0..self.size {
-            let weights = &self.weights[(first * self.size + y * VECTORS) * span..].as_chunks::<VECTORS>().0[..span];
+            let mut weights = [&[][..]; VECTORS];
+            unrolled!(vector < VECTORS => weights[vector] = &self.weights[((first + vector) * self.size + y) * span..][..span]);
             let mut spans = [&[][..]; PIXELS];
             unrolled!(pixel < PIXELS => spans[pixel] = &pass.source[starts[pixel] + y * self.source.row()..][..span]);
-            for (at, weights) in weights.iter().enumerate() {
+            for at in 0..span {
                 unrolled!(pixel < PIXELS, vector < VECTORS => {
-                    let (value, weight) = (zero.splat(spans[pixel][at]), zero.with(weights[vector].0));
-                    sums[pixel][vector] = fused(value, weight, sums[pixel][vector]);
+                    let (value, weight) = (zero.splat(spans[pixel][at]), zero.with(weights[vector][at].0));
+                    sums[pixel][vector] = value.mul_add(weight, sums[pixel][vector]);
                 });
             }
         }
@@ -193,7 +200,7 @@ impl Convolution {
             }
             unrolled!(pixel < PIXELS => {
                 let sum = sums[pixel][vector];
-                fused(sum.min(zero), slope, sum.max(zero)).store(&mut output[pixel * pitch + channel..]);
+                sum.min(zero).mul_add(slope, sum.max(zero)).store(&mut output[pixel * pitch + channel..]);
             });
         });
     }

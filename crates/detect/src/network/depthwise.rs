@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mimetic_core::simd::{LANES, Wide};
 
-use super::tensor::{Shape, Tensor, Vector, fused};
+use super::tensor::{Shape, Tensor, Vector};
 
 pub struct Depthwise {
     /// For each vector of channels: the taps by column and row, and the bias.
@@ -93,6 +93,6 @@ impl<V: Wide> Column<V> {
 
     #[inline(always)]
     fn weighed(self, Self(taps): Self, onto: V) -> V {
-        fused(self.0[2], taps[2], fused(self.0[1], taps[1], fused(self.0[0], taps[0], onto)))
+        self.0[2].mul_add(taps[2], self.0[1].mul_add(taps[1], self.0[0].mul_add(taps[0], onto)))
     }
 }

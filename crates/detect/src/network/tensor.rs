@@ -1,5 +1,5 @@
 use bytemuck::{Pod, Zeroable};
-use mimetic_core::simd::{LANES, Wide};
+use mimetic_core::simd::LANES;
 use mimetic_core::vectorised;
 
 /// Rows of pixels of channels.
@@ -71,26 +71,16 @@ impl Tensor<'_> {
     }
 }
 
-/// Eight floats that never straddle two lines of the cache.
+/// One line of the cache.
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub struct Vector(pub [f32; LANES]);
 
 impl Vector {
-    /// Eight of `count` channels from the `index`th eight, and zero beyond the last.
+    /// The `index`th vector of `count` channels, with zero beyond the last.
     pub fn of_channels(index: usize, count: usize, value: impl Fn(usize) -> f32) -> Self {
         Self(std::array::from_fn(|lane| Some(index * LANES + lane).filter(|&at| at < count).map_or(0.0, &value)))
     }
-}
-
-/// `a * b + c`, rounded once.
-#[inline(always)]
-pub fn fused<V: Wide>(a: V, b: V, c: V) -> V {
-    let (mut result, b, c) = (a.to_array(), b.to_array(), c.to_array());
-    for lane in 0..LANES {
-        result[lane] = result[lane].mul_add(b[lane], c[lane]);
-    }
-    a.with(result)
 }
 
 #[derive(Default)]

@@ -20,15 +20,16 @@ impl Incisor {
         let lips = &anatomy.seams.iter().find(|seam| seam.name == "lips")?.edges;
         let place = |vertex: u32| anatomy.local(&rig.mesh.vertices[vertex as usize]);
         let (lip, reach) = (place(lips[lips.len() / 2][0]), skin.options.teeth.behind_lips_mm);
+        let peak = opening.peak();
         let is_tooth = |&vertex: &u32| {
             let is_moved = |(muscle, shape): (usize, &mimetic_core::Shape)| {
-                rig.muscles()[muscle].joint.is_none() && shape.offset(vertex).norm() > 0.1 * opening.peak()
+                rig.muscles()[muscle].joint.is_none() && shape.offset(vertex).norm() > 0.1 * peak
             };
             let from_lip = place(vertex) - lip;
             loose[vertex as usize]
                 && from_lip.z < 0.0
                 && from_lip.norm() < reach
-                && opening.offset(vertex).norm() > 0.4 * opening.peak()
+                && opening.offset(vertex).norm() > 0.4 * peak
                 && !rig.primaries().any(is_moved)
         };
         let prominence = |vertex: &u32| place(*vertex).y + place(*vertex).z;

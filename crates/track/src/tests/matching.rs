@@ -28,7 +28,7 @@ fn grain(seed: u64, [right, down]: [f32; 2]) -> Image {
 fn matched(drawn: &Image, seen: &Image, options: &PatchOptions) -> Option<Match> {
     let drawing = Drawing { origin: [0; 2], detail: detail(drawn), trust: Image::filled(SIDE, SIDE, 1.0) };
     let (seen, middle) = (detail(seen), Vector2::repeat(SIDE as f32 / 2.0));
-    with_wide!(|zero| find::<_, 16, 2>(zero, &drawing, &seen, middle, false, Vector2::zeros(), options))
+    with_wide!(|zero| find::<_, 16, 16>(zero, &drawing, &seen, middle, false, Vector2::zeros(), options))
 }
 
 #[test]

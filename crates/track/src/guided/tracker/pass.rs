@@ -14,7 +14,7 @@ use crate::matching::Comparison;
 use crate::options::GuidedTrackerOptions;
 use crate::stage::Posed;
 use crate::texture::{Texture, paint_through};
-use crate::triangulate::{Sighting, triangulate_counting};
+use crate::triangulate::{Sighting, triangulate_all};
 use crate::views::each;
 
 /// One view of one frame, beside the reference and the frame before.
@@ -123,11 +123,9 @@ impl GuidedTracker<'_> {
                 .for_each(|(view, own)| own.iter_mut().for_each(|own| self.look(view, own, scale, places)));
             let counts = if scale == 0 { &mut counts[..] } else { &mut [] };
             let tolerance = options.point_tolerance_px * pixel;
-            let observe = |(anchor, place): (usize, &Vec3d)| {
-                let seen = views.iter().map(|view| view.as_ref()?.seen[anchor]);
-                triangulate_counting(&stage.cameras, seen, place, tolerance, &stage.options().triangulate, counts)
-            };
-            observations = places.iter().enumerate().map(observe).collect();
+            let seen = |anchor: usize| views.iter().map(move |view| view.as_ref()?.seen[anchor]);
+            observations =
+                triangulate_all(&stage.cameras, seen, places, tolerance, &stage.options().triangulate, counts);
             observations.extend(self.weighed(&marks, &views));
             let stiffness =
                 if scale == 0 { options.stiffness_mm2 } else { options.coarse_stiffness_px2 * pixel * pixel };
