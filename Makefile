@@ -10,10 +10,12 @@ VENV := target/venv
 PYTHON := $(VENV)/bin/python -B
 MIMETIC := target/release/mimetic
 PYTEST := MIMETIC=$(abspath $(MIMETIC)) SHARED=$(abspath $(SHARED)) REAL=$(abspath $(REAL)) $(PYTHON) -m pytest -q -s -p no:cacheprovider
+# The program of a benchmark that cargo has just built.
+built = "$$(ls -t target/release/deps/$(1)-* | grep -v '\.d$$' | head -1)"
 
 .PHONY: build demo test fuzz lint acceptance acceptance-long acceptance-full packages check-systems wine
 .PHONY: bench bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions
-.PHONY: bench-flesh bench-real bench-network bench-viewer pictures
+.PHONY: bench-flesh bench-real bench-network bench-viewer bench-ffmpeg bench-litert bench-live pictures
 
 build: packages
 	cargo build --release --locked
@@ -68,7 +70,7 @@ wine: packages
 	sh .ci/systems/wine
 
 bench: bench-baseline bench-long bench-film bench-momentum bench-prior bench-export bench-rigs bench-sessions bench-flesh
-bench: bench-real bench-network bench-viewer
+bench: bench-real bench-network bench-viewer bench-ffmpeg bench-litert bench-live
 
 bench-baseline: build $(VENV)/ready
 	$(PYTHON) benches/against_baseline.py $(MIMETIC) $(SHARED)
@@ -81,7 +83,18 @@ bench-film: packages
 
 bench-momentum: packages target/momentum/ready
 	cargo bench --locked --workspace --bench solver --no-run
-	target/momentum/bin/python -B benches/against_momentum.py "$$(ls -t target/release/deps/solver-* | grep -v '\.d$$' | head -1)"
+	target/momentum/bin/python -B benches/against_momentum.py $(call built,solver)
+
+bench-ffmpeg: build $(VENV)/ready
+	$(PYTHON) benches/against_ffmpeg.py $(MIMETIC) $(SHARED)
+
+bench-litert: packages target/mediapipe/ready target/litert/ready
+	cargo bench --locked --workspace --bench landmarks --no-run
+	target/litert/bin/python -B benches/against_litert.py $(call built,landmarks) target/mediapipe
+
+bench-live: build $(VENV)/ready target/mediapipe/ready
+	cargo bench --locked --workspace --bench live --no-run
+	$(PYTHON) benches/live.py $(call built,live) $(SHARED) $(REAL) target/mediapipe/bin/python
 
 bench-prior: build $(VENV)/ready
 	$(PYTHON) benches/prior_study.py $(MIMETIC) $(SHARED)
@@ -117,6 +130,11 @@ pictures: demo $(VENV)/ready
 target/mediapipe/ready:
 	python3 -m venv target/mediapipe
 	target/mediapipe/bin/pip install --quiet --disable-pip-version-check mediapipe==0.10.21
+	touch $@
+
+target/litert/ready:
+	python3 -m venv target/litert
+	target/litert/bin/pip install --quiet --disable-pip-version-check ai-edge-litert==2.4.1
 	touch $@
 
 target/node/ready: .ci/package.json .ci/eslint.config.mjs

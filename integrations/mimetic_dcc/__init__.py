@@ -2,7 +2,7 @@
 
 bl_info = {
     "name": "Mimetic",
-    "description": "Imports facial curves, and saves matched poses",
+    "description": "Imports facial curves, saves matched poses, and shows a live face",
     "blender": (3, 4, 0),
     "location": "File > Import, File > Export",
     "category": "Import-Export",

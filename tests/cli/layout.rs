@@ -12,7 +12,7 @@ const ROWS: &[&[&str]] = &[
     &["cli", "python"],
     &["api"],
     &["view"],
-    &["batch", "authoring"],
+    &["batch", "authoring", "live"],
     &["export"],
     &["store", "shoot"],
     &["engine", "review"],

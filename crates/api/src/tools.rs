@@ -2,8 +2,8 @@
 
 pub use mimetic_authoring::{
     Fit, FleshHead, FleshTraining, Output, Trial, align, build, check_pictures, compress, draw_muscles, draw_shapes,
-    fit_built_in, learn_identities, learn_same_head, muscle_table, refine, sample_identities, segment, train_network,
-    train_prior, transfer, write_landmarks, write_neutral,
+    fit_built_in, learn_identities, learn_same_head, muscle_table, refine, sample_identities, segment, sketch,
+    train_network, train_prior, transfer, write_landmarks, write_neutral,
 };
 pub use mimetic_batch::{Batch, Checked, Ended, Event, Farm, FarmStatus, FarmTask, Submission, Task, TaskState};
 pub use mimetic_core::{FileSpace, IoContext, Vec3, isolated, text};
@@ -15,6 +15,7 @@ pub use mimetic_export::{
 };
 pub use mimetic_files::{Edit, Gate};
 pub use mimetic_flesh::{Fields, LOSSES, Model, Spectrum};
+pub use mimetic_live::{Destination, Device, Event as LiveEvent, Live, Request as LiveRequest};
 pub use mimetic_retarget::{Examples, Fit as CharacterFit, Learned, Map, Options, Poses, learn};
 pub use mimetic_rig::{Anatomy, Atlas, BUILT_IN_ATLAS, Factor, Kind, Muscle, Puppet, Rig as MuscleRig, Role};
 pub use mimetic_rigging::Kept;
@@ -30,4 +31,4 @@ pub use mimetic_store::{
     restore_version, set_locked, write_index,
 };
 pub use mimetic_train::{Course, Lesson};
-pub use mimetic_view::Viewer;
+pub use mimetic_view::{Monitor, Viewer};

@@ -14,6 +14,7 @@ mod solves;
 
 pub use flesh::{FleshHead, FleshTraining};
 pub use network::train_network;
+pub use portrayal::sketch;
 pub use prior::train_prior;
 pub use rigs::{
     Fit, Output, align, build, check_pictures, compress, draw_muscles, draw_shapes, fit_built_in, learn_identities,

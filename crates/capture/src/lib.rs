@@ -15,5 +15,6 @@ mod views;
 pub use filming::{Filming, Recording};
 pub use footage::{Colours, Footage, bits_per_pixel, cut_short};
 pub use sync::{Overlap, Placing, share_rate};
+pub use views::guessed_camera;
 
 pub const MOST_CAMERAS: usize = 16;

@@ -24,7 +24,12 @@ impl Views {
         let calibration = choose(filming, clips, warnings)?;
         let names = names(filming, calibration.as_ref());
         let Some(calibration) = calibration else {
-            return Ok(Self { cameras: vec![guessed(&clips[0])], is_calibrated: false, names, unit: 1.0 });
+            return Ok(Self {
+                cameras: vec![guessed_camera(clips[0].size(), clips[0].pixel_aspect)],
+                is_calibrated: false,
+                names,
+                unit: 1.0,
+            });
         };
         frame_views(filming, &calibration, clips)?;
         let sizes: Vec<_> = clips.iter().map(|clip| (clip.size(), clip.path.as_path())).collect();
@@ -46,10 +51,9 @@ impl Views {
 }
 
 /// About a phone's or a webcam's.
-fn guessed(clip: &Clip) -> Camera {
-    let size = clip.size();
+pub fn guessed_camera(size: [usize; 2], pixel_aspect: f64) -> Camera {
     let (focal, centre) = (size[0].max(size[1]) as f64, size.map(|length| length as f64 / 2.0 - 0.5));
-    Camera { lens: Lens::new([focal / clip.pixel_aspect, focal], centre, &[], false), size, pose: Pose::identity() }
+    Camera { lens: Lens::new([focal / pixel_aspect, focal], centre, &[], false), size, pose: Pose::identity() }
 }
 
 /// The recordings' cameras. A lone camera goes without, unless the calibration names it, or is of one camera of its size.

@@ -7,6 +7,7 @@ use mimetic_api::tools::{Board, Format};
 use crate::console::Voice;
 use crate::drive_arguments::Drive;
 use crate::flesh_arguments::{self, Flesh, Fleshing};
+use crate::live_arguments::Streaming;
 use crate::review_arguments::{Pose, Review, View};
 use crate::rig_arguments::Rig;
 use crate::shoot_arguments::{Check, Compare, Farm, Init, Select, Solve, Takes, Versions};
@@ -57,6 +58,8 @@ pub enum Command {
     Review(Review),
     /// Open a local page to judge takes, solve them again, edit them and teach poses
     View(Box<View>),
+    /// Solve a camera or a stream as it arrives, and send the face to Unreal, Blender or an avatar
+    Live(Box<Streaming>),
     /// Teach a character what to do where the actor makes a face
     #[command(subcommand)]
     Pose(Pose),

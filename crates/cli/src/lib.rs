@@ -7,6 +7,7 @@ mod drive_arguments;
 mod failure;
 mod flesh_arguments;
 mod guard;
+mod live_arguments;
 mod review_arguments;
 mod rig_arguments;
 mod shell;

@@ -30,6 +30,11 @@ impl Rate {
         f64::from(*self.0.numer()) / f64::from(*self.0.denom())
     }
 
+    /// So many frames in so many seconds.
+    pub fn ratio(self) -> [u32; 2] {
+        [*self.0.numer(), *self.0.denom()]
+    }
+
     /// The rate of timecode that counts to `base` and keeps step with this one's.
     pub fn counting_to(self, base: i64) -> Result<Self> {
         Self::from_fps(base as f64 * self.fps() / self.nominal() as f64)

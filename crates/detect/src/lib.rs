@@ -17,4 +17,5 @@ pub mod topology;
 
 pub use face::{Face, POINTS};
 pub use models::Models;
+pub use network::Network;
 pub use search::Networks;

@@ -4,9 +4,11 @@
 //! on the rig's skin, and that into a [`Solution`]. A capture finds the face and becomes a [`Source`] of such points:
 //! a [`Brief`] is footage of any number of cameras, [`Imported`] is markers, meshes or clouds, and [`Pinned`] is known
 //! vertices. A long take's points go through a [`Spool`]. What each stage decides goes in the [`log`].
+//! [`Causal`] does the same for frames as they arrive.
 
 mod account;
 mod actor;
+mod causal;
 mod checkpoint;
 mod confidence;
 mod config;
@@ -35,11 +37,12 @@ mod tracking;
 mod watch;
 
 pub use actor::Actor;
+pub use causal::{Causal, Footing, Sight};
 pub use checkpoint::Checkpoint;
 pub use confidence::{Confidence, runs, span, warning};
 pub use config::{Config, Method};
 pub use convergence::Convergence;
-pub use filmed::{Brief, Filmed, Scout, Staged, check_neutral_frame, straightened, stretches};
+pub use filmed::{Brief, Filmed, Scout, Staged, check_neutral_frame, check_sitting, grey, straightened, stretches};
 pub use imported::{BINDINGS_PICTURE, BINDINGS_VERSION, Imported, MARKERS, MarkerFigures, Recorded, Told};
 pub use landmarks::{Landmarks, Table};
 pub use measure::Measurement;

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use mimetic_core::{Error, Result};
+use mimetic_track::{Reference, Skin};
 use serde::{Deserialize, Serialize};
 
 /// Above this share of the misfit that is allowed, the user is warned.
@@ -19,6 +20,12 @@ pub struct Misfit {
 }
 
 impl Misfit {
+    /// Marks give no depth, so the muscles have taken up none of a stranger's form.
+    pub(crate) fn by_marks(skin: &Skin, reference: &Reference) -> Self {
+        let noise = if skin.rig.reading.depth_is_guessed { reference.misfit() } else { reference.noise() };
+        Self { millimetres: reference.misfit(), expression_is_estimated: false, noise }
+    }
+
     /// Fails on a face that is not the rig's, and gives a warning for one that may not be.
     pub fn judge(self, take: &Path, rig: &Path, source: &str, most: f64) -> Result<Option<String>> {
         let found =

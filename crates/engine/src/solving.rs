@@ -42,13 +42,11 @@ impl<'a> Solving<'a> {
     ) -> Result<Self> {
         let subject = Subject {
             landmarks: landmarks.anchors.len() - tracking.anchors.len(),
-            has_marks: tracking.guidance.is_some(),
-            openings: tracking.openings(),
-            teeth: tracking.teeth(),
             frame_rate: tracking.clock.rate.fps(),
             is_head_free: tracking.is_head_free,
             ..Subject::new(rig, anatomy, &landmarks.anchors)
         };
+        let subject = tracking.guidance.as_ref().map_or(subject, |guidance| guidance.of(subject));
         let model = Model::new(rig, subject.anchors, tracking.head, &tracking.cameras);
         Ok(Self {
             model,

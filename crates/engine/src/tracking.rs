@@ -5,8 +5,8 @@ use std::ops::Range;
 use mimetic_core::{Anchor, Camera, Clock, HeadFrame, Result, Vec3, Vec3d, median};
 use mimetic_rig::Rig;
 use mimetic_solve::losses::Rest;
-use mimetic_solve::{Kernel, Measured, Model, Objective, mean_miss, misses};
-use mimetic_track::Status;
+use mimetic_solve::{Kernel, Measured, Model, Objective, Subject, mean_miss, misses};
+use mimetic_track::{Marks, Reference, Skin, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::{Misfit, ReadFrames};
@@ -102,6 +102,23 @@ pub struct Provenance {
 }
 
 impl Guidance {
+    /// All that a tracker follows: the skin's anchors, and then any marks and the teeth.
+    pub(crate) fn with_anchors(
+        skin: &Skin,
+        reference: &Reference,
+        marks: Option<&Marks>,
+    ) -> (Vec<Anchor>, Option<Self>) {
+        let Some(marks) = marks else { return (skin.anchors.clone(), None) };
+        let anchors = [skin.anchors.clone(), marks.anchors(), Vec::from_iter(reference.teeth())].concat();
+        let openings = marks.openings.iter().map(|pair| pair.map(|mark| skin.anchors.len() + mark)).collect();
+        let teeth = reference.teeth().map(|_| anchors.len() - 1);
+        (anchors, Some(Self { openings, teeth, coarseness: 1.0 }))
+    }
+
+    pub(crate) fn of<'a>(&'a self, subject: Subject<'a>) -> Subject<'a> {
+        Subject { has_marks: true, openings: &self.openings, teeth: self.teeth, ..subject }
+    }
+
     /// From some frames as they were tracked.
     pub fn judge_noise<'a>(&mut self, model: &Model, frames: impl Iterator<Item = &'a Measured>) {
         // The default losses suit a frame that patches tracked alone.

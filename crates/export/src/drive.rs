@@ -35,6 +35,8 @@ pub struct Driven {
     /// From left, up and forward to that face's axes.
     pub axes: Option<UnitQuaternion<f64>>,
     pub notes: Vec<String>,
+    /// Why poses are not used, or how they contradict each other.
+    pub of_poses: Vec<String>,
 }
 
 /// Live Link records each eye's angles, which only repeat its gaze shapes.

@@ -132,6 +132,10 @@ impl Exporter {
         self.taught.sculpted.as_ref().or(self.character.as_ref().map(|character| &character.puppet))
     }
 
+    pub(crate) fn has_controls(&self) -> bool {
+        self.character.is_some() || self.map.is_some()
+    }
+
     pub(crate) fn has_edits(&self) -> bool {
         self.options.edits.is_some()
     }
@@ -152,7 +156,9 @@ impl Exporter {
         actor: Option<&Rig>,
     ) -> Result<(Driven, Timing), Fault> {
         let timing = performance.timing(cut, self.options.rate, self.options.start_frame)?;
-        Ok((self.drive_over(performance, timing, actor)?, timing))
+        let mut driven = self.drive_over(performance, timing, actor)?;
+        driven.notes.append(&mut driven.of_poses);
+        Ok((driven, timing))
     }
 
     pub(crate) fn drive_over(
@@ -163,7 +169,7 @@ impl Exporter {
     ) -> Result<Driven, Fault> {
         let ((clock, frames), first) = (performance.whole(), performance.activations.clock.first);
         let character = self.puppet();
-        performance.edit(&self.edits, character.is_some() || self.map.is_some(), &self.atlas).map_err(Fault::Setup)?;
+        performance.edit(&self.edits, self.has_controls(), &self.atlas).map_err(Fault::Setup)?;
         performance.retime(timing);
         let mut driven = self.driven(performance, actor).map_err(Fault::Setup)?;
         self.apply_poses(performance, actor, &mut driven).map_err(Fault::Setup)?;

@@ -1,5 +1,7 @@
 //! Plays a performance on a character by what its controls do, and not only by what they are called.
 
+use std::sync::Arc;
+
 use mimetic_core::{Curve, Curves, Error, Result, Vec3};
 use mimetic_retarget::{Fit, Match, Named, Played, neck_turns};
 use mimetic_rig::{Anatomy, Atlas, Muscle, Puppet, Rig};
@@ -37,19 +39,23 @@ impl Performance {
 }
 
 impl Exporter {
+    /// The character, if its controls are to be found by what they do.
+    fn matched(&self) -> Option<&RigFile> {
+        self.character.as_deref().filter(|_| self.map.is_none() && self.options.matching.by == MatchBy::Performance)
+    }
+
+    /// None if names are to do the work.
+    pub(crate) fn fit_to(&self, actor: &Rig) -> Result<Option<Arc<Fit>>> {
+        let other = self.matched().filter(|character| !is_same(actor, &character.puppet.rig));
+        other.map(|character| fitted(actor, &character.puppet, &self.atlas)).transpose()
+    }
+
     /// `actor` is the rig of a performance that is yet to be solved.
     pub(crate) fn driven(&self, performance: &Performance, actor: Option<&Rig>) -> Result<Driven> {
-        let Some(character) = self
-            .character
-            .as_deref()
-            .filter(|_| self.map.is_none() && self.options.matching.by == MatchBy::Performance)
-        else {
-            return self.by_names(performance);
-        };
+        let Some(character) = self.matched() else { return self.by_names(performance) };
         let solved = performance.solved.as_ref().map(|solved| solved.rig()).transpose()?;
         match solved.as_ref().or(actor) {
-            Some(actor) if is_same(actor, &character.puppet.rig) => self.by_names(performance),
-            Some(actor) => self.of_a_face(performance, actor, character),
+            Some(actor) => self.of_a_face(performance, actor, self.fit_to(actor)?.as_deref()),
             None => self.of_curves(performance, character),
         }
     }
@@ -72,9 +78,9 @@ impl Exporter {
         Ok(driven)
     }
 
-    fn of_a_face(&self, performance: &Performance, actor: &Rig, character: &RigFile) -> Result<Driven> {
+    pub(crate) fn of_a_face(&self, performance: &Performance, actor: &Rig, fit: Option<&Fit>) -> Result<Driven> {
+        let Some((fit, character)) = fit.zip(self.matched()) else { return self.by_names(performance) };
         let (puppet, all) = (&character.puppet, &performance.activations);
-        let fit = fitted(actor, puppet, &self.atlas)?;
         if let Some(cause) = fit.obstacle().filter(|_| puppet.scene.avatar.is_none()) {
             return self.by_names_instead(performance, character, cause);
         }
@@ -93,7 +99,7 @@ impl Exporter {
                 .for_each(|(value, more)| *value = (*value + more).min(more.max(1.0)));
         }
         let shows = |muscle: usize| if muscle < count { fit.shows(muscle) } else { added.uses(muscle - count) };
-        self.finish(performance, character, &fit, played, &shows)
+        self.finish(performance, character, fit, played, &shows)
     }
 
     /// A curve file has no face, so the built-in head stands in for it wherever names do not serve.
@@ -203,7 +209,7 @@ impl Exporter {
             expressions,
             gaze: Some(gaze),
             notes,
-            are_controls_edited: false,
+            ..Driven::default()
         })
     }
 }

@@ -7,7 +7,7 @@ use mimetic_core::{
     joint_values, text,
 };
 use mimetic_formats::{fbx, json, live_link, metahuman, recording};
-use mimetic_retarget::{Edits, Timing, resample};
+use mimetic_retarget::{Edits, Ruler, Timing, resample};
 use mimetic_rig::{Atlas, Muscle, name_muscles};
 use mimetic_shoot::Cut;
 use mimetic_store::Solved;
@@ -104,24 +104,29 @@ impl Performance {
         self.solved.as_ref().map_or((clock.whole(), clock.first + frames), |solved| solved.tracking().whole())
     }
 
-    /// Edits count frames from the take's start, however little of it was solved.
-    pub(super) fn edit(&mut self, edits: &Edits, has_controls: bool, atlas: &Atlas) -> Result<()> {
-        if edits.tables_for(&self.aliases).next().is_none() {
-            return Ok(());
-        }
+    /// Gives it the muscles that it lacks, and that edits give values to.
+    pub(super) fn add_edited(&mut self, edits: &Edits, atlas: &Atlas) {
         for muscle in edits.additions(&self.aliases, &self.muscles, atlas) {
             let curve = Curve::new(&muscle.name, Control::Shape, vec![0.0; self.activations.frames]);
             self.activations.curves.push(Curve { source: muscle.source.clone(), ..curve });
             self.muscles.push(muscle);
         }
+    }
+
+    /// Edits count frames from the take's start, however little of it was solved.
+    pub(super) fn edit(&mut self, edits: &Edits, has_controls: bool, atlas: &Atlas) -> Result<()> {
+        if edits.tables_for(&self.aliases).next().is_none() {
+            return Ok(());
+        }
+        self.add_edited(edits, atlas);
         let ((clock, frames), first, held) = (self.whole(), self.activations.clock.first, self.activations.frames);
         let padded = |curve: &Curve| {
             let values = (0..frames).map(|frame| curve.values[frame.saturating_sub(first).min(held - 1)]).collect();
             Curve::new(&curve.name, curve.control, values)
         };
-        let mut whole = Curves { clock, frames, curves: self.activations.curves.iter().map(padded).collect() };
-        edits.apply(&self.aliases, &self.muscles, &mut whole, has_controls, atlas)?;
-        for (curve, edited) in self.activations.curves.iter_mut().zip(whole.curves) {
+        let mut whole: Vec<Curve> = self.activations.curves.iter().map(padded).collect();
+        edits.apply((&self.aliases, &self.muscles), &mut whole, Ruler::whole(clock, frames), has_controls, atlas)?;
+        for (curve, edited) in self.activations.curves.iter_mut().zip(whole) {
             curve.values.copy_from_slice(&edited.values[first..][..held]);
         }
         Ok(())

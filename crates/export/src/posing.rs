@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, PoisonError};
 
-use mimetic_core::{Control, Curve, Error, Result};
+use mimetic_core::{Control, Curve, Curves, Error, Rate, Result};
 use mimetic_retarget::{Lessons, Place, TaughtPose, unit_of};
 use mimetic_rig::{Muscle, Rig, Side};
 use mimetic_store::Stamps;
@@ -102,23 +102,23 @@ impl Exporter {
         Ok((lessons, untaught))
     }
 
-    pub(crate) fn apply_poses(
+    /// The poses for an actor's rig and name, unless none applies.
+    pub(crate) fn lessons(
         &self,
         performance: &Performance,
-        actor: Option<&Rig>,
+        (actor, name): (Option<&Rig>, Option<&str>),
         driven: &mut Driven,
-    ) -> Result<()> {
+    ) -> Result<Option<Arc<Prepared>>> {
         let manifest = performance.solved.as_ref().map(|solved| &solved.manifest);
-        let name = manifest.and_then(|manifest| manifest.actor.as_deref());
         let mut faults = self.taught.poses.0.iter().zip(&self.taught.faults).filter(|(pose, _)| pose.is_for(name));
         faults.find_map(|(_, fault)| fault.clone()).map_or(Ok(()), Err)?;
         let poses: Vec<TaughtPose> = self.taught.poses.0.iter().filter(|pose| pose.is_for(name)).cloned().collect();
-        if poses.is_empty() || (self.character.is_none() && self.map.is_none()) {
+        if poses.is_empty() || !self.has_controls() {
             let cause = if poses.is_empty() { "they are all another actor's" } else { "there is no character" };
             driven
-                .notes
+                .of_poses
                 .extend((!self.taught.poses.0.is_empty()).then(|| format!("the poses are not used, since {cause}")));
-            return Ok(());
+            return Ok(None);
         }
         let rig = manifest.map(|manifest| manifest.inputs.get(Stamps::RIG));
         let key = format!("{name:?} {rig:?} {:?} {}", performance.muscles, performance.activations.clock.rate);
@@ -129,18 +129,36 @@ impl Exporter {
             None => Arc::new(self.prepare(performance, actor, driven, poses)?),
         };
         *last() = Some((key, prepared.clone()));
-        let ((lessons, untaught), mut controls) = (&*prepared, driven.controls.clone());
-        for curve in untaught.iter().filter(|curve| driven.controls.iter().all(|other| other.name != curve.name)) {
-            controls.push(control_named(&curve.name, untaught, self.puppet(), performance.activations.frames)?);
+        driven.of_poses.clone_from(&prepared.0.contradictions);
+        Ok(Some(prepared))
+    }
+
+    pub(crate) fn taught_controls(
+        &self,
+        (lessons, untaught): &Prepared,
+        muscles: &[Curve],
+        mut controls: Vec<Curve>,
+        rate: Rate,
+    ) -> Result<Vec<Curve>> {
+        for curve in untaught {
+            if controls.iter().all(|other| other.name != curve.name) {
+                controls.push(control_named(&curve.name, untaught, self.puppet(), muscles[0].values.len())?);
+            }
         }
-        lessons.apply(
-            &performance.activations.curves,
-            untaught,
-            &mut controls,
-            performance.activations.clock.rate.fps(),
-        );
-        driven.replace_controls(controls);
-        driven.notes.extend(lessons.contradictions.iter().cloned());
+        lessons.apply(muscles, untaught, &mut controls, rate.fps());
+        Ok(controls)
+    }
+
+    pub(crate) fn apply_poses(
+        &self,
+        performance: &Performance,
+        actor: Option<&Rig>,
+        driven: &mut Driven,
+    ) -> Result<()> {
+        let name = performance.solved.as_ref().and_then(|solved| solved.manifest.actor.as_deref());
+        let Some(lessons) = self.lessons(performance, (actor, name), driven)? else { return Ok(()) };
+        let Curves { curves, clock, .. } = &performance.activations;
+        driven.replace_controls(self.taught_controls(&lessons, curves, driven.controls.clone(), clock.rate)?);
         Ok(())
     }
 }

@@ -27,6 +27,7 @@ pub struct Preview {
     /// Where the character's face was found to be.
     pub framing: Option<Anatomy>,
     pub notes: Vec<String>,
+    pub of_poses: Vec<String>,
 }
 
 impl Preview {
@@ -63,6 +64,7 @@ impl Exporter {
             neck: driven.neck,
             framing: driven.framing,
             notes: driven.notes,
+            of_poses: driven.of_poses,
         })
     }
 
@@ -78,7 +80,7 @@ impl Exporter {
     /// The whole of each muscle's curve, with the edits.
     pub fn edited(&self, performance: &Performance) -> Result<Vec<Curve>> {
         let mut performance = performance.clone();
-        performance.edit(&self.edits, self.character.is_some() || self.map.is_some(), &self.atlas)?;
+        performance.edit(&self.edits, self.has_controls(), &self.atlas)?;
         Ok(performance.activations.curves)
     }
 }

@@ -31,6 +31,7 @@ pub mod recording;
 pub mod sequence;
 pub mod shapes;
 mod spline;
+pub mod streaming;
 pub mod table;
 pub mod trc;
 pub mod usd;

@@ -75,7 +75,7 @@ pub const TURNS: [&str; 9] = [
 pub(crate) const COUNT_COLUMN: &str = "BlendShapeCount";
 
 /// How far an eye turns when a gaze shape is at 1: 35°.
-const FULL_GAZE: f64 = 0.611;
+pub(crate) const FULL_GAZE: f64 = 0.611;
 
 /// The joint channels behind the first three [`TURNS`], each of which runs the other way.
 const HEAD_CHANNELS: [usize; 3] = [1, 0, 2];
@@ -87,7 +87,7 @@ pub fn head_channel(column: &str) -> Option<(usize, f64)> {
 }
 
 /// `curves` go by the names in [`SHAPES`]. Turns that they lack follow from the gaze and the head's pose.
-pub fn write(out: &mut dyn Write, curves: &Curves) -> Result<()> {
+pub(crate) fn columns(curves: &Curves) -> Vec<Vec<f64>> {
     let zeros = vec![0.0; curves.frames];
     let find = |name: &str| {
         let mut own = curves.curves.iter().filter(|curve| curve.control != Control::Attribute);
@@ -112,7 +112,11 @@ pub fn write(out: &mut dyn Write, curves: &Curves) -> Result<()> {
         zeros.clone(),
     ];
     let turns = TURNS.iter().zip(&derived).map(|(name, derived)| find(name).unwrap_or(derived));
-    let columns: Vec<&Vec<f64>> = SHAPES.iter().map(|name| curve(name)).chain(turns).collect();
+    SHAPES.iter().map(|name| curve(name)).chain(turns).cloned().collect()
+}
+
+pub fn write(out: &mut dyn Write, curves: &Curves) -> Result<()> {
+    let columns = columns(curves);
 
     write!(out, "Timecode,{COUNT_COLUMN}")?;
     SHAPES.iter().chain(&TURNS).try_for_each(|name| write!(out, ",{}{}", name[..1].to_uppercase(), &name[1..]))?;

@@ -35,7 +35,7 @@ impl Half {
         Self::ALL[self as usize ^ 1]
     }
 
-    fn size(self, [width, height]: [usize; 2]) -> [usize; 2] {
+    pub fn size(self, [width, height]: [usize; 2]) -> [usize; 2] {
         if matches!(self, Self::Left | Self::Right) { [width / 2, height] } else { [width, height / 2] }
     }
 

@@ -71,6 +71,31 @@ fn in_colour(size: [usize; 2], clock: &Clock, sound: Option<&Sound>) -> Result<C
 }
 
 impl<Pixel: bytemuck::Pod> Encoder<Pixel> {
+    /// Matroska that keeps the skin's grain, is quick to write, and plays up to its last moments if it is never
+    /// finished. Its pixels are grey in 16 bits, or colour in 8, and are so much wider than high.
+    pub fn for_keeping(path: &Path, (size, aspect): ([usize; 2], f64), clock: &Clock) -> Result<Self> {
+        let (given, kept) = match (size_of::<Pixel>(), size.iter().all(|side| side.is_multiple_of(2))) {
+            (2, _) => ("gray16le", "gray"),
+            (_, true) => ("rgb24", "yuv420p"),
+            (_, false) => ("rgb24", "yuv444p"),
+        };
+        let mut command = piped(given, size, clock);
+        command.args([
+            "-vf",
+            &format!("setsar={aspect}"),
+            "-c:v",
+            "libx264",
+            "-preset",
+            "ultrafast",
+            "-tune",
+            "zerolatency",
+        ]);
+        command.args(["-crf", "14", "-g", "30", "-pix_fmt", kept, "-colorspace", "smpte170m"]);
+        command.args(["-metadata", &format!("timecode={}", clock.start)]);
+        command.args(["-cluster_time_limit", "200", "-flush_packets", "1", "-f", "matroska"]).arg(ffmpeg::local(path));
+        Ok(Self { path: path.to_owned(), process: Process::start(&mut command)?, pixel: PhantomData })
+    }
+
     fn start(mut command: Command, path: &Path) -> Result<Self> {
         command.args(["-c:v", "libx264", "-preset", "veryfast", "-pix_fmt", "yuv420p"]).arg(ffmpeg::local(path));
         Ok(Self { path: path.to_owned(), process: Process::start(&mut command)?, pixel: PhantomData })

@@ -75,15 +75,22 @@ impl Process {
         pipe
     }
 
+    fn messages(&mut self) -> std::io::Result<String> {
+        let mut bytes = Vec::new();
+        self.messages.rewind().and_then(|()| self.messages.read_to_end(&mut bytes))?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// All that it prints until it ends, however it ends.
+    pub fn all_output(mut self) -> String {
+        let printed = std::io::read_to_string(self.pictures()).unwrap_or_default();
+        printed + &self.child.wait().and_then(|_| self.messages()).unwrap_or_default()
+    }
+
     /// Waits for the end. Any complaint is a failure: ffmpeg conceals damage and carries on.
     pub fn finish(&mut self) -> Result<(), String> {
         let status = self.child.wait().map_err(|error| error.to_string())?;
-        let mut bytes = Vec::new();
-        self.messages
-            .rewind()
-            .and_then(|()| self.messages.read_to_end(&mut bytes))
-            .map_err(|error| error.to_string())?;
-        match String::from_utf8_lossy(&bytes).lines().find(|line| !line.contains(FALSE_ALARM)) {
+        match self.messages().map_err(|error| error.to_string())?.lines().find(|line| !line.contains(FALSE_ALARM)) {
             Some(line) => Err(line.rsplit_once("] ").map_or(line, |(_, message)| message).trim().to_owned()),
             None if status.success() => Ok(()),
             None => Err(status.to_string()),

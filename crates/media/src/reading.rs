@@ -71,7 +71,7 @@ impl Clip {
     }
 }
 
-fn view_in<T: Copy>(whole: Image<T>, half: Option<Half>, is_flipped: bool) -> Image<T> {
+pub fn view_in<T: Copy>(whole: Image<T>, half: Option<Half>, is_flipped: bool) -> Image<T> {
     let mut view = half.map(|half| half.of(&whole)).unwrap_or(whole);
     if is_flipped {
         view.pixels.chunks_exact_mut(view.width).for_each(<[T]>::reverse);

@@ -38,7 +38,7 @@ pub use paths::{SESSION_FILE, TAKE_FILE, absolute, is_loose, settings_file, show
 pub use presets::PRESETS;
 pub use recipe::{RECIPES, Recipe};
 pub use rewrite::{Rewrite, assigns};
-pub use rig_file::{RigFile, actor_of_glb, load_actor, load_atlas, stand_in};
+pub use rig_file::{RigFile, actor_of_glb, load_actor, load_atlas, stand_in, standing_in};
 pub use selects::{Findings, MOST_HANDLES, Matched, Selection, Source, file_name};
 pub use session::{Inputs, Job, Session, find_takes};
 pub use setup::{Overrides, SessionFile, Setup, millimetres, path_or_none};

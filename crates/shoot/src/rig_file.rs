@@ -7,7 +7,7 @@ use mimetic_engine::Actor;
 use mimetic_files::Naming;
 use mimetic_formats::gltf::Document;
 use mimetic_rig::{Anatomy, Atlas, Puppet, starter};
-use mimetic_rigging::Head;
+use mimetic_rigging::{Head, Stock};
 
 use crate::mesh_file::{MeshFile, find_head, sidecar};
 use crate::models::built_in_head;
@@ -99,5 +99,10 @@ pub fn actor_of_glb(bytes: &[u8], name: &Path, atlas: Option<&Path>) -> Result<A
 /// The built-in head, in place of a rig that is yet to be made.
 pub fn stand_in(atlas: Option<&Path>) -> Result<Actor> {
     let atlas = load_atlas(atlas)?;
-    Ok(Actor { is_stand_in: true, ..Actor::new("the built-in head".into(), built_in_head(&atlas)?.rig, atlas) })
+    Ok(standing_in(&built_in_head(&atlas)?, atlas))
+}
+
+/// The same, of one that is loaded.
+pub fn standing_in(stock: &Stock, atlas: Atlas) -> Actor {
+    Actor { is_stand_in: true, ..Actor::new("the built-in head".into(), stock.rig.clone(), atlas) }
 }

@@ -48,4 +48,4 @@ pub use rule::{Closer, Constraint, Rule};
 pub use spec::{LossSpec, describe};
 pub use subject::{Hints, Subject};
 pub use summary::{Summary, Termination};
-pub use windows::{Measured, SolvedFrame, Window, mean_miss, misses, misses_at, solve_take};
+pub use windows::{Measured, SolvedFrame, Window, mean_miss, misses, misses_at, solve_frame, solve_take};

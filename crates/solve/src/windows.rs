@@ -118,6 +118,14 @@ pub fn solve_take(
     Ok(windows)
 }
 
+/// One frame by itself, on which no loss over time can act.
+pub fn solve_frame(model: &Model, objective: &Objective, measured: &Measured, iterations: usize) -> FrameState {
+    let problem = Problem { model, objective, first: 0, observations: &[&measured.observations] };
+    let mut state = problem.solve(vec![measured.start.clone()], iterations).states.remove(0);
+    objective.tidy(&mut state.activations, &measured.start.activations);
+    state
+}
+
 /// For each anchor, its miss in millimetres times its confidence, and that confidence.
 pub fn misses(model: &Model, state: &FrameState, observations: &[Observation]) -> Vec<[f64; 2]> {
     misses_at(&model.positions(state), observations)

@@ -15,6 +15,7 @@ mod audition;
 mod blink;
 mod borrow;
 mod cloud;
+mod complete;
 mod depth;
 mod exposure;
 mod eyeball;

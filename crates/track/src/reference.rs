@@ -1,7 +1,7 @@
 use mimetic_core::{Camera, FrameState, HeadFrame, Picture, SurfacePoint, Vec3d};
 
 use crate::eyes::eyes_are_open;
-use crate::locate::find_head_despite_a_bump;
+use crate::locate::{find_head, find_head_despite_a_bump};
 use crate::misfit::misfit_and_noise;
 use crate::options::ReferenceOptions;
 use crate::placing::{place_exactly, place_others};
@@ -133,6 +133,15 @@ impl<'a> Reference<'a> {
         if is_known && !stage.is_faint {
             self.appearance.surface_bias = heights;
         }
+    }
+
+    /// The head's slip, wherever dense stereo finds it in each camera's picture of another frame.
+    pub fn search(&self, pictures: &[Option<&Picture>]) -> Option<[f64; 6]> {
+        let stage = &self.stage;
+        let search = |&pair @ [first, second]: &[usize; 2]| {
+            find_head(stage.skin, &pair.map(|view| stage.cameras[view].clone()), [pictures[first]?, pictures[second]?])
+        };
+        stage.pairs.iter().find_map(search).map(|pose| stage.head().slip(&pose))
     }
 
     /// Whether enough of the skin's grain shows for patches alone to follow it.

@@ -1,7 +1,6 @@
 use mimetic_core::{FrameState, Observation};
 
 use crate::fit::{Prior, fit};
-use crate::locate::find_head;
 use crate::matching::Comparison;
 use crate::options::TrackerOptions;
 use crate::pyramid::SCALES;
@@ -16,6 +15,8 @@ pub struct Tracker<'a> {
     reference: &'a Reference<'a>,
     /// Put back into a new tracker, this makes it carry on exactly as the old one would have.
     pub memory: Memory,
+    /// Whether it looks all over the pictures for a lost face, which takes the time of many frames.
+    searches: bool,
 }
 
 /// All that one frame tells the next.
@@ -58,12 +59,24 @@ impl<'a> Tracker<'a> {
     pub fn new(reference: &'a Reference<'a>) -> Self {
         let recent = [reference.state.clone(), reference.state.clone()];
         let usual_confidence = reference.stage.options().tracker.first_confidence;
-        Self { reference, memory: Memory { recent, usual_confidence, frames_in_doubt: 0, lost: false } }
+        Self { reference, memory: Memory { recent, usual_confidence, frames_in_doubt: 0, lost: false }, searches: true }
     }
 
     /// For a first frame that may be far from the reference's expression and pose.
     pub fn midway(reference: &'a Reference<'a>) -> Self {
-        Self { reference, memory: Memory { lost: true, ..Self::new(reference).memory } }
+        Self { reference, memory: Memory { lost: true, ..Self::new(reference).memory }, searches: true }
+    }
+
+    /// One that leaves any [search](Reference::search) to its caller.
+    pub fn near(reference: &'a Reference<'a>) -> Self {
+        Self { searches: false, ..Self::midway(reference) }
+    }
+
+    /// Where to look for the face, if it is still lost.
+    pub fn look_at(&mut self, slip: [f64; 6]) {
+        if self.memory.lost {
+            self.memory.recent.fill(FrameState { slip, ..self.reference.state.clone() });
+        }
     }
 
     pub fn track(&mut self, pictures: Pictures) -> Tracked {
@@ -115,14 +128,9 @@ impl<'a> Tracker<'a> {
 
     /// Starts again from dense stereo.
     fn recover(&self, pictures: Pictures) -> Option<Pass> {
-        let stage = &self.reference.stage;
-        let search = |&pair @ [first, second]: &[usize; 2]| {
-            let cameras = pair.map(|view| stage.cameras[view].clone());
-            find_head(stage.skin, &cameras, [&pictures[first]?.picture, &pictures[second]?.picture])
-        };
-        let pose = stage.pairs.iter().find_map(search)?;
-        let start = FrameState { slip: stage.head().slip(&pose), ..self.reference.state.clone() };
-        Some(self.follow(pictures, start))
+        let whole: Vec<_> = pictures.iter().map(|pyramid| Some(&(*pyramid)?.picture)).collect();
+        let slip = self.searches.then(|| self.reference.search(&whole))??;
+        Some(self.follow(pictures, FrameState { slip, ..self.reference.state.clone() }))
     }
 
     /// Redraws until the skin is found about where it was drawn.

@@ -130,8 +130,7 @@ impl Desk<'_> {
         let (exporter, preview) = self.preview(opened, frame)?;
         let is_present = opened.gauge.solved.folder == self.result(&opened.name)?;
         let stale = is_present.then(|| exporter.stale_edits(&opened.performance)).flatten();
-        let (of_poses, remarks): (Vec<_>, Vec<_>) = preview.notes.iter().partition(|note| note.contains("poses "));
-        Ok(json!({ "warnings": stale.iter().chain(of_poses).collect::<Vec<_>>(), "remarks": remarks }))
+        Ok(json!({ "warnings": stale.iter().chain(&preview.of_poses).collect::<Vec<_>>(), "remarks": preview.notes }))
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::str::FromStr;
 use std::time::Duration;
 
-use mimetic_core::{Error, Result};
+use mimetic_core::{Error, ErrorKind, Result, isolated};
 use serde_json::{Value, json};
 
 const MOST_HEAD_BYTES: u64 = 64 << 10;
@@ -105,7 +105,7 @@ impl Request {
 }
 
 /// Answers one connection's requests until it ends.
-pub fn converse(mut stream: &TcpStream, answer: impl Fn(&Request) -> Response) -> io::Result<()> {
+fn converse(mut stream: &TcpStream, answer: impl Fn(&Request) -> Response) -> io::Result<()> {
     stream.set_read_timeout(Some(PATIENCE)).and_then(|()| stream.set_nodelay(true))?;
     let mut reader = BufReader::new(stream);
     while let Some(request) = Request::read(&mut reader) {
@@ -119,4 +119,37 @@ pub fn converse(mut stream: &TcpStream, answer: impl Fn(&Request) -> Response) -
         stream.write_all(head.as_bytes()).and_then(|()| stream.write_all(&body))?;
     }
     Ok(())
+}
+
+pub fn not_found() -> Error {
+    Error::new("there is nothing at this address").of_kind(ErrorKind::NotFound)
+}
+
+/// On the loopback address alone. Also gives the page's address.
+pub fn listen(port: u16) -> Result<(String, TcpListener)> {
+    let listening = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).and_then(|own| Ok((own.local_addr()?, own)));
+    let (address, listener) = listening.map_err(|error| {
+        Error::new(format!("port {port} cannot be used: {error}")).remedy("give another, or leave --port out")
+    })?;
+    Ok((format!("http://{address}/"), listener))
+}
+
+/// Until the program is stopped.
+pub fn serve(listener: &TcpListener, route: &(dyn Fn(&Request) -> Result<Response> + Sync)) {
+    let answer = |request: &Request| {
+        isolated(|| route(request)).flatten().unwrap_or_else(|error| {
+            let status = match error.kind() {
+                ErrorKind::NotFound => 404,
+                ErrorKind::Protected => 409,
+                _ => 400,
+            };
+            Response::refusal(status, error)
+        })
+    };
+    std::thread::scope(|scope| {
+        for stream in listener.incoming().flatten() {
+            // A connection that gets no thread is dropped, and the page asks again.
+            _ = std::thread::Builder::new().spawn_scoped(scope, move || converse(&stream, answer));
+        }
+    });
 }

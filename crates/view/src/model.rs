@@ -72,6 +72,15 @@ impl Model {
         self.pictures.get(group)?.as_ref().map(|(bytes, kind)| Response::new(kind, bytes.clone()))
     }
 
+    /// About the face's centre, and its left, up and forward.
+    pub fn turned(&self, mut vertices: Vec<Vec3>, turn: nalgebra::UnitQuaternion<f32>) -> Vec<Vec3> {
+        let (Anatomy { axes, centre, .. }, turn) = (&self.anatomy, turn.to_rotation_matrix());
+        let axes = nalgebra::Matrix3::from_columns(axes);
+        let turn = axes * turn * axes.transpose();
+        vertices.iter_mut().for_each(|vertex| *vertex = centre + turn * (*vertex - centre));
+        vertices
+    }
+
     /// For each vertex: its place as left, up and forward, its `heat` or -1, its normal, and a 0.
     pub fn posed(&self, vertices: &[Vec3], heat: &[f32], header: &Value) -> Response {
         let places: Vec<Vec3> = vertices.iter().map(|vertex| self.anatomy.local(vertex)).collect();

@@ -1,9 +1,8 @@
 //! What each address gives. No address is a file's.
 
 use bytemuck::cast_slice;
-use mimetic_core::{Error, ErrorKind, IoContext, Result, isolated};
+use mimetic_core::{Error, IoContext, Result};
 use mimetic_export::{Viewfinder, footage_of};
-use mimetic_review::{PLOTS, STYLE};
 use mimetic_store::Stamps;
 use serde_json::json;
 
@@ -12,25 +11,10 @@ use crate::changes::Changes;
 use crate::describe;
 use crate::desk::{Desk, Opened, Viewer};
 use crate::faces::{Colouring, Spread};
-use crate::http::{Request, Response};
+use crate::http::{Request, Response, not_found};
+use crate::page;
 use crate::reel::Reel;
 
-const SCRIPT: &str = "text/javascript; charset=utf-8";
-const PAGE: [(&str, &str, &str); 13] = [
-    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
-    ("/page.css", "text/css; charset=utf-8", STYLE),
-    ("/view.css", "text/css; charset=utf-8", include_str!("page/view.css")),
-    ("/plots.js", SCRIPT, PLOTS),
-    ("/curves.js", SCRIPT, include_str!("page/curves.js")),
-    ("/head.js", SCRIPT, include_str!("page/head.js")),
-    ("/inspector.js", SCRIPT, include_str!("page/inspector.js")),
-    ("/main.js", SCRIPT, include_str!("page/main.js")),
-    ("/posing.js", SCRIPT, include_str!("page/posing.js")),
-    ("/shaders.js", SCRIPT, include_str!("page/shaders.js")),
-    ("/stage.js", SCRIPT, include_str!("page/stage.js")),
-    ("/state.js", SCRIPT, include_str!("page/state.js")),
-    ("/transport.js", SCRIPT, include_str!("page/transport.js")),
-];
 /// The least and the most pixels along a side of the footage.
 const PICTURE_SIDE: [usize; 2] = [64, 1400];
 const MOST_SOUND_SECONDS: f64 = 30.0;
@@ -42,10 +26,6 @@ pub struct App<'a> {
     spreads: Cache<Spread>,
 }
 
-fn not_found() -> Error {
-    Error::new("there is nothing at this address").of_kind(ErrorKind::NotFound)
-}
-
 impl<'a> App<'a> {
     /// Refuses a character, edits or poses that cannot be read.
     pub fn new(viewer: Viewer<'a>) -> Result<Self> {
@@ -55,18 +35,7 @@ impl<'a> App<'a> {
         Ok(Self { desk, changes: Changes::default(), reels: Cache::new(2), spreads: Cache::new(2) })
     }
 
-    pub fn answer(&self, request: &Request) -> Response {
-        isolated(|| self.route(request)).flatten().unwrap_or_else(|error| {
-            let status = match error.kind() {
-                ErrorKind::NotFound => 404,
-                ErrorKind::Protected => 409,
-                _ => 400,
-            };
-            Response::refusal(status, error)
-        })
-    }
-
-    fn route(&self, request: &Request) -> Result<Response> {
+    pub fn route(&self, request: &Request) -> Result<Response> {
         let Self { desk, changes, .. } = self;
         match (request.method.as_str(), request.path.as_str()) {
             ("POST", "/api/change") => {
@@ -88,11 +57,7 @@ impl<'a> App<'a> {
                     &*desk.open(&request.get::<String>("take")?, request.optional("version")?)?,
                     request,
                 ),
-                None => PAGE
-                    .iter()
-                    .find(|(own, ..)| *own == path)
-                    .map(|(_, kind, text)| Response::new(kind, *text))
-                    .ok_or_else(not_found),
+                None => page::file(path),
             },
             _ => Err(not_found()),
         }

@@ -6,11 +6,13 @@
 from typing import Any, Callable
 
 import bpy  # type: ignore[import-not-found]
-from bpy.props import BoolProperty, FloatProperty, StringProperty  # type: ignore[import-not-found]
+from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty  # type: ignore[import-not-found]
 from bpy_extras.io_utils import ExportHelper, ImportHelper  # type: ignore[import-not-found]
 
 from ..report import Refusal
+from ..vmc import USUAL_PORT
 from .api import add_pose, import_curves, save_example, selected_controls
+from .live import is_receiving, start_receiving, stop_receiving
 
 
 class _Placing:
@@ -100,8 +102,34 @@ class MIMETIC_OT_add_pose(bpy.types.Operator, ExportHelper, _Saving):
         return self.save(context, add_pose)
 
 
+class MIMETIC_OT_live(bpy.types.Operator):
+    """Show `mimetic live` on the selected character, or stop showing it"""
+
+    bl_idname = "mimetic.live"
+    bl_label = "Receive Mimetic Live"
+
+    port: IntProperty(name="Port", default=USUAL_PORT, min=1, max=65535)
+    for_network: BoolProperty(name="From Other Computers", description="Anyone on the network can then move the face")
+
+    def invoke(self, context: Any, _: Any) -> Any:
+        return self.execute(context) if is_receiving() else context.window_manager.invoke_props_dialog(self)
+
+    def execute(self, context: Any) -> set[str]:
+        if is_receiving():
+            stop_receiving()
+            return {"FINISHED"}
+        try:
+            start_receiving(self.port, self.for_network, objects=context.selected_objects)
+        except Refusal as refusal:
+            self.report({"ERROR"}, str(refusal))
+            return {"CANCELLED"}
+        self.report({"INFO"}, f"Listening on port {self.port}.")
+        return {"FINISHED"}
+
+
 def _import_entry(menu: Any, _: Any) -> None:
     menu.layout.operator(MIMETIC_OT_import_curves.bl_idname, text="Mimetic Curves (.json)")
+    menu.layout.operator(MIMETIC_OT_live.bl_idname, text="Stop Mimetic Live" if is_receiving() else "Mimetic Live")
 
 
 def _export_entry(menu: Any, _: Any) -> None:
@@ -113,6 +141,7 @@ def register() -> None:
     bpy.utils.register_class(MIMETIC_OT_import_curves)
     bpy.utils.register_class(MIMETIC_OT_save_example)
     bpy.utils.register_class(MIMETIC_OT_add_pose)
+    bpy.utils.register_class(MIMETIC_OT_live)
     bpy.types.TOPBAR_MT_file_import.append(_import_entry)
     bpy.types.TOPBAR_MT_file_export.append(_export_entry)
 
@@ -120,6 +149,8 @@ def register() -> None:
 def unregister() -> None:
     bpy.types.TOPBAR_MT_file_export.remove(_export_entry)
     bpy.types.TOPBAR_MT_file_import.remove(_import_entry)
+    stop_receiving()
+    bpy.utils.unregister_class(MIMETIC_OT_live)
     bpy.utils.unregister_class(MIMETIC_OT_add_pose)
     bpy.utils.unregister_class(MIMETIC_OT_save_example)
     bpy.utils.unregister_class(MIMETIC_OT_import_curves)

@@ -5,6 +5,7 @@
 
 mod colouring;
 mod rehearsal;
+mod sketch;
 mod warp;
 
 use mimetic_core::{Error, Result, Scene, Vec3};
@@ -16,6 +17,7 @@ use mimetic_solve::LossSpec;
 use mimetic_track::{Marks, Options, Seated, Settings, Sitter, Sitting, Skin, bind, measure_relief};
 
 use self::colouring::colour;
+pub use self::sketch::sketch;
 use self::warp::{Pull, doubt_outliers, warp};
 
 /// Frames that the form is fitted to, over all the takes.
@@ -43,6 +45,21 @@ pub struct Portrayal {
     pub scene: Scene,
 }
 
+/// The likeliest head that has these marks, bent to meet them.
+fn by_marks(stock: &Stock, (anatomy, atlas): (&Anatomy, &Atlas), marks: &Marks, sittings: &[&Sitting]) -> Result<Rig> {
+    let (rig, modes) = (&stock.rig, &stock.identities.shapes[..]);
+    let (identity, seated) =
+        Sitter { rig, anatomy, marks, modes, keeps_zero: false, options: OPTIONS }.settle(sittings);
+    let mut vertices = rig.mesh.vertices.clone();
+    for (mode, weight) in modes.iter().zip(identity) {
+        mode.offsets.iter().for_each(|(vertex, offset)| vertices[*vertex as usize] += offset * weight as f32);
+    }
+    let pull = |(mark, weight): (&Mark, f32)| Pull { from: mark.anchor.blend(&vertices), by: mark.offset, weight };
+    let pulls = seated[0].marks.all.iter().zip(marks.firmness()).map(pull).collect();
+    warp(&mut vertices, pulls, &TO_MARKS);
+    stock.rig_on(vertices, atlas)
+}
+
 impl Portrayer<'_> {
     fn scout<'a>(&'a self, brief: &'a Brief) -> Scout<'a> {
         Scout { brief, networks: self.networks }
@@ -53,21 +70,6 @@ impl Portrayer<'_> {
         let anatomy = &Anatomy::new(rig, self.atlas);
         let marks = &Marks::new(rig, anatomy, marks.to_vec(), OPTIONS);
         Sitter { rig, anatomy, marks, modes: &[], keeps_zero: false, options: OPTIONS }.settle(sittings).1
-    }
-
-    /// The likeliest head that has these marks, bent to meet them.
-    fn by_marks(&self, anatomy: &Anatomy, marks: &Marks, sittings: &[&Sitting]) -> Result<Rig> {
-        let (rig, modes) = (&self.stock.rig, &self.stock.identities.shapes[..]);
-        let (identity, seated) =
-            Sitter { rig, anatomy, marks, modes, keeps_zero: false, options: OPTIONS }.settle(sittings);
-        let mut vertices = rig.mesh.vertices.clone();
-        for (mode, weight) in modes.iter().zip(identity) {
-            mode.offsets.iter().for_each(|(vertex, offset)| vertices[*vertex as usize] += offset * weight as f32);
-        }
-        let pull = |(mark, weight): (&Mark, f32)| Pull { from: mark.anchor.blend(&vertices), by: mark.offset, weight };
-        let pulls = seated[0].marks.all.iter().zip(marks.firmness()).map(pull).collect();
-        warp(&mut vertices, pulls, &TO_MARKS);
-        self.stock.rig_on(vertices, self.atlas)
     }
 
     /// That head, moved onto the surface that two views of one frame agree on.
@@ -113,7 +115,7 @@ impl Portrayer<'_> {
         }
 
         reach("shaping the head", 0, 2)?;
-        let mut rig = self.by_marks(&anatomy, &marks, &sittings)?;
+        let mut rig = by_marks(self.stock, (&anatomy, self.atlas), &marks, &sittings)?;
         let mut seated = self.seat(&rig, &bound, &sittings);
         // The first of those that have the most to go by.
         let merit = |at: &usize| (sittings[*at].cameras.len() > 1, used[*at].neutral_frame.is_some());

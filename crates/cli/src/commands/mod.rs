@@ -9,6 +9,7 @@ mod farm;
 mod flesh;
 mod init;
 mod inspect;
+mod live;
 mod models;
 mod network;
 mod points;
@@ -46,6 +47,7 @@ pub fn run(command: Command, gate: &Gate, registry: &Registry, program: Option<&
         Command::Export(arguments) => export::run(&arguments, registry),
         Command::Review(arguments) => review::run(&arguments, gate, registry),
         Command::View(arguments) => view::run(&arguments, registry).map_err(Failure::Usage),
+        Command::Live(arguments) => live::run(&arguments, registry),
         Command::Pose(command) => pose::run(&command, registry).map_err(Failure::Usage),
         Command::Retarget(command) => retarget::run(&command, gate).map_err(Failure::Usage),
         Command::Points(arguments) => points::run(&arguments, gate),

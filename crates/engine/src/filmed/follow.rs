@@ -90,13 +90,8 @@ impl Filmed<'_> {
             let reference = original.turned(watch.bumps.turns());
             let mut follower = self.follower(&reference, memory.as_ref(), first);
             let mut store = |(mut frame, memory): (Tracked, Memory), shots: &[Shot]| {
-                if self.settings.depth {
-                    frame.measure_depth(&reference, &pyramids(shots));
-                }
-                frame.measure_tongue(&reference, &pyramids(shots));
-                if self.guided.is_some() {
-                    frame.measure_teeth(&reference, shots.iter().filter_map(|shot| shot.bite));
-                }
+                let bites = self.guided.as_ref().map(|_| shots.iter().filter_map(|shot| shot.bite));
+                frame.complete(&reference, &pyramids(shots), self.settings.depth, bites);
                 sink(frame, memory)
             };
             let mut waiting = None;

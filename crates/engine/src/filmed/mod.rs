@@ -24,7 +24,7 @@ use mimetic_detect::Networks;
 use mimetic_track::{Reference, Settings, Skin};
 use reference::{Chosen, Judge, choose_reference};
 use scale::or_rescaled;
-pub use scout::{Scout, stretches};
+pub use scout::{Scout, check_sitting, grey, stretches};
 pub use staged::Staged;
 
 use crate::log::note;
@@ -36,6 +36,11 @@ const SLOWEST_FILM: f64 = 8.0;
 
 fn is_film(footage: &Footage) -> bool {
     footage.clock.rate.fps() >= SLOWEST_FILM
+}
+
+/// Whether patches alone can follow the face.
+pub(crate) fn is_a_helmets(reference: &Reference) -> bool {
+    reference.is_clear() && reach(reference.cameras(), &reference.head()) < LONGEST_BOOM
 }
 
 pub struct Filmed<'a> {
@@ -59,11 +64,8 @@ impl<'a> Filmed<'a> {
         let alone = || footage.stereo().map(|_| choose_reference(brief, skin, settings, judge));
         let may_skip = skin.rig.reading.marks.is_empty() && is_film(footage);
         let unguided = may_skip.then(alone).flatten();
-        let holds = |reference: &Reference| {
-            reference.is_clear() && reach(reference.cameras(), &reference.head()) < LONGEST_BOOM
-        };
         let plainly = |chosen| Self { footage, settings, skin, chosen, guided: None };
-        if unguided.as_ref().is_some_and(|found| found.as_ref().is_ok_and(|chosen| holds(&chosen.reference))) {
+        if unguided.as_ref().is_some_and(|found| found.as_ref().is_ok_and(|chosen| is_a_helmets(&chosen.reference))) {
             note("tracker: patches alone, since the skin's grain is clear and the cameras are as near as a helmet's");
             return unguided.expect("it holds").map(plainly);
         }
@@ -135,22 +137,14 @@ impl Source for Filmed<'_> {
     fn tracking(&self) -> Tracking {
         let (Chosen { reference, source, misfit, warnings }, footage) = (&self.chosen, self.footage);
         let marks = self.guided.as_ref().map(|(staged, _)| &staged.seated.marks);
-        let mut anchors = [&self.skin.anchors[..], &marks.map(|marks| marks.anchors()).unwrap_or_default()].concat();
-        let teeth = reference.teeth().filter(|_| marks.is_some());
-        anchors.extend(teeth);
-        let teeth = teeth.map(|_| anchors.len() - 1);
-        let after_skin = |pair: &[usize; 2]| pair.map(|mark| self.skin.anchors.len() + mark);
+        let (anchors, guidance) = Guidance::with_anchors(self.skin, reference, marks);
         Tracking {
             misfit: *misfit,
             starts: footage.starts.clone(),
             cameras: reference.cameras().to_vec(),
             names: footage.names.clone(),
             mirrored: footage.mirrored.clone(),
-            guidance: marks.map(|marks| Guidance {
-                openings: marks.openings.iter().map(after_skin).collect(),
-                teeth,
-                coarseness: 1.0,
-            }),
+            guidance,
             tongue: reference.tongue(),
             reference: source.clone(),
             warnings: [&footage.warnings[..], warnings].concat(),

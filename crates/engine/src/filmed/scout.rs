@@ -28,7 +28,7 @@ pub fn stretches(frames: usize, most: usize) -> Vec<Range<usize>> {
 }
 
 /// Brightness, as video weighs the colours.
-pub(super) fn grey(picture: &Image<[u8; 3]>) -> Picture {
+pub fn grey(picture: &Image<[u8; 3]>) -> Picture {
     Picture::Eight(
         picture.map(|[r, g, b]| ((54 * u16::from(r) + 183 * u16::from(g) + 19 * u16::from(b) + 128) >> 8) as u8),
     )
@@ -39,6 +39,35 @@ fn unrest_of(take: &Brief, seated: &Seated) -> Option<String> {
     Some(format!(
         "Neutral frame {frame} is not at rest: other frames are far calmer in the {parts}. The true rest was estimated from those instead."
     ))
+}
+
+/// Refuses a calibration under which the views' marks make no face.
+pub fn check_sitting(
+    sitting: &Sitting,
+    (skin, marks): (&Skin, &Marks),
+    calibration: &str,
+    names: &[String],
+) -> Result<()> {
+    let named = |[a, b]: [usize; 2]| format!("`{}` and `{}`", names[a], names[b]);
+    let (cause, remedy) = match sitting.discord(skin, marks) {
+        None => return Ok(()),
+        Some(Discord::Swapped(pair)) => (
+            format!("the cameras are swapped: the face fits {calibration} only with {} exchanged", named(pair)),
+            "exchange those two cameras' `media`",
+        ),
+        Some(Discord::OutOfLine(pair)) => (
+            format!(
+                "the views {} do not line up under {calibration}, so it is another camera rig's, or a camera has moved far",
+                named(pair)
+            ),
+            "give the calibration of these cameras on this day, or calibrate again; check too that the recordings are of one take, in step and not mirrored",
+        ),
+        Some(Discord::Sized(size)) => (
+            format!("by {calibration} the head is {size:.3} times the rig's size, so their units differ"),
+            "give `calibration_units`, and check the size of the board's squares",
+        ),
+    };
+    Err(Error::new(cause).remedy(remedy))
 }
 
 /// For each frame, the face and the spotter as it was after it.
@@ -143,29 +172,9 @@ impl Scout<'_> {
         }
     }
 
-    /// Refuses a calibration under which the views' marks make no face.
     pub fn check(&self, sitting: &Sitting, skin: &Skin, marks: &Marks) -> Result<()> {
         let Brief { file, calibration, footage, .. } = self.brief;
-        let named = |[a, b]: [usize; 2]| format!("`{}` and `{}`", footage.names[a], footage.names[b]);
-        let (cause, remedy) = match sitting.discord(skin, marks) {
-            None => return Ok(()),
-            Some(Discord::Swapped(pair)) => (
-                format!("the cameras are swapped: the face fits {calibration} only with {} exchanged", named(pair)),
-                "exchange those two cameras' `media`",
-            ),
-            Some(Discord::OutOfLine(pair)) => (
-                format!(
-                    "the views {} do not line up under {calibration}, so it is another camera rig's, or a camera has moved far",
-                    named(pair)
-                ),
-                "give the calibration of these cameras on this day, or calibrate again; check too that the recordings are of one take, in step and not mirrored",
-            ),
-            Some(Discord::Sized(size)) => (
-                format!("by {calibration} the head is {size:.3} times the rig's size, so their units differ"),
-                "give `calibration_units`, and check the size of the board's squares",
-            ),
-        };
-        Err(Error::in_file(file, cause).remedy(remedy))
+        check_sitting(sitting, (skin, marks), calibration, &footage.names).map_err(|error| error.at(file.display()))
     }
 
     /// Fails unless some of `count` frames show a face that suits the calibration. The rig need not be the actor's.

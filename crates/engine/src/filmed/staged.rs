@@ -79,9 +79,7 @@ impl Staged {
         let mut warnings = if is_made { self.doubts(skin, &brief.calibration) } else { Vec::new() };
         let size = self.sitting.size(skin, &self.seated.marks).filter(|size| (size - 1.0).abs() > MOST_RESIZED);
         warnings.extend(self.unrest.clone());
-        let noise = if skin.rig.reading.depth_is_guessed { reference.misfit() } else { reference.noise() };
-        // Marks give no depth, so the muscles have taken up none of a stranger's form.
-        let misfit = Misfit { millimetres: reference.misfit(), expression_is_estimated: false, noise };
+        let misfit = Misfit::by_marks(skin, &reference);
         let resized = size.map(|size| {
             format!(
                 ". By {} the head is {size:.2} times the rig's size, which a stale calibration gives too",

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use mimetic_core::document::Node;
-use mimetic_core::{Clock, Control, Curve, Curves, Result, through};
+use mimetic_core::{Clock, Control, Curve, Result, through};
 use mimetic_rig::{Atlas, Muscle, Puppet};
 use wildmatch::WildMatch;
 
@@ -28,6 +28,13 @@ pub struct Ruler {
     pub clock: Clock,
     pub frames: usize,
     pub timing: Timing,
+}
+
+impl Ruler {
+    /// For curves that are of all of it.
+    pub fn whole(clock: Clock, frames: usize) -> Self {
+        Self { clock, frames, timing: Timing::whole(clock, frames, clock.rate) }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -89,19 +96,14 @@ impl Edits {
     /// of a character or a map, a name that is no muscle's is left for [`Self::apply_to_controls`].
     pub fn apply(
         &self,
-        names: &[String],
-        muscles: &[Muscle],
-        curves: &mut Curves,
+        (names, muscles): (&[String], &[Muscle]),
+        curves: &mut [Curve],
+        ruler: Ruler,
         has_controls: bool,
         atlas: &Atlas,
     ) -> Result<()> {
-        let (clock, frames) = (curves.clock, curves.frames);
         let chosen = self.all_for(names).map(|edit| Ok((edit, edit.muscles(muscles, has_controls, atlas)?)));
-        run(
-            chosen.collect::<Result<_>>()?,
-            &mut curves.curves,
-            Ruler { clock, frames, timing: Timing::whole(clock, frames, clock.rate) },
-        )
+        run(chosen.collect::<Result<_>>()?, curves, ruler)
     }
 
     /// Edits the `controls` that the take's `muscles` drive, and adds any that are missing. Gives whether any edit did.

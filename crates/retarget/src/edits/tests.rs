@@ -7,16 +7,11 @@ fn edited(edits: &str) -> Result<[Vec<f64>; 2]> {
     let muscles = name_muscles(&["jawOpen", "eyeBlinkLeft"], &Atlas::built_in());
     let values = [vec![0.5; 9], (0..9).map(|frame| f64::from(frame == 4)).collect()];
     let clock = Clock::new("30".parse()?, "01:00:00:00".parse()?);
-    let mut curves =
-        Curves { clock, frames: 9, curves: values.map(|values| Curve::new("", Control::Shape, values)).to_vec() };
-    Edits::parse(&Node::parse(&format!("edit = [{edits}]"), "edits.toml")?)?.apply(
-        &["day1/T1".to_owned()],
-        &muscles,
-        &mut curves,
-        false,
-        &Atlas::built_in(),
-    )?;
-    Ok([0, 1].map(|muscle| curves.curves[muscle].values.clone()))
+    let mut curves = values.map(|values| Curve::new("", Control::Shape, values));
+    let (edits, take) =
+        (Edits::parse(&Node::parse(&format!("edit = [{edits}]"), "edits.toml")?)?, ["day1/T1".to_owned()]);
+    edits.apply((&take, &muscles), &mut curves, Ruler::whole(clock, 9), false, &Atlas::built_in())?;
+    Ok(curves.map(|curve| curve.values))
 }
 
 #[test]

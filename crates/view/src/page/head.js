@@ -2,7 +2,7 @@
 
 import { clamp } from "./plots.js";
 import { FRAGMENT, ROW, VERTEX } from "./shaders.js";
-import { announce } from "./state.js";
+import { addressOf, announce, answer } from "./state.js";
 
 const CLAY = [0.56, 0.42, 0.33];
 // In the face's sizes: how far away the eye is, and how much the picture shows.
@@ -22,6 +22,12 @@ export function turn(changes) {
 function rotation() {
   const [sy, cy, sp, cp] = [Math.sin(orbit.yaw), Math.cos(orbit.yaw), Math.sin(orbit.pitch), Math.cos(orbit.pitch)];
   return [cy, sp * sy, -cp * sy, 0, cp, sp, sy, -sp * cy, cp * cy];
+}
+
+// An image, or none, for each of a mesh's groups.
+export function pictures(mesh, query) {
+  const picture = async (group) => createImageBitmap(await (await answer(addressOf("texture", { ...query, group }))).blob(), { premultiplyAlpha: "none" });
+  return Promise.all(mesh.header.groups.map(({ has_picture }, at) => has_picture && picture(at).catch(() => null)));
 }
 
 export class Head {
@@ -75,8 +81,7 @@ export class Head {
     };
   }
 
-  // `pictures` has an image, or none, for each of the header's groups.
-  load({ header, buffer, start }, pictures) {
+  load({ header, buffer, start }, images) {
     const { gl } = this;
     this.corners = new Float32Array(buffer, start, 6 * header.corners);
     this.indices = new Uint32Array(buffer, start + this.corners.byteLength);
@@ -86,10 +91,10 @@ export class Head {
     gl.activeTexture(gl.TEXTURE1);
     this.groups = header.groups.map((group, at) => {
       const isGrey = !group.colour || (Math.max(...group.colour) - Math.min(...group.colour) < 0.02 && group.colour[0] > 0.4);
-      if (!pictures[at]) return { ...group, colour: isGrey ? CLAY : group.colour, texture: null };
+      if (!images[at]) return { ...group, colour: isGrey ? CLAY : group.colour, texture: null };
       const texture = gl.createTexture();
       gl.bindTexture(gl.TEXTURE_2D, texture);
-      gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, pictures[at]);
+      gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, images[at]);
       gl.generateMipmap(gl.TEXTURE_2D);
       gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR_MIPMAP_LINEAR);
       return { ...group, texture };

@@ -1,10 +1,10 @@
 // The footage and the heads. Each pane says which frame it shows, and dims if that is not the present one.
 
 import { pickMuscles } from "./curves.js";
-import { Head, turn } from "./head.js";
+import { Head, pictures, turn } from "./head.js";
 import { GRADIENT, all, one } from "./plots.js";
 import { movedAt, pickControls, showControls } from "./posing.js";
-import { addressOf, answer, ask, element, known, on, packet, press, set, solveOf, state, tell } from "./state.js";
+import { ask, element, known, on, packet, press, set, solveOf, state, tell } from "./state.js";
 
 class Pane {
   constructor(kind, isSecond) {
@@ -93,8 +93,7 @@ class Face extends Pane {
     if (this.loaded !== name) {
       this.message.textContent = "Preparing…";
       const mesh = await packet("mesh", own);
-      const picture = async (group) => createImageBitmap(await (await answer(addressOf("texture", { ...own, group }))).blob(), { premultiplyAlpha: "none" });
-      model = [mesh, await Promise.all(mesh.header.groups.map(({ has_picture }, at) => has_picture && picture(at).catch(() => null)))];
+      model = [mesh, await pictures(mesh, own)];
     }
     const [isActor, { colour, muscle }] = [this.kind === "actor", state];
     const face = await packet("face", { ...own, ...(isActor ? { colour, muscle } : { moved: JSON.stringify(movedAt(frame)) }) });

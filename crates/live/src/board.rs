@@ -1,0 +1,44 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use mimetic_core::Timecode;
+use mimetic_export::Played;
+use mimetic_rig::Anatomy;
+use nalgebra::UnitQuaternion;
+
+use crate::{Moment, Tally, locked};
+
+/// The frame that was last sent.
+pub struct Shown {
+    pub moment: Arc<Moment>,
+    pub timecode: Timecode,
+    pub has_face: bool,
+    pub played: Played,
+    /// About left, up and forward.
+    pub head: UnitQuaternion<f64>,
+}
+
+/// What other threads see of a run, and their say in it.
+#[derive(Default)]
+pub struct Board {
+    pub(crate) shown: Mutex<Option<Arc<Shown>>>,
+    pub(crate) tally: Mutex<Tally>,
+    /// Where the character's face was found to be.
+    pub framing: OnceLock<Option<Anatomy>>,
+    pub(crate) wants_neutral: AtomicBool,
+}
+
+impl Board {
+    pub fn shown(&self) -> Option<Arc<Shown>> {
+        locked(&self.shown).clone()
+    }
+
+    pub fn tally(&self) -> Tally {
+        locked(&self.tally).clone()
+    }
+
+    /// The next face that is seen becomes the face at rest.
+    pub fn take_neutral(&self) {
+        self.wants_neutral.store(true, Ordering::Relaxed);
+    }
+}

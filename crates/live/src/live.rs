@@ -1,0 +1,127 @@
+use std::sync::mpsc::sync_channel;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use mimetic_core::{Error, ErrorKind, Result};
+use mimetic_engine::{Actor, Config, Solver};
+use mimetic_export::{ExportOptions, Exporter, Names, Puppeteer};
+use mimetic_rigging::Stock;
+use mimetic_shoot::{SUPPLIERS, built_in_head, load_actor, load_atlas, standing_in};
+use mimetic_solve::Registry;
+use mimetic_track::Spotter;
+
+use crate::event::Listener;
+use crate::output::Output;
+use crate::record::Recorder;
+use crate::seating::Seating;
+use crate::shift::{Desk, Shifts};
+use crate::slot::Slot;
+use crate::source::{Input, Sink};
+use crate::{Board, Event, Moment, Request, Sketch};
+
+/// Unreal drops a packet with a longer name.
+const MOST_SUBJECT_BYTES: usize = 200;
+/// Seconds of footage that may wait to be recorded, and so be lost to a kill.
+const UNRECORDED: f64 = 0.3;
+
+/// All that a run needs but its pictures.
+pub struct Live {
+    pub actor: Actor,
+    pub exporter: Exporter,
+    pub board: Board,
+    pub request: Request,
+    input: Input,
+    config: Config,
+    stock: Option<(Stock, Sketch)>,
+}
+
+impl Live {
+    /// Refuses what cannot work. No camera is opened yet.
+    pub fn new(request: Request, registry: &Registry, sketch: Sketch) -> Result<Self> {
+        if !(1..=MOST_SUBJECT_BYTES).contains(&request.subject.len()) || request.subject.contains(char::is_control) {
+            let remedy = format!("give a name of 1 to {MOST_SUBJECT_BYTES} letters");
+            return Err(Error::new("that is no subject's name").at("--subject").remedy(remedy));
+        }
+        request.record.as_deref().map_or(Ok(()), Recorder::check)?;
+        let input = Input::named(&request)?;
+        let (setup, config) = (&input.take.setup, input.take.setup.load_config(registry)?);
+        let (actor, stock) = match &setup.rig {
+            Some(rig) => (load_actor(rig, setup.atlas.as_deref(), setup.millimetres)?, None),
+            None => {
+                let atlas = load_atlas(setup.atlas.as_deref())?;
+                let stock = built_in_head(&atlas)?;
+                (standing_in(&stock, atlas), Some((stock, sketch)))
+            }
+        };
+        let exporter =
+            Exporter::new(ExportOptions { names: Names::Arkit, atlas: setup.atlas.clone(), ..request.drive.clone() })?;
+        Ok(Self { actor, exporter, board: Board::default(), request, input, config, stock })
+    }
+
+    /// Until a file ends. A camera or a stream is waited for whenever it is away.
+    pub fn run(&self, listener: Listener) -> Result<()> {
+        let Self { actor, board, request, input, .. } = self;
+        let (solver, opened) =
+            rayon::join(|| Solver::new(actor, &self.config, SUPPLIERS), || input.open(request, listener));
+        let (solver, (stage, source)) = (solver?, opened?);
+        let names = (stage.name.as_str(), stage.setup.actor.as_deref());
+        let mut puppeteer = Puppeteer::new(&self.exporter, &actor.rig, names, source.span(&stage))?;
+        board.framing.get_or_init(|| puppeteer.framing.take());
+        actor.warnings.iter().chain(&stage.warnings).for_each(|text| listener(Event::Warning(text.clone())));
+        puppeteer.notes.drain(..).for_each(|text| listener(Event::Note(format!("note: {text}"))));
+
+        let (slot, clock) = (&Slot::new(request.every_frame), &OnceLock::new());
+        let spotters = stage.mirrored.iter().map(|is_mirrored| Spotter::new(stage.face, *is_mirrored)).collect();
+        let aside = rayon::ThreadPoolBuilder::new().num_threads((rayon::current_num_threads() / 2).max(1)).build();
+        let stock = self.stock.as_ref().map(|(stock, sketch)| (stock, *sketch));
+        let shifts = Shifts {
+            seating: Seating { solver: &solver, stage: &stage, stock, marks: OnceLock::new() },
+            desk: Mutex::new(Desk::new(Output::new(request, actor, puppeteer, board), spotters, stage.neutral_frame)),
+            aside: aside.map_err(|error| Error::new(error).of_kind(ErrorKind::Tool))?,
+            fault: OnceLock::new(),
+            slot,
+            board,
+            clock,
+            listener,
+        };
+        let (to_record, moments) = sync_channel((UNRECORDED * stage.rate.fps()) as usize + 1);
+        let recorder = request.record.as_deref().map(|folder| Recorder { folder, stage: &stage });
+        std::thread::scope(|scope| {
+            let recording = scope.spawn(move || {
+                let Some(recorder) = recorder else { return Ok(()) };
+                let recorded = recorder.record(&moments, &|| *clock.get().expect("a moment has come"));
+                report_recording(&recorder, recorded, listener)
+            });
+            let working = scope.spawn(|| shifts.run());
+            let give = move |moment: Moment| {
+                let moment = Arc::new(moment);
+                match (moment.is_cue, request.every_frame) {
+                    (true, _) => {}
+                    (false, true) => _ = to_record.send(moment.clone()),
+                    (false, false) => _ = to_record.try_send(moment.clone()),
+                }
+                slot.put(moment)
+            };
+            let played = source.play(&stage, Sink { give: &give, slot, clock, listener });
+            drop(give);
+            slot.close();
+            _ = working.join();
+            let recorded = recording.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            shifts.fault.get().cloned().map_or(played.and(recorded), Err)
+        })
+    }
+}
+
+/// A recording that fails does not stop the show, so that is said at once.
+fn report_recording(
+    Recorder { folder, .. }: &Recorder,
+    recorded: Result<[usize; 2]>,
+    listener: Listener,
+) -> Result<()> {
+    let [frames, missed] =
+        recorded.inspect_err(|error| listener(Event::Warning(format!("Recording has stopped: {error}"))))?;
+    listener(Event::Note(format!("Recorded {frames} frames in {}.", folder.display())));
+    if missed > 0 {
+        listener(Event::Warning(format!("Recording fell behind, so {missed} of them repeat the frame before.")));
+    }
+    Ok(())
+}
