@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from pymomentum import geometry, solver2  # type: ignore[import-not-found]
 from scipy.spatial.transform import Rotation  # type: ignore[import-untyped]
 
-LEAST_SPEED_UP = 5
+LEAST_SPEED_UP = 20
 SHAPE_COUNTS = (53, 180)
 VERTICES = 6667
 FRAMES = 30

@@ -3,7 +3,9 @@
 import json
 import math
 import pickle
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import bpy
@@ -13,7 +15,7 @@ from io_scene_fbx import parse_fbx
 sys.path[:0] = [str(Path(__file__).parent), str(Path(__file__).parents[2] / "integrations")]
 
 import portrait_studio  # noqa: E402
-from mimetic_dcc.blender import api  # noqa: E402
+from mimetic_dcc.blender import api, live  # noqa: E402
 
 ODD_NAMES = ['say "ah"', "left, then right", "微笑", "=SUM(A1)", "it's 100% \\ on"]
 JOINTS = """joint = [
@@ -248,6 +250,34 @@ def photograph(path, folder):
 def photograph_thrice(path, folder):
     load(path)
     return portrait_studio.photograph_thrice(meshes()[0], Path(folder))
+
+
+def receive_live(mimetic, video):
+    """A face's shapes and the ways that its bones point, after the video's last frame and after stopping."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.mesh.primitive_cube_add()
+    shapes = [bpy.context.object.shape_key_add(name=name) for name in ("Basis", "MouthSmileLeft", "jawOpen", "mine")]
+    for shape in shapes:
+        shape.value = 0.25 * (shape.name == "mine")
+    bpy.ops.object.armature_add(enter_editmode=True)
+    head = bpy.context.object.data.edit_bones[0]
+    head.name, head.roll = "mixamorig:Head", 1
+    bpy.context.object.data.edit_bones.new("eye.L").tail = (0, -1, 0)
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+    def state():
+        bpy.context.view_layer.update()
+        crown, gaze = ([round(part, 4) for part in bone.vector] for bone in bpy.context.object.pose.bones)
+        return {shape.name: shape.value for shape in shapes[1:]} | {"crown": crown, "gaze": gaze}
+
+    command = [mimetic, "live", video, "--every-frame", "--send", f"vmc://127.0.0.1:{live.start_receiving(0)}"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as run:
+        while run.poll() is None:
+            time.sleep(live.update())
+    live.update()
+    shown = state()
+    live.stop_receiving()
+    return shown, state()
 
 
 message = Path(sys.argv[-1])

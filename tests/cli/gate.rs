@@ -48,7 +48,7 @@ const WRITERS: [(&str, &str, &str); 26] = [
 
 /// These write nothing, or only Mimetic's own files. `init` makes no file that is there, and edits session.toml.
 /// `pose` and `view` add to TOML files too, as their own tests show.
-const OTHERS: [&str; 18] = [
+const OTHERS: [&str; 19] = [
     "check",
     "compare",
     "completions",
@@ -57,6 +57,7 @@ const OTHERS: [&str; 18] = [
     "farm status",
     "farm submit",
     "init",
+    "live",
     "lock",
     "losses",
     "models install",

@@ -25,6 +25,7 @@ mod joints;
 mod keys;
 mod layout;
 mod library;
+mod live;
 mod logs;
 mod loose;
 mod marker_faults;

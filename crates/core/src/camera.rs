@@ -111,6 +111,9 @@ impl Lens {
         let mut point = target;
         for _ in 0..8 {
             let miss = target - Vector2::from(self.distort(point.x, point.y));
+            if miss == Vector2::zeros() {
+                break;
+            }
             point += self.distortion_slope(point.x, point.y).try_inverse().unwrap_or_default() * miss;
         }
         point.push(1.0)

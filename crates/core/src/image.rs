@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use crate::simd::{LANES, Wide};
+use crate::simd::{LANES, Wide, prefetch};
 use crate::vectorised;
 
 /// One channel, row by row. Pixel centres lie on whole coordinates.
@@ -137,6 +137,8 @@ impl Image {
         let start = top as i32 as usize * width + left as i32 as usize;
         let corners = match self.pixels.get(start..start + (NEAR - 1) * width + NEAR) {
             Some(near) if across.max(down).lanes_below(x.splat(NEAR as f32 - 1.0)) == u16::MAX => {
+                // Most likely the rows below come next, and the processor follows too few rows to foresee that.
+                (NEAR..NEAR + 4).for_each(|row| prefetch(&self.pixels, start + row * width));
                 let mut table = [x; 4];
                 for (pair, rows) in table.iter_mut().enumerate() {
                     *rows = x.load_halves(&near[2 * pair * width..], &near[(2 * pair + 1) * width..]);

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use mimetic_core::{Camera, FrameState, HeadFrame, Picture, Rate, Result};
 use mimetic_detect::Face;
 use mimetic_solve::{LossSpec, Measured, Model, Objective, Subject, solve_frame};
-use mimetic_track::{Audition, Bite, GuidedTracker, Marks, Pyramid, Reference, Seated, Settings, Skin, Tracker};
+use mimetic_track::{Audition, GuidedTracker, Marks, Pyramid, Reference, Seated, Settings, Skin, Tracker};
 
 use crate::filmed::is_a_helmets;
 use crate::{Guidance, Misfit};
@@ -85,7 +85,7 @@ impl<'a> Footing<'a> {
 #[derive(Default)]
 pub struct Sight {
     pub pyramid: Option<Pyramid>,
-    pub face: Option<(Face, Bite)>,
+    pub face: Option<Face>,
 }
 
 enum Follower<'a> {
@@ -138,7 +138,7 @@ impl<'a> Causal<'a> {
         last.resize_with(sights.len(), Sight::default);
         let [now, before] =
             [&sights, &last].map(|sights| Vec::from_iter(sights.iter().map(|own| own.pyramid.as_ref())));
-        let faces = Vec::from_iter(sights.iter().map(|own| Some(own.face.as_ref()?.0.clone())));
+        let faces = Vec::from_iter(sights.iter().map(|own| own.face.clone()));
         let mut frame = match &mut self.follower {
             Follower::Patches(tracker) => tracker.track(&now),
             Follower::Guided(tracker) => tracker.track(&now, &faces, &before),
@@ -146,8 +146,13 @@ impl<'a> Causal<'a> {
         if frame.status.cameras() == 0 {
             return None;
         }
-        let bites = self.guidance.as_ref().map(|_| sights.iter().filter_map(|own| Some(own.face.as_ref()?.1)));
-        frame.complete(reference, &now, self.footing.settings.depth, bites);
+        // One frame's teeth may be misread, and with no other frame to outvote them they would shut an open jaw.
+        frame.complete(
+            reference,
+            &now,
+            self.footing.settings.depth,
+            self.guidance.as_ref().map(|_| std::iter::empty()),
+        );
         let measured = Measured { start: frame.state, observations: frame.observations };
         self.judge_noise(&measured);
         (self.last, self.solved) = (sights, self.solved + 1);

@@ -23,6 +23,9 @@ const MOST_SUBJECT_BYTES: usize = 200;
 /// Seconds of footage that may wait to be recorded, and so be lost to a kill.
 const UNRECORDED: f64 = 0.3;
 
+/// A lone camera follows half of the points, and no fewer than these. It loses little by that.
+const FEWEST_POINTS: usize = 400;
+
 /// All that a run needs but its pictures.
 pub struct Live {
     pub actor: Actor,
@@ -43,7 +46,10 @@ impl Live {
         }
         request.record.as_deref().map_or(Ok(()), Recorder::check)?;
         let input = Input::named(&request)?;
-        let (setup, config) = (&input.take.setup, input.take.setup.load_config(registry)?);
+        let (setup, mut config) = (&input.take.setup, input.take.setup.load_config(registry)?);
+        if input.has_one_view() {
+            config.tracking.points = (config.tracking.points / 2).max(FEWEST_POINTS);
+        }
         let (actor, stock) = match &setup.rig {
             Some(rig) => (load_actor(rig, setup.atlas.as_deref(), setup.millimetres)?, None),
             None => {
@@ -99,7 +105,7 @@ impl Live {
                     (false, true) => _ = to_record.send(moment.clone()),
                     (false, false) => _ = to_record.try_send(moment.clone()),
                 }
-                slot.put(moment)
+                moment.is_stale || slot.put(moment)
             };
             let played = source.play(&stage, Sink { give: &give, slot, clock, listener });
             drop(give);
@@ -121,7 +127,7 @@ fn report_recording(
         recorded.inspect_err(|error| listener(Event::Warning(format!("Recording has stopped: {error}"))))?;
     listener(Event::Note(format!("Recorded {frames} frames in {}.", folder.display())));
     if missed > 0 {
-        listener(Event::Warning(format!("Recording fell behind, so {missed} of them repeat the frame before.")));
+        listener(Event::Warning(format!("{missed} of them were missed, and repeat the frame before.")));
     }
     Ok(())
 }

@@ -36,11 +36,13 @@ pub struct Moment {
     pub arrived: Instant,
     /// Whether it is a file's first frame, held up for the solver to get ready by. It will come again.
     pub is_cue: bool,
+    /// Whether the next is due already, so that it is only recorded.
+    pub(crate) is_stale: bool,
 }
 
 impl Moment {
     pub(crate) fn new(frame: usize, shots: Vec<Option<Shot>>) -> Self {
-        Self { frame, shots, arrived: Instant::now(), is_cue: false }
+        Self { frame, shots, arrived: Instant::now(), is_cue: false, is_stale: false }
     }
 
     pub(crate) fn greys(&self, is_guided: bool) -> Vec<Option<Picture>> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
 use mimetic_core::text::toml_string;
-use mimetic_core::{Clock, Error, Image, Picture, Result};
+use mimetic_core::{Clock, Error, FileSpace, Image, Picture, Result};
 use mimetic_files::{DraftFolder, Gate, resolved};
 use mimetic_media::Encoder;
 use mimetic_shoot::TAKE_FILE;
@@ -58,20 +58,22 @@ impl Recorder<'_> {
         self.folder.join(format!("camera{}.mkv", view + 1))
     }
 
-    /// The pictures are kept as they were solved: upright, flipped back, and each view by itself.
+    /// Each view has a video of its own.
     fn begin(&self) -> Result<()> {
         let (Stage { cameras, is_calibrated, setup, neutral_frame, face, .. }, mut text) = (self.stage, String::new());
         let mut line = |key: &str, value: Option<String>| _ = value.map(|value| writeln!(text, "{key} = {value}"));
         let path = |file: &Option<PathBuf>| Some(toml_string(resolved(file.as_ref()?).ok()?.to_str()?));
         line("actor", setup.actor.as_deref().map(toml_string));
         line("rig", path(&setup.rig));
+        let unit = FileSpace::UNITS.iter().find(|(_, millimetres)| Some(*millimetres) == setup.millimetres);
+        line("units", unit.map(|(name, _)| toml_string(name)));
         line("atlas", path(&setup.atlas));
         line("calibration", is_calibrated.then(|| toml_string(CALIBRATION)));
         line("neutral_frame", neutral_frame.filter(|frame| *frame == 0).map(|frame| frame.to_string()));
         line("face", face.map(|face| (face + 1).to_string()));
-        line("mirrored", Some(false.to_string()));
-        for number in 1..=cameras.len() {
-            _ = writeln!(text, "\n[[camera]]\nname = \"camera{number}\"\nmedia = \"camera{number}.mkv\"\noffset = 0");
+        for (number, is_mirrored) in (1..).zip(&self.stage.mirrored) {
+            _ = writeln!(text, "\n[[camera]]\nname = \"camera{number}\"\nmedia = \"camera{number}.mkv\"");
+            _ = writeln!(text, "offset = 0\nmirrored = {is_mirrored}");
         }
         Self::check(self.folder)?;
         if *is_calibrated {
@@ -86,9 +88,10 @@ impl Recorder<'_> {
         let is_grey = first.shots.iter().flatten().any(|shot| shot.colour().is_none());
         let tape = |(view, camera): (usize, &mimetic_core::Camera)| {
             let aspect = if self.stage.is_calibrated { 1.0 } else { camera.lens.focal[1] / camera.lens.focal[0] };
+            let (file, form, is_mirrored) = (self.video(view), (camera.size, aspect), self.stage.mirrored[view]);
             Ok(match is_grey {
-                true => Tape::Grey(Encoder::for_keeping(&self.video(view), (camera.size, aspect), &clock)?),
-                false => Tape::Colour(Encoder::for_keeping(&self.video(view), (camera.size, aspect), &clock)?),
+                true => Tape::Grey(Encoder::for_keeping(&file, form, is_mirrored, &clock)?),
+                false => Tape::Colour(Encoder::for_keeping(&file, form, is_mirrored, &clock)?),
             })
         };
         self.stage.cameras.iter().enumerate().map(tape).collect()

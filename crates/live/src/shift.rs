@@ -11,7 +11,7 @@ use mimetic_detect::Face;
 use mimetic_engine::{Causal, Footing, Sight};
 use mimetic_rig::{Anatomy, Rig};
 use mimetic_shoot::networks;
-use mimetic_track::{Bite, Glimpse, Skin, Spotter};
+use mimetic_track::{Glimpse, Skin, Spotter};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
@@ -150,12 +150,7 @@ impl<'a> Shifts<'a> {
             networks => networks?,
         };
         let look = |(spotter, shot): (&mut Spotter, &Option<crate::Shot>)| {
-            let spot = || {
-                let picture = shot.as_ref()?.colour()?;
-                let face = spotter.spot(networks?, picture, true, &options.guided.spotter)?;
-                let bite = Bite::of(picture, &face, &options.teeth);
-                Some((face, bite))
-            };
+            let spot = || spotter.spot(networks?, shot.as_ref()?.colour()?, true, &options.guided.spotter);
             let (face, pyramid) = rayon::join(spot, || Some(footing?.pyramid(shot.as_ref()?.grey(is_guided))));
             Sight { pyramid, face }
         };
@@ -204,7 +199,7 @@ impl<'a> Shifts<'a> {
                 let now = moment.frame as f64 / fps;
                 let passed = desk.last.replace(now).map_or(0.0, |last| now - last);
                 let sights = self.look(&mut desk.spotters, &moment, footing)?;
-                let faces = Vec::from_iter(sights.iter().map(|sight| Some(sight.face.as_ref()?.0.clone())));
+                let faces = Vec::from_iter(sights.iter().map(|sight| sight.face.clone()));
                 let mut face = means.as_mut().and_then(|Means { causal, filter, .. }| {
                     let found = search.take_if(|search| search.is_finished()).and_then(|search| search.join().ok()?);
                     found.into_iter().for_each(|slip| causal.look_at(slip));

@@ -72,8 +72,14 @@ fn in_colour(size: [usize; 2], clock: &Clock, sound: Option<&Sound>) -> Result<C
 
 impl<Pixel: bytemuck::Pod> Encoder<Pixel> {
     /// Matroska that keeps the skin's grain, is quick to write, and plays up to its last moments if it is never
-    /// finished. Its pixels are grey in 16 bits, or colour in 8, and are so much wider than high.
-    pub fn for_keeping(path: &Path, (size, aspect): ([usize; 2], f64), clock: &Clock) -> Result<Self> {
+    /// finished. Its pixels are grey in 16 bits, or colour in 8, and are so much wider than high. Pictures that were flipped back
+    /// are kept mirrored again.
+    pub fn for_keeping(
+        path: &Path,
+        (size, aspect): ([usize; 2], f64),
+        is_mirrored: bool,
+        clock: &Clock,
+    ) -> Result<Self> {
         let (given, kept) = match (size_of::<Pixel>(), size.iter().all(|side| side.is_multiple_of(2))) {
             (2, _) => ("gray16le", "gray"),
             (_, true) => ("rgb24", "yuv420p"),
@@ -82,7 +88,7 @@ impl<Pixel: bytemuck::Pod> Encoder<Pixel> {
         let mut command = piped(given, size, clock);
         command.args([
             "-vf",
-            &format!("setsar={aspect}"),
+            &format!("setsar={aspect},{}", if is_mirrored { "hflip" } else { "null" }),
             "-c:v",
             "libx264",
             "-preset",

@@ -1,7 +1,7 @@
 //! Finds one small patch of a drawing in the picture, by Lucas-Kanade steps.
 
 use mimetic_core::Image;
-use mimetic_core::simd::{LANES, Wide};
+use mimetic_core::simd::{LANES, Wide, prefetch};
 use nalgebra::{Matrix2, Vector2};
 
 use crate::options::PatchOptions;
@@ -82,6 +82,14 @@ pub(crate) fn find<V: Wide, const N: usize, const VECTORS: usize>(
     let [left, top] = corner::<N>(&drawing.detail, centre.add_scalar(1.0 - half) - offset)?;
     let (taper, Drawing { detail, trust, .. }) = (const { &taper::<N, VECTORS>() }, drawing);
 
+    let origin = Vector2::new(left as f32, top as f32) + offset;
+    if let Some([x, y]) = corner::<N>(picture, origin + guess) {
+        for row in y..=y + N {
+            prefetch(&picture.pixels, row * picture.width + x);
+            prefetch(&picture.pixels, row * picture.width + x + N);
+        }
+    }
+
     // The weights, and the weighted drawing with its two slopes.
     let mut template = [[zero; 4]; VECTORS];
     let (mut sums, mut slopes) = ([zero; 4], [zero; 4]);
@@ -111,7 +119,7 @@ pub(crate) fn find<V: Wide, const N: usize, const VECTORS: usize>(
     let structure = Matrix2::new(xx, xy, xy, yy) - overlap * overlap.transpose() / energy;
     let inverse = (structure + Matrix2::identity() * (options.damping * (xx + yy))).try_inverse()?;
 
-    let (origin, mut shift, mut likeness) = (Vector2::new(left as f32, top as f32) + offset, guess, 0.0);
+    let (mut shift, mut likeness) = (guess, 0.0);
     for _ in 0..most_steps {
         let at = origin + shift;
         let [x0, y0] = corner::<N>(picture, at)?;

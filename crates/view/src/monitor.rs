@@ -1,7 +1,7 @@
 //! The page that shows a live run.
 
 use std::net::TcpListener;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use mimetic_core::{Error, ErrorKind, Image, Result, Vec3};
 use mimetic_export::played;
@@ -9,6 +9,7 @@ use mimetic_live::{Live, Shot, Shown};
 use mimetic_rig::Puppet;
 use serde_json::{Value, json};
 
+use crate::cache::locked;
 use crate::http::{self, Request, Response, not_found};
 use crate::model::Model;
 use crate::page;
@@ -21,6 +22,8 @@ pub struct Monitor {
     listener: TcpListener,
     /// The actor's and the character's.
     models: [OnceLock<Model>; 2],
+    /// The frame that the page was last told of, which all its panes then show.
+    told: Mutex<Option<Arc<Shown>>>,
 }
 
 fn picture(shot: &Shot) -> Response {
@@ -38,7 +41,7 @@ impl Monitor {
     /// With a `port` of 0, any free one is taken.
     pub fn new(port: u16) -> Result<Self> {
         let (address, listener) = http::listen(port)?;
-        Ok(Self { address, listener, models: Default::default() })
+        Ok(Self { address, listener, models: Default::default(), told: Mutex::default() })
     }
 
     /// Until the program ends.
@@ -69,8 +72,9 @@ impl Monitor {
 
     fn route(&self, live: &Live, request: &Request) -> Result<Response> {
         let is_character = request.optional::<String>("of")?.as_deref() == Some("character");
-        let shown =
-            || live.board.shown().ok_or_else(|| Error::new("no frame has come yet").of_kind(ErrorKind::NotFound));
+        let shown = || {
+            locked(&self.told).clone().ok_or_else(|| Error::new("no frame has come yet").of_kind(ErrorKind::NotFound))
+        };
         match (request.method.as_str(), request.path.as_str()) {
             ("POST", "/api/neutral") => {
                 live.board.take_neutral();
@@ -78,6 +82,7 @@ impl Monitor {
             }
             ("GET", "/api/now") => {
                 let (shown, tally) = (live.board.shown(), live.board.tally());
+                locked(&self.told).clone_from(&shown);
                 let frame = shown.as_deref().map(|Shown { moment, timecode, has_face, played, .. }| {
                     json!({
                         "timecode": timecode.to_string(), "has_face": has_face, "camera": moment.shots.iter().position(Option::is_some),

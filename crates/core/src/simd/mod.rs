@@ -98,6 +98,20 @@ pub trait Wide: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Se
     }
 }
 
+/// Asks for a value to be brought near, if it is there, since it will be read soon.
+#[inline(always)]
+pub fn prefetch(values: &[f32], at: usize) {
+    let place = values.as_ptr().wrapping_add(at);
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unused_unsafe, reason = "later compilers know that it is safe")]
+    // SAFETY: every x86-64 has this instruction, which reads nothing and never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(place.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = place;
+}
+
 /// Evaluates an expression with `$zero` bound to the zero of the best [`Wide`] for this CPU.
 #[macro_export]
 macro_rules! with_wide {

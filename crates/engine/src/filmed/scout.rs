@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mimetic_core::{Error, Image, Picture, Result};
+use mimetic_core::{Error, Image, Picture, Result, vectorised};
 use mimetic_detect::{Face, Networks};
 use mimetic_rig::Mark;
 use mimetic_track::options::SpotterOptions;
@@ -29,9 +29,16 @@ pub fn stretches(frames: usize, most: usize) -> Vec<Range<usize>> {
 
 /// Brightness, as video weighs the colours.
 pub fn grey(picture: &Image<[u8; 3]>) -> Picture {
-    Picture::Eight(
-        picture.map(|[r, g, b]| ((54 * u16::from(r) + 183 * u16::from(g) + 19 * u16::from(b) + 128) >> 8) as u8),
-    )
+    let mut grey = Image::filled(picture.width, picture.height, 0);
+    vectorised(
+        #[inline(always)]
+        || {
+            for (grey, &[r, g, b]) in grey.pixels.iter_mut().zip(&picture.pixels) {
+                *grey = ((54 * u16::from(r) + 183 * u16::from(g) + 19 * u16::from(b) + 128) >> 8) as u8;
+            }
+        },
+    );
+    Picture::Eight(grey)
 }
 
 fn unrest_of(take: &Brief, seated: &Seated) -> Option<String> {

@@ -10,13 +10,12 @@ use mimetic_media::{Feed, Form, Half, Origin, view_in};
 use mimetic_shoot::Take;
 use mimetic_vision::calibration::{Calibration, Wanted};
 
+use super::pacing::Pacing;
 use super::{Sink, Stage};
 use crate::event::Listener;
 use crate::{Event, Moment, Request, Shot};
 
 const RETRY: Duration = Duration::from_millis(300);
-/// Moments go on without a feed that has had no picture for so many frame periods.
-const LATE: f64 = 4.0;
 
 pub struct Feeds {
     feeds: Vec<(Origin, Feed)>,
@@ -144,38 +143,27 @@ impl Feeds {
         Ok(calibration.cameras(&sizes)?.0)
     }
 
-    /// A moment is whole once every feed that is there has a new picture. Time goes on while none is.
     pub fn play(self, stage: &Stage, Sink { give, clock, listener, .. }: Sink) {
         let (Self { feeds, views, wishes }, (sender, news)) = (self, sync_channel(0));
-        let (mut pictures, mut heard) = (vec![None; feeds.len()], vec![Instant::now(); feeds.len()]);
+        let mut pacing = Pacing::new(feeds.len(), stage.rate, Instant::now());
         for (at, feed) in feeds.into_iter().enumerate() {
             let sender = sender.clone();
             // It may be waiting for its camera when the run ends, so nothing waits for it.
             std::thread::spawn(move || keep(at, feed, wishes, &sender));
         }
-        let (period, mut frame, mut due) = (Duration::from_secs_f64(1.0 / stage.rate.fps()), 0, Instant::now());
         loop {
-            let is_any_there = heard.iter().any(|heard| heard.elapsed() < period.mul_f64(LATE));
-            match news.recv_timeout(if is_any_there { period } else { due.saturating_duration_since(Instant::now()) }) {
+            match news.recv_timeout(pacing.patience(Instant::now())) {
                 Ok(News::Event(event)) => listener(event),
-                Ok(News::Picture(at, picture)) => (pictures[at], heard[at]) = (Some(picture), Instant::now()),
+                Ok(News::Picture(at, picture)) => pacing.hear(at, picture, Instant::now()),
                 Err(_) => {}
             }
-            let is_awaited =
-                |(picture, heard): (&Option<_>, &Instant)| picture.is_none() && heard.elapsed() < period.mul_f64(LATE);
-            let has_any = pictures.iter().any(Option::is_some);
-            if pictures.iter().zip(&heard).any(is_awaited) || !(has_any || Instant::now() >= due) {
-                continue;
-            }
+            let Some((frame, mut pictures)) = pacing.moment(Instant::now()) else { continue };
             let shot = |(&(feed, half), is_mirrored): (&(usize, Option<Half>), &bool)| {
                 let whole = if half.is_some() { pictures[feed].clone() } else { pictures[feed].take() };
                 Some(Shot::Colour(view_in(whole?, half, *is_mirrored)))
             };
-            let moment = Moment::new(frame, views.iter().zip(&stage.mirrored).map(shot).collect());
-            pictures.fill(None);
-            (frame, due) = (frame + 1, if has_any { moment.arrived } else { due } + period);
             clock.get_or_init(|| time_of_day(stage.rate));
-            if !give(moment) {
+            if !give(Moment::new(frame, views.iter().zip(&stage.mirrored).map(shot).collect())) {
                 return;
             }
         }

@@ -1,6 +1,7 @@
 //! Where the moments come from: a file that is played, or cameras and streams.
 
 mod feeds;
+mod pacing;
 mod player;
 mod stage;
 
@@ -57,6 +58,10 @@ impl Input {
                 Ok(Self { take: Take { setup, face: overrides.face, ..Take::default() }, origins })
             }
         }
+    }
+
+    pub fn has_one_view(&self) -> bool {
+        self.take.cameras.len() == 1 || (self.origins.len() == 1 && self.take.setup.calibration.is_empty())
     }
 
     pub fn open(&self, request: &Request, listener: Listener) -> Result<(Stage, Source)> {

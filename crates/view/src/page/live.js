@@ -8,20 +8,22 @@ const LEAST_MS = 50;
 
 const [heads, meters] = [new Map(), new Map()];
 
-async function showHead(of) {
+// These two give what draws it, so that the panes change together.
+async function fetchHead(of) {
   if (!heads.has(of)) {
     one(`#${of}`).parentElement.hidden = false;
     const [head, mesh] = [new Head(one(`#${of}`), () => {}), await packet("mesh", { of })];
     head.load(mesh, await pictures(mesh, { of }));
     heads.set(of, head);
   }
-  heads.get(of).pose(await packet("face", { of }));
+  const face = await packet("face", { of });
+  return () => heads.get(of).pose(face);
 }
 
-async function showFootage() {
+async function fetchFootage() {
   const { header, buffer, start } = await packet("picture", {});
-  const canvas = Object.assign(one("#footage"), header);
-  canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(buffer, start), header.width), 0, 0);
+  const picture = new ImageData(new Uint8ClampedArray(buffer, start), header.width);
+  return () => Object.assign(one("#footage"), header).getContext("2d").putImageData(picture, 0, 0);
 }
 
 function showStatus(text, tone) {
@@ -43,12 +45,12 @@ async function show() {
   one("#subject").textContent = subject;
   if (!frame) return;
   const hasPicture = frame.camera !== null;
+  const panes = await Promise.all([hasPicture && fetchFootage(), fetchHead("actor"), has_character && fetchHead("character")]);
+  panes.filter(Boolean).forEach((draw) => draw());
   showStatus(...(frame.has_face ? ["Tracking", "good"] : [hasPicture ? "No face" : "No picture", "check"]));
   one("#timecode").textContent = frame.timecode;
   one("#tally").textContent = `${sent} sent · ${dropped} dropped · 95% within ${delay} ms`;
   showCurves(frame.curves);
-  // The camera may go between two questions.
-  await Promise.all([hasPicture && showFootage().catch(() => {}), showHead("actor"), has_character && showHead("character")]);
 }
 
 async function takeNeutral() {
