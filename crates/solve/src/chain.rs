@@ -145,7 +145,7 @@ impl<'a> Chain<'a> {
 #[repr(align(64))]
 struct Column(Lanes);
 
-/// How a block's points move with each unknown that moves them at all.
+/// How a block's points move with each unknown that moves them at all, in their order.
 struct BlockJacobian {
     unknowns: Vec<usize>,
     columns: Vec<Column>,
@@ -157,14 +157,16 @@ impl BlockJacobian {
     #[inline(always)]
     fn start_with_muscles<V: Wide>(&mut self, zero: V, block: &Block, mix: &Mix) {
         self.unknowns.clear();
+        for &(muscle, _) in block.shapes.iter().flat_map(|&shape| &mix.slopes[shape]) {
+            self.unknowns.extend(self.slot[muscle].replace(0).is_none().then_some(muscle));
+        }
+        self.unknowns.sort_unstable();
+        self.unknowns.iter().enumerate().for_each(|(slot, &muscle)| self.slot[muscle] = Some(slot));
         self.columns.clear();
+        self.columns.resize(self.unknowns.len(), Column(ZERO));
         for (&shape, offsets) in block.shapes.iter().zip(&block.offsets) {
             for &(muscle, slope) in &mix.slopes[shape] {
-                let slot = *self.slot[muscle].get_or_insert(self.columns.len());
-                if slot == self.columns.len() {
-                    self.unknowns.push(muscle);
-                    self.columns.push(Column(ZERO));
-                }
+                let slot = self.slot[muscle].unwrap_or_default();
                 let (sums, offsets) = (self.columns[slot].0.as_flattened_mut(), offsets.as_flattened());
                 for at in (0..3 * BLOCK).step_by(LANES) {
                     zero.load(&offsets[at..]).mul_add(zero.splat(slope), zero.load(&sums[at..])).store(&mut sums[at..]);
@@ -185,30 +187,36 @@ impl BlockJacobian {
                 }
             }
         }
-        self.columns.resize(self.columns.len().next_multiple_of(4), Column(ZERO));
-        for (four, unknowns) in self.columns.as_chunks::<4>().0.iter().zip(self.unknowns.chunks(4)) {
-            for (&unknown, product) in unknowns.iter().zip(dots(zero, residuals, four)) {
-                normal.gradient[unknown] += f64::from(product);
-            }
-        }
-        for (index, (Column(column), &unknown)) in self.columns.iter().zip(&self.unknowns).enumerate() {
-            for (four, others) in self.columns.as_chunks::<4>().0.iter().zip(self.unknowns[..=index].chunks(4)) {
-                for (&other, product) in others.iter().zip(dots(zero, column, four)) {
-                    normal.add_between(unknown, other, f64::from(product));
-                }
-            }
+        // The columns that make up the last four are zero, and so add nothing wherever they go.
+        let count = self.columns.len();
+        self.columns.resize(count.next_multiple_of(4), Column(ZERO));
+        self.unknowns.resize(self.columns.len(), 0);
+        let fours = self.columns.as_chunks::<4>().0.iter().zip(self.unknowns.as_chunks::<4>().0);
+        add_products(zero, residuals, fours.clone(), &mut normal.gradient);
+        for (index, (Column(column), &unknown)) in self.columns.iter().zip(&self.unknowns).enumerate().take(count) {
+            add_products(zero, column, fours.clone().take(index / 4 + 1), normal.row_mut(unknown));
         }
     }
 }
 
 #[inline(always)]
-fn dots<V: Wide>(zero: V, own: &Lanes, others: &[Column; 4]) -> [f32; 4] {
-    let mut sums = [zero; 4];
-    for at in (0..3 * BLOCK).step_by(LANES) {
-        let own = zero.load(&own.as_flattened()[at..]);
-        for (sum, Column(other)) in sums.iter_mut().zip(others) {
-            *sum = own.mul_add(zero.load(&other.as_flattened()[at..]), *sum);
+fn add_products<'a, V: Wide>(
+    zero: V,
+    own: &Lanes,
+    others: impl Iterator<Item = (&'a [Column; 4], &'a [usize; 4])>,
+    totals: &mut [f64],
+) {
+    let own = *own;
+    for (columns, unknowns) in others {
+        let mut sums = [zero; 4];
+        for at in (0..3 * BLOCK).step_by(LANES) {
+            let own = zero.load(&own.as_flattened()[at..]);
+            for (sum, Column(other)) in sums.iter_mut().zip(columns) {
+                *sum = own.mul_add(zero.load(&other.as_flattened()[at..]), *sum);
+            }
+        }
+        for (&unknown, product) in unknowns.iter().zip(V::sums(sums)) {
+            totals[unknown] += f64::from(product);
         }
     }
-    V::sums(sums)
 }

@@ -32,6 +32,12 @@ impl FrameNormal {
         self.add(one.max(other), one.min(other), value);
     }
 
+    /// One of this frame's own, in which the entries past the diagonal mean nothing.
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [f64] {
+        &mut self.block[row * self.size..][..self.size]
+    }
+
     /// Adds one that has only this frame's own unknowns.
     pub fn absorb(&mut self, other: &Self) {
         self.gradient.iter_mut().zip(&other.gradient).for_each(|(sum, part)| *sum += part);

@@ -152,11 +152,6 @@ impl Avx512 {
     fn halves(self) -> [__m256; 2] {
         [self.0.avx512f._mm512_castps512_ps256(self.1), self.0.avx512dq._mm512_extractf32x8_ps::<1>(self.1)]
     }
-
-    #[inline(always)]
-    fn folded(self) -> __m256 {
-        Avx2(*self.0, self.halves()).folded()
-    }
 }
 
 operators! { Avx512:
@@ -222,7 +217,17 @@ impl Wide for Avx512 {
 
     #[inline(always)]
     fn sums([a, b, c, d]: [Self; 4]) -> [f32; 4] {
-        sums_of_eights(*a.0, [a.folded(), b.folded(), c.folded(), d.folded()])
+        let cpu = a.0.avx512f;
+        let ab =
+            cpu._mm512_add_ps(cpu._mm512_shuffle_f32x4::<0x44>(a.1, b.1), cpu._mm512_shuffle_f32x4::<0xee>(a.1, b.1));
+        let cd =
+            cpu._mm512_add_ps(cpu._mm512_shuffle_f32x4::<0x44>(c.1, d.1), cpu._mm512_shuffle_f32x4::<0xee>(c.1, d.1));
+        let fours =
+            cpu._mm512_add_ps(cpu._mm512_shuffle_f32x4::<0x88>(ab, cd), cpu._mm512_shuffle_f32x4::<0xdd>(ab, cd));
+        let twos = cpu._mm512_add_ps(fours, cpu._mm512_permute_ps::<0x4e>(fours));
+        let ones = cpu._mm512_add_ps(twos, cpu._mm512_permute_ps::<0xb1>(twos));
+        let firsts = cast([0, 4, 8, 12, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
+        cast(cpu._mm512_castps512_ps128(cpu._mm512_permutexvar_ps(firsts, ones)))
     }
 
     #[inline(always)]
