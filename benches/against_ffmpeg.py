@@ -19,7 +19,9 @@ LOOPS = 4
 
 def decode(take: Path) -> float:
     began = time.perf_counter()
-    commands = [["ffmpeg", "-v", "error", "-nostdin", "-i", str(video), "-f", "null", "-"] for video in take.glob("*.mp4")]
+    commands = [
+        ["ffmpeg", "-v", "error", "-nostdin", "-i", str(video), "-f", "null", "-"] for video in take.glob("*.mp4")
+    ]
     if any([decoder.wait() for decoder in [subprocess.Popen(command) for command in commands]]):
         sys.exit("ffmpeg failed")
     return time.perf_counter() - began
@@ -30,10 +32,14 @@ def main(mimetic: Path, shared: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch)
         # Taking turns and keeping each one's best stops other load on the machine from favouring either.
-        rounds = [(decode(take), measure(mimetic, "solve", take, "--rig", rig, "-o", out / str(at))) for at in range(REPEATS)]
+        rounds = [
+            (decode(take), measure(mimetic, "solve", take, "--rig", rig, "-o", out / str(at))) for at in range(REPEATS)
+        ]
         theirs, ours = min(seconds for seconds, _ in rounds), min(usage.seconds for _, usage in rounds)
         peak = max(usage.peak_mb for _, usage in rounds)
-        print(f"ffmpeg {theirs:.2f} s, solve {ours:.2f} s and {peak:.0f} MB: {theirs / ours:.0%} of its speed", flush=True)
+        print(
+            f"ffmpeg {theirs:.2f} s, solve {ours:.2f} s and {peak:.0f} MB: {theirs / ours:.0%} of its speed", flush=True
+        )
 
         long, cores = out / "long", sorted(os.sched_getaffinity(0))
         loop_take(take, long, LOOPS)
@@ -45,7 +51,9 @@ def main(mimetic: Path, shared: Path) -> None:
         is_same = len({(out / f"on{count}/long/curves.csv").read_bytes() for count in (1, 2)}) == 1
     print(f"one core {one:.1f} s, two {two:.1f} s: {one / two:.2f} times, so a serial share of {2 * two / one - 1:.1%}")
     if theirs / ours < LEAST_SHARE or one / two < LEAST_SPEED_UP or peak > MOST_MB or not is_same:
-        sys.exit(f"short of {LEAST_SHARE:.0%}, {LEAST_SPEED_UP} times and {MOST_MB} MB, with the same curves on any cores")
+        sys.exit(
+            f"short of {LEAST_SHARE:.0%}, {LEAST_SPEED_UP} times and {MOST_MB} MB, with the same curves on any cores"
+        )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Reads the Virtual Motion Capture protocol, as `mimetic live` sends it."""
 
+from __future__ import annotations
+
 import math
 import socket
 import struct
@@ -76,15 +78,15 @@ class Listener:
         return whole
 
     def _hear(self, message: list[Any]) -> Frame | None:
-        if any(isinstance(part, float) and not math.isfinite(part) for part in message):
-            return None
-        match message:
-            case ["/VMC/Ext/Blend/Val", str(name), float(value)]:
-                self._coming.shapes[name] = value
-            case ["/VMC/Ext/Bone/Pos", str(name), _, _, _, float(x), float(y), float(z), float(w)]:
-                # Unity's X is to the character's right.
-                self._coming.turns[name] = (w, x, -y, -z)
-            case ["/VMC/Ext/Blend/Apply"]:
-                whole, self._coming = self._coming, Frame()
-                return whole
+        address, *parts = message
+        kinds = [None if isinstance(part, float) and not math.isfinite(part) else type(part) for part in parts]
+        if (address, kinds) == ("/VMC/Ext/Blend/Val", [str, float]):
+            self._coming.shapes[parts[0]] = parts[1]
+        elif (address, kinds) == ("/VMC/Ext/Bone/Pos", [str] + [float] * 7):
+            x, y, z, w = parts[4:8]
+            # Unity's X is to the character's right.
+            self._coming.turns[parts[0]] = (w, x, -y, -z)
+        elif address == "/VMC/Ext/Blend/Apply":
+            whole, self._coming = self._coming, Frame()
+            return whole
         return None

@@ -167,7 +167,9 @@ def test_a_character_with_poses_and_edits_plays_as_it_exports(demo, mimetic, pai
     character, poses, edits = demo / "capture/character.glb", tmp_path / "poses.toml", tmp_path / "edits.toml"
     taught = ["--take", demo / "solved/demo", "--character", character, "--frame", "38", "--set", "noseSneerRight=0.7"]
     mimetic("pose", "add", poses, *taught)
-    edits.write_text("[[edit]]\nmuscles = 'jawOpen'\ngain = 0.5\n[[edit]]\nmuscles = 'cheekPuff'\nset = [[50, 1], [60, 1]]")
+    edits.write_text(
+        "[[edit]]\nmuscles = 'jawOpen'\ngain = 0.5\n[[edit]]\nmuscles = 'cheekPuff'\nset = [[50, 1], [60, 1]]"
+    )
     flags, unreal = ["--character", character, "--poses", poses, "--edits", edits], Ear("livelink")
     mimetic("live", *pair, "--every-frame", *flags, *unreal.flags)
     curves = unreal.curves()
@@ -214,7 +216,9 @@ def test_a_stream_and_a_receiver_may_come_and_go_and_a_kill_leaves_a_take(demo, 
 def test_one_stream_may_hold_a_pair(demo, tmp_path):
     take, port, unreal = demo / "capture/demo", free_port(socket.SOCK_STREAM), Ear("livelink")
     held = f"hstack,select=eq(n\\,{JAW_OPEN}),loop=29:1,setpts=N/30/TB"
-    ffmpeg("-i", take / "first.mp4", "-i", take / "second.mp4", "-lavfi", held, "-an", "-crf", 10, tmp_path / "both.mp4")
+    ffmpeg(
+        "-i", take / "first.mp4", "-i", take / "second.mp4", "-lavfi", held, "-an", "-crf", 10, tmp_path / "both.mp4"
+    )
     flags = ["--calibration", take / "calibration.yml", "--rig", demo / "capture/actor.glb", *unreal.flags]
     with streaming(tmp_path / "both.mp4", port), running(f"tcp://127.0.0.1:{port}", *flags):
         until(lambda: unreal.latest("JawOpen") > 0.6)

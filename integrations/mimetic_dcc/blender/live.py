@@ -1,6 +1,8 @@
 """Shows `mimetic live` on a character. Nothing is keyed, and stopping puts the character back as it was."""
 
-from typing import Any, Sequence
+from __future__ import annotations
+
+from typing import Any, Iterable, Iterator, Sequence
 
 import bpy  # type: ignore[import-not-found]
 from mathutils import Quaternion  # type: ignore[import-not-found]
@@ -39,36 +41,37 @@ class Receiver:
     def show(self, frame: Frame) -> None:
         # A character's own names come last, and so have the last word.
         for name, value in frame.shapes.items():
-            for place in next(filter(None, self._shapes.tiers(name)), []):
-                if block := _shape(*place):
-                    self._values.setdefault(place, block.value)
-                    block.value = value
+            for place, block in _shapes(next(filter(None, self._shapes.tiers(name)), [])):
+                self._values.setdefault(place, block.value)
+                block.value = value
         for name, (w, left, up, forward) in frame.turns.items():
-            for place in self._bones.get(name, []):
-                if bone := _bone(*place):
-                    axes = (bone.id_data.matrix_world @ bone.bone.matrix_local).to_quaternion()
-                    turn = axes.inverted() @ Quaternion((w, left, -forward, up)).normalized() @ axes
-                    was = self._poses.setdefault(place, bone.matrix_basis.copy())
-                    bone.matrix_basis = was @ turn.to_matrix().to_4x4()
+            for place, bone in _bones(self._bones.get(name, [])):
+                axes = (bone.id_data.matrix_world @ bone.bone.matrix_local).to_quaternion()
+                turn = axes.inverted() @ Quaternion((w, left, -forward, up)).normalized() @ axes
+                was = self._poses.setdefault(place, bone.matrix_basis.copy())
+                bone.matrix_basis = was @ turn.to_matrix().to_4x4()
 
     def close(self) -> None:
         self.listener.close()
-        for place, value in self._values.items():
-            if block := _shape(*place):
-                block.value = value
-        for place, was in self._poses.items():
-            if bone := _bone(*place):
-                bone.matrix_basis = was
+        for place, block in _shapes(self._values):
+            block.value = self._values[place]
+        for place, bone in _bones(self._poses):
+            bone.matrix_basis = self._poses[place]
 
 
-def _shape(owner: str, name: str) -> Any:
-    item = bpy.data.objects.get(owner)
-    return item.data.shape_keys.key_blocks[name] if item and name in shape_names(item) else None
+def _shapes(places: Iterable[tuple[str, str]]) -> Iterator[tuple[tuple[str, str], Any]]:
+    """Those that are still there, by their objects' names and their own."""
+    for owner, name in places:
+        item = bpy.data.objects.get(owner)
+        if item and name in shape_names(item):
+            yield (owner, name), item.data.shape_keys.key_blocks[name]
 
 
-def _bone(owner: str, name: str) -> Any:
-    item = bpy.data.objects.get(owner)
-    return item and item.pose and item.pose.bones.get(name)
+def _bones(places: Iterable[tuple[str, str]]) -> Iterator[tuple[tuple[str, str], Any]]:
+    for owner, name in places:
+        item = bpy.data.objects.get(owner)
+        if item and item.pose and name in item.pose.bones:
+            yield (owner, name), item.pose.bones[name]
 
 
 _receivers: list[Receiver] = []
@@ -77,7 +80,8 @@ _receivers: list[Receiver] = []
 def update() -> float:
     """Shows the latest frame. Blender's timer calls it again after the seconds that it gives."""
     for receiver in _receivers:
-        if frame := receiver.listener.latest():
+        frame = receiver.listener.latest()
+        if frame:
             receiver.show(frame)
     return EVERY_SECONDS
 
