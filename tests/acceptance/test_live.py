@@ -200,6 +200,8 @@ def test_a_stream_and_a_receiver_may_come_and_go_and_a_kill_leaves_a_take(demo, 
             until(lambda: unreal.latest("MouthSmileLeft") > 0.4)
         run.hear("Waiting for it to come back")
         until(lambda: all(unreal.latest(shape.name) == 0 for shape in FaceBlendShape))
+        run.stdin.write("\n")
+        run.hear("the neutral is as it was")
         with streaming(video, port):
             run.hear("is back")
             until(lambda: unreal.latest("MouthSmileLeft") > 0.4)
@@ -228,12 +230,21 @@ def test_a_key_takes_the_present_face_as_neutral(demo, tmp_path):
     port, unreal = free_port(socket.SOCK_STREAM), Ear("livelink")
     held = f"select=eq(n\\,{LOOKS_LEFT}),loop=29:1,setpts=N/30/TB"
     ffmpeg("-i", demo / "capture/video.mp4", "-vf", held, "-an", "-crf", 10, tmp_path / "smile.mp4")
-    with streaming(tmp_path / "smile.mp4", port), running(f"tcp://127.0.0.1:{port}", *unreal.flags) as run:
+    flags = [*unreal.flags, "--record", tmp_path / "take"]
+    with streaming(tmp_path / "smile.mp4", port), running(f"tcp://127.0.0.1:{port}", *flags) as run:
         until(lambda: unreal.latest("MouthSmileLeft") > 0.3)
         run.stdin.write("\n")
         run.hear("That face is now the neutral")
         until(lambda: unreal.latest("MouthSmileLeft") < 0.05)
+        until(lambda: "neutral_frame" in (tmp_path / "take/take.toml").read_text())
     assert not any("No face" in line for line in run.said)
+
+
+def test_a_takes_neutral_frame_is_taken_however_busy_the_solver_is(demo, tmp_path):
+    (tmp_path / "take.toml").write_text("neutral_frame = 47\n[[camera]]\nmedia = 'a.mp4'")
+    ffmpeg("-stream_loop", 5, "-i", demo / "capture/video.mp4", "-map", "0:v", "-c", "copy", tmp_path / "a.mp4")
+    with running(tmp_path, *Ear("vmc").flags) as run:
+        run.hear("That face is now the neutral")
 
 
 @pytest.mark.parametrize("width", [1440, 390])

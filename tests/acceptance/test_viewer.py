@@ -12,6 +12,7 @@ import tomllib
 from playwright.sync_api import expect
 
 NAME = "<b>a & 镜头"
+TONE_FROM = 1.39
 SIZES = {
     "desktop": {"viewport": {"width": 1440, "height": 900}},
     "phone": {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True},
@@ -24,6 +25,20 @@ def page(request, browser, demo, mimetic, tmp_path):
     """At a smile. Fails the test on any error in the page, or any request that goes elsewhere."""
     shutil.copytree(demo / "capture/demo", tmp_path / NAME)
     shutil.copy(demo / "capture/character.glb", tmp_path)
+    tone = [
+        "-f",
+        "lavfi",
+        "-i",
+        f"aevalsrc=gte(t\\,{TONE_FROM})*sin(3000*t):d=3",
+        "-map",
+        "0:v",
+        "-map",
+        "1",
+        "-c:v",
+        "copy",
+    ]
+    first = [demo / "capture/demo/first.mp4", *tone, "-timecode", "10:00:00:00", tmp_path / NAME / "first.mp4"]
+    subprocess.run(["ffmpeg", "-v", "error", "-y", "-i", *first], check=True)
     mimetic("solve", tmp_path / NAME, "--rig", demo / "capture/actor.glb", "-o", tmp_path / "out")
     view = [os.environ["MIMETIC"], "view", "out", "--character", "character.glb", "--no-browser"]
     with subprocess.Popen(view, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
@@ -141,3 +156,20 @@ def test_what_is_changed_is_saved_and_the_command_gives_the_same(page, tmp_path)
     assert (tmp_path / "FILE.csv").read_bytes() == (tmp_path / f"out/exports/{NAME}.csv").read_bytes()
     exported = np.genfromtxt(tmp_path / "FILE.csv", delimiter=",", names=True)
     assert exported["mouthSmileLeft"][41] == pytest.approx(0.15, abs=0.02) and exported["jawOpen"][62] > 0.8
+
+
+def test_a_step_plays_its_own_frames_sound(page):
+    page.evaluate("""() => {
+        window.heard = [];
+        AudioBufferSourceNode.prototype.stop = () => {};
+        AudioBufferSourceNode.prototype.start = function (_, from) {
+            const first = Math.round(from * this.buffer.sampleRate);
+            heard.push(Math.max(...this.buffer.getChannelData(0).slice(first, first + 500)));
+        };
+    }""")
+    for count, (step, frame) in enumerate([(1, 42), (-1, 41), (-1, 40)], 1):
+        page.click(f'[data-step="{step}"]')
+        settle(page, frame)
+        page.wait_for_function("count => heard.length === count", arg=count)
+    loud, _, quiet = page.evaluate("heard")
+    assert loud > 0.5 and quiet < 0.05

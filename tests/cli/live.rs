@@ -41,6 +41,8 @@ fn what_cannot_work_is_refused_before_anything_is_sent_or_recorded() {
         ("take/first.mp4 take/second.mp4", "give the take that names both"),
         ("take --fps 30", "for cameras and streams"),
         ("file:///dev/null", "cannot come by `file`"),
+        ("tcp://127.0.0.1 --rig rig.glb", "give it a port"),
+        ("tcp://127.0.0.1 --size 640x480", "cannot be asked for a size"),
         ("camera:99", "no such camera"),
         ("/dev/video98 /dev/video99", "need a calibration"),
         ("/dev/video99 --every-frame", "cannot wait"),

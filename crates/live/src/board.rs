@@ -26,6 +26,10 @@ pub struct Board {
     /// Where the character's face was found to be.
     pub framing: OnceLock<Option<Anatomy>>,
     pub(crate) wants_neutral: AtomicBool,
+    /// The take's own neutral frame, once it has come. It is kept even if it is dropped.
+    pub(crate) named_neutral: Mutex<Option<Arc<Moment>>>,
+    /// The frame that was last taken as neutral.
+    pub(crate) neutral_frame: Mutex<Option<usize>>,
 }
 
 impl Board {
@@ -37,7 +41,7 @@ impl Board {
         locked(&self.tally).clone()
     }
 
-    /// The next face that is seen becomes the face at rest.
+    /// The face in the next frame becomes the face at rest.
     pub fn take_neutral(&self) {
         self.wants_neutral.store(true, Ordering::Relaxed);
     }

@@ -1,5 +1,5 @@
-use std::sync::mpsc::sync_channel;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::mpsc::{TrySendError, sync_channel};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 
 use mimetic_core::{Error, ErrorKind, Result};
 use mimetic_engine::{Actor, Config, Solver};
@@ -16,12 +16,13 @@ use crate::seating::Seating;
 use crate::shift::{Desk, Shifts};
 use crate::slot::Slot;
 use crate::source::{Input, Sink};
-use crate::{Board, Event, Moment, Request, Sketch};
+use crate::{Board, Event, Moment, Request, Sketch, locked};
 
 /// Unreal drops a packet with a longer name.
 const MOST_SUBJECT_BYTES: usize = 200;
 /// Seconds of footage that may wait to be recorded, and so be lost to a kill.
 const UNRECORDED: f64 = 0.3;
+const BEHIND: &str = "Recording cannot keep up, so the take will have gaps. Use smaller pictures, or fewer a second.";
 
 /// A lone camera follows half of the points, and no fewer than these. It loses little by that.
 const FEWEST_POINTS: usize = 400;
@@ -81,7 +82,7 @@ impl Live {
         let stock = self.stock.as_ref().map(|(stock, sketch)| (stock, *sketch));
         let shifts = Shifts {
             seating: Seating { solver: &solver, stage: &stage, stock, marks: OnceLock::new() },
-            desk: Mutex::new(Desk::new(Output::new(request, actor, puppeteer, board), spotters, stage.neutral_frame)),
+            desk: Mutex::new(Desk::new(Output::new(request, actor, puppeteer, board), spotters)),
             aside: aside.map_err(|error| Error::new(error).of_kind(ErrorKind::Tool))?,
             fault: OnceLock::new(),
             slot,
@@ -90,20 +91,22 @@ impl Live {
             listener,
         };
         let (to_record, moments) = sync_channel((UNRECORDED * stage.rate.fps()) as usize + 1);
-        let recorder = request.record.as_deref().map(|folder| Recorder { folder, stage: &stage });
+        let recorder = request.record.as_deref().map(|folder| Recorder { folder, stage: &stage, board, listener });
         std::thread::scope(|scope| {
-            let recording = scope.spawn(move || {
-                let Some(recorder) = recorder else { return Ok(()) };
-                let recorded = recorder.record(&moments, &|| *clock.get().expect("a moment has come"));
-                report_recording(&recorder, recorded, listener)
-            });
+            let recording = scope.spawn(move || recorder.map_or(Ok(()), |recorder| recorder.record(&moments, clock)));
             let working = scope.spawn(|| shifts.run());
+            let (behind, named) = (Once::new(), stage.neutral_frame);
             let give = move |moment: Moment| {
                 let moment = Arc::new(moment);
-                match (moment.is_cue, request.every_frame) {
-                    (true, _) => {}
-                    (false, true) => _ = to_record.send(moment.clone()),
-                    (false, false) => _ = to_record.try_send(moment.clone()),
+                if named == Some(moment.frame) && moment.is_cue == (moment.frame == 0) {
+                    *locked(&board.named_neutral) = Some(moment.clone());
+                }
+                match request.record.is_some() && !moment.is_cue {
+                    true if request.every_frame => _ = to_record.send(moment.clone()),
+                    true if matches!(to_record.try_send(moment.clone()), Err(TrySendError::Full(_))) => {
+                        behind.call_once(|| listener(Event::Warning(BEHIND.to_owned())));
+                    }
+                    _ => {}
                 }
                 moment.is_stale || slot.put(moment)
             };
@@ -115,19 +118,4 @@ impl Live {
             shifts.fault.get().cloned().map_or(played.and(recorded), Err)
         })
     }
-}
-
-/// A recording that fails does not stop the show, so that is said at once.
-fn report_recording(
-    Recorder { folder, .. }: &Recorder,
-    recorded: Result<[usize; 2]>,
-    listener: Listener,
-) -> Result<()> {
-    let [frames, missed] =
-        recorded.inspect_err(|error| listener(Event::Warning(format!("Recording has stopped: {error}"))))?;
-    listener(Event::Note(format!("Recorded {frames} frames in {}.", folder.display())));
-    if missed > 0 {
-        listener(Event::Warning(format!("{missed} of them were missed, and repeat the frame before.")));
-    }
-    Ok(())
 }

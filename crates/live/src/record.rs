@@ -2,40 +2,46 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::mpsc::Receiver;
+use std::sync::{Arc, OnceLock};
 
 use mimetic_core::text::toml_string;
 use mimetic_core::{Clock, Error, FileSpace, Image, Picture, Result};
 use mimetic_files::{DraftFolder, Gate, resolved};
-use mimetic_media::Encoder;
+use mimetic_media::Tape;
 use mimetic_shoot::TAKE_FILE;
 
+use crate::event::Listener;
 use crate::source::Stage;
-use crate::{Moment, Shot};
+use crate::{Board, Event, Moment, Shot, locked};
 
 const CALIBRATION: &str = "calibration.toml";
+/// A video that is nearly all gaps passes for a damaged one, so a picture is repeated after so many.
+const LONGEST_GAP: usize = 15;
 
-enum Tape {
-    Grey(Encoder<u16>),
-    Colour(Encoder<[u8; 3]>),
+enum Video {
+    Grey(Tape<u16>),
+    Colour(Tape<[u8; 3]>),
 }
 
-impl Tape {
-    fn write(&mut self, shot: &Shot) -> Result<()> {
+impl Video {
+    fn write(&mut self, frame: usize, shot: &Shot) -> Result<()> {
         match (self, shot.colour()) {
-            (Self::Colour(encoder), colour) => colour.map_or(Ok(()), |colour| encoder.write(colour)),
-            (Self::Grey(encoder), _) => encoder.write(&match shot.grey(false) {
-                Picture::Eight(image) => image.map(|level| 257 * u16::from(level)),
-                Picture::Sixteen(image) => image,
-            }),
+            (Self::Colour(tape), colour) => colour.map_or(Ok(()), |colour| tape.write(frame, colour)),
+            (Self::Grey(tape), _) => tape.write(
+                frame,
+                &match shot.grey(false) {
+                    Picture::Eight(image) => image.map(|level| 257 * u16::from(level)),
+                    Picture::Sixteen(image) => image,
+                },
+            ),
         }
     }
 
     fn finish(self) -> Result<()> {
         match self {
-            Self::Grey(encoder) => encoder.finish(),
-            Self::Colour(encoder) => encoder.finish(),
+            Self::Grey(tape) => tape.finish(),
+            Self::Colour(tape) => tape.finish(),
         }
     }
 }
@@ -43,6 +49,8 @@ impl Tape {
 pub struct Recorder<'a> {
     pub folder: &'a Path,
     pub stage: &'a Stage,
+    pub board: &'a Board,
+    pub listener: Listener<'a>,
 }
 
 impl Recorder<'_> {
@@ -59,8 +67,8 @@ impl Recorder<'_> {
     }
 
     /// Each view has a video of its own.
-    fn begin(&self) -> Result<()> {
-        let (Stage { cameras, is_calibrated, setup, neutral_frame, face, .. }, mut text) = (self.stage, String::new());
+    fn describe(&self, neutral_frame: Option<usize>) -> Result<()> {
+        let (Stage { cameras, is_calibrated, setup, face, .. }, mut text) = (self.stage, String::new());
         let mut line = |key: &str, value: Option<String>| _ = value.map(|value| writeln!(text, "{key} = {value}"));
         let path = |file: &Option<PathBuf>| Some(toml_string(resolved(file.as_ref()?).ok()?.to_str()?));
         line("actor", setup.actor.as_deref().map(toml_string));
@@ -69,13 +77,12 @@ impl Recorder<'_> {
         line("units", unit.map(|(name, _)| toml_string(name)));
         line("atlas", path(&setup.atlas));
         line("calibration", is_calibrated.then(|| toml_string(CALIBRATION)));
-        line("neutral_frame", neutral_frame.filter(|frame| *frame == 0).map(|frame| frame.to_string()));
+        line("neutral_frame", neutral_frame.map(|frame| frame.to_string()));
         line("face", face.map(|face| (face + 1).to_string()));
         for (number, is_mirrored) in (1..).zip(&self.stage.mirrored) {
             _ = writeln!(text, "\n[[camera]]\nname = \"camera{number}\"\nmedia = \"camera{number}.mkv\"");
             _ = writeln!(text, "offset = 0\nmirrored = {is_mirrored}");
         }
-        Self::check(self.folder)?;
         if *is_calibrated {
             let names = Vec::from_iter((1..=cameras.len()).map(|number| format!("camera{number}")));
             let calibration = mimetic_vision::calibration::to_toml(cameras, &names, "The cameras of this recording.");
@@ -84,41 +91,54 @@ impl Recorder<'_> {
         Gate::default().write(&self.folder.join(TAKE_FILE), |out| out.write_all(text.as_bytes()))
     }
 
-    fn tapes(&self, first: &Moment, clock: Clock) -> Result<Vec<Tape>> {
+    fn tapes(&self, first: &Moment, clock: Clock) -> Result<Vec<Video>> {
         let is_grey = first.shots.iter().flatten().any(|shot| shot.colour().is_none());
         let tape = |(view, camera): (usize, &mimetic_core::Camera)| {
             let aspect = if self.stage.is_calibrated { 1.0 } else { camera.lens.focal[1] / camera.lens.focal[0] };
             let (file, form, is_mirrored) = (self.video(view), (camera.size, aspect), self.stage.mirrored[view]);
             Ok(match is_grey {
-                true => Tape::Grey(Encoder::for_keeping(&file, form, is_mirrored, &clock)?),
-                false => Tape::Colour(Encoder::for_keeping(&file, form, is_mirrored, &clock)?),
+                true => Video::Grey(Tape::create(&file, form, is_mirrored, &clock)?),
+                false => Video::Colour(Tape::create(&file, form, is_mirrored, &clock)?),
             })
         };
         self.stage.cameras.iter().enumerate().map(tape).collect()
     }
 
-    /// Until no more `moments` come. A picture is held over those that are missing, which keeps the time. Gives how
-    /// many frames were recorded, and how many of those never reached this.
-    pub fn record(&self, moments: &Receiver<Arc<Moment>>, clock: &dyn Fn() -> Clock) -> Result<[usize; 2]> {
-        let Ok(first) = moments.recv() else { return Ok([0; 2]) };
-        self.begin()?;
-        let mut tapes = self.tapes(&first, clock())?;
-        let black = Vec::from_iter(
-            self.stage.cameras.iter().map(|own| Shot::Colour(Image::filled(own.size[0], own.size[1], [0; 3]))),
-        );
-        let (mut held, mut written, mut missed) = (vec![None::<Arc<Moment>>; tapes.len()], 0, 0);
+    /// Until no more `moments` come. A recording that fails does not stop the show, so that is said at once.
+    pub fn record(&self, moments: &Receiver<Arc<Moment>>, clock: &OnceLock<Clock>) -> Result<()> {
+        let Some((first, clock)) = moments.recv().ok().zip(clock.get()) else { return Ok(()) };
+        let say = |error: &Error| (self.listener)(Event::Warning(format!("Recording has stopped: {error}")));
+        let frames = self.keep(first, moments, *clock).inspect_err(say)?;
+        (self.listener)(Event::Note(format!("Recorded {frames} frames in {}.", self.folder.display())));
+        Ok(())
+    }
+
+    fn keep(&self, first: Arc<Moment>, moments: &Receiver<Arc<Moment>>, clock: Clock) -> Result<usize> {
+        Self::check(self.folder)?;
+        self.describe(None)?;
+        let black = |camera: &mimetic_core::Camera| Shot::Colour(Image::filled(camera.size[0], camera.size[1], [0; 3]));
+        let (mut videos, mut neutral, mut frames) = (self.tapes(&first, clock)?, None, 0);
+        // For each view, the last frame that was written, and the last moment that had a picture.
+        let mut last = vec![(0, first.clone()); videos.len()];
         for moment in [first].into_iter().chain(moments) {
-            missed += moment.frame - written;
-            for frame in written..=moment.frame {
-                for (view, (tape, held)) in tapes.iter_mut().zip(&mut held).enumerate() {
-                    if frame == moment.frame && moment.shots[view].is_some() {
-                        *held = Some(moment.clone());
-                    }
-                    tape.write(held.as_ref().and_then(|held| held.shots[view].as_ref()).unwrap_or(&black[view]))?;
+            for (view, (video, (written, held))) in videos.iter_mut().zip(&mut last).enumerate() {
+                if moment.shots[view].is_some() {
+                    *held = moment.clone();
+                } else if moment.frame > 0 && moment.frame < *written + LONGEST_GAP {
+                    continue;
+                }
+                *written = moment.frame;
+                match &held.shots[view] {
+                    Some(shot) => video.write(moment.frame, shot)?,
+                    None => video.write(moment.frame, &black(&self.stage.cameras[view]))?,
                 }
             }
-            written = moment.frame + 1;
+            frames = moment.frame + 1;
+            let taken = locked(&self.board.neutral_frame).filter(|frame| *frame < frames);
+            if taken.is_some() && taken != std::mem::replace(&mut neutral, taken) {
+                self.describe(taken)?;
+            }
         }
-        tapes.into_iter().try_for_each(Tape::finish).map(|()| [written, missed])
+        videos.into_iter().try_for_each(Video::finish).map(|()| frames)
     }
 }

@@ -21,6 +21,8 @@ pub struct Order {
     pub moment: Arc<Moment>,
     /// Whether that moment's face is to be the face at rest.
     pub is_neutral: bool,
+    /// Whether nothing is being solved yet.
+    pub is_first: bool,
     /// Whether the pictures will go on being in colour.
     pub may_guide: bool,
     pub tries_patches: bool,
@@ -83,7 +85,9 @@ impl Seating<'_> {
         }
         let marks = &Marks::new(skin.rig, skin.anatomy, self.marks()?.to_vec(), skin.options);
         let sitting = self.sitting(&order.samples);
-        self.stage.check(&sitting, skin, marks)?;
+        if order.is_first {
+            self.stage.check(&sitting, skin, marks)?;
+        }
         let seat = |sitting: &Sitting, keeps_zero: bool| {
             let sitter =
                 Sitter { rig: skin.rig, anatomy: skin.anatomy, marks, modes: &[], keeps_zero, options: skin.options };

@@ -26,6 +26,7 @@ use crate::{Board, Event, Moment, Solved, locked};
 /// A face is said to be lost after so many seconds. A search for it begins at most so often.
 const LOST_AFTER: f64 = 0.3;
 const SEARCH_EVERY: f64 = 0.5;
+const NO_NEUTRAL: &str = "No face was found in that frame, so the neutral is as it was.";
 
 /// What one shift leaves to the next.
 pub struct Desk<'a> {
@@ -37,13 +38,14 @@ pub struct Desk<'a> {
     seen: f64,
     searched: f64,
     is_lost: bool,
-    neutral_frame: Option<usize>,
+    /// One that is to be the neutral, with its faces.
+    neutral: Option<(Arc<Moment>, Vec<Option<Face>>)>,
 }
 
 impl<'a> Desk<'a> {
-    pub fn new(output: Output<'a>, spotters: Vec<Spotter>, neutral_frame: Option<usize>) -> Self {
+    pub fn new(output: Output<'a>, spotters: Vec<Spotter>) -> Self {
         let (sampler, searched) = (Sampler::default(), f64::NEG_INFINITY);
-        Self { output, spotters, sampler, last: None, seen: 0.0, searched, is_lost: false, neutral_frame }
+        Self { output, spotters, sampler, last: None, seen: 0.0, searched, is_lost: false, neutral: None }
     }
 
     fn may_search(&mut self, now: f64) -> bool {
@@ -105,14 +107,14 @@ impl<'a> Shifts<'a> {
         }
     }
 
-    fn prepare<'s>(&'s self, scope: &'s Scope<'s, '_>, order: &Order, is_first: bool) -> Result<()> {
+    fn prepare<'s>(&'s self, scope: &'s Scope<'s, '_>, order: &Order) -> Result<()> {
         fn on<T: Send>(pool: Option<&ThreadPool>, work: impl FnOnce() -> T + Send) -> T {
             match pool {
                 Some(pool) => pool.install(work),
                 None => work(),
             }
         }
-        let (Seating { solver, stage, .. }, pool) = (&self.seating, (!is_first).then_some(&self.aside));
+        let (Seating { solver, stage, .. }, pool) = (&self.seating, (!order.is_first).then_some(&self.aside));
         let sketched = on(pool, || self.seating.sketch(order))?;
         let sketched = sketched.map(|rig| (Anatomy::new(&rig, &solver.actor.atlas), rig));
         let skin =
@@ -121,22 +123,25 @@ impl<'a> Shifts<'a> {
         let skin = skin.as_ref().unwrap_or(&solver.skin);
         let Some(footing) = &on(pool, || self.seating.footing(skin, order))? else {
             if order.is_neutral {
-                (self.listener)(Event::Warning("That face could not be placed, so it is not the neutral.".to_owned()));
+                (self.listener)(Event::Warning(NO_NEUTRAL.to_owned()));
             }
             self.slot.carry_on();
             return Ok(());
         };
         let causal = Causal::new(footing, &solver.config.losses, stage.rate)?;
-        if (is_first || order.is_neutral) && self.seating.stock.is_none() {
+        if (order.is_first || order.is_neutral) && self.seating.stock.is_none() {
             let doubt = solver.judge(&stage.place, &format!("frame {}", order.moment.frame), footing.misfit);
             doubt
                 .unwrap_or_else(|error| Some(format!("The curves may be wrong: {}.", error.cause())))
                 .map(Event::Warning)
                 .map(self.listener);
         }
-        if is_first || order.is_neutral {
-            let news = if is_first { "The solver is ready." } else { "That face is now the neutral." };
-            (self.listener)(Event::Note(news.to_owned()));
+        if order.is_neutral {
+            *locked(&self.board.neutral_frame) = Some(order.moment.frame);
+            (self.listener)(Event::Note("That face is now the neutral.".to_owned()));
+        }
+        if order.is_first {
+            (self.listener)(Event::Note("The solver is ready.".to_owned()));
         }
         let means = Means { rig: skin.rig, footing, causal, filter: Filter::default() };
         self.work(scope, self.slot.relieve(footing.is_guided()), Some(means))
@@ -157,30 +162,47 @@ impl<'a> Shifts<'a> {
         Ok(spotters.par_iter_mut().zip(&moment.shots).map(look).collect())
     }
 
-    /// A new shift, if this moment calls for one.
-    fn order(
-        &self,
-        desk: &mut Desk,
-        moment: &Arc<Moment>,
-        faces: &[Option<Face>],
-        footing: Option<&Footing>,
-    ) -> Option<Order> {
-        let (has_face, is_whole) = (faces.iter().any(Option::is_some), moment.shots.iter().all(Option::is_some));
-        let tries_patches =
-            self.seating.may_skip_the_network() && is_whole && footing.is_none_or(|own| !own.is_guided());
-        if self.slot.is_preparing() || !(has_face || tries_patches) {
-            return None;
+    fn tries_patches(&self, moment: &Moment, footing: Option<&Footing>) -> bool {
+        let is_whole = moment.shots.iter().all(Option::is_some);
+        self.seating.may_skip_the_network() && is_whole && footing.is_none_or(|own| !own.is_guided())
+    }
+
+    /// Keeps the moment that the take or the user has named as neutral, until a shift can be prepared from it.
+    fn heed_neutral(&self, desk: &mut Desk, moment: &Arc<Moment>, footing: Option<&Footing>) -> Result<()> {
+        let pressed = self.board.wants_neutral.swap(false, Ordering::Relaxed).then(|| moment.clone());
+        let Some(named) =
+            pressed.or_else(|| locked(&self.board.named_neutral).take_if(|named| named.frame <= moment.frame))
+        else {
+            return Ok(());
+        };
+        let faces =
+            Vec::from_iter(self.look(&mut desk.spotters.clone(), &named, footing)?.into_iter().map(|own| own.face));
+        if faces.iter().any(Option::is_some) || self.tries_patches(&named, footing) {
+            desk.neutral = Some((named, faces));
+        } else {
+            (self.listener)(Event::Warning(NO_NEUTRAL.to_owned()));
         }
-        let is_named = desk.neutral_frame.take_if(|frame| *frame <= moment.frame) == Some(moment.frame);
-        let is_neutral = self.board.wants_neutral.swap(false, Ordering::Relaxed) || is_named;
-        if is_neutral && has_face {
+        Ok(())
+    }
+
+    /// A new shift, if this moment calls for one.
+    fn order(&self, desk: &mut Desk, moment: &Arc<Moment>, has_face: bool, footing: Option<&Footing>) -> Option<Order> {
+        let neutral = desk.neutral.take();
+        if let Some((moment, faces)) = neutral.as_ref().filter(|(_, faces)| faces.iter().any(Option::is_some)) {
             desk.sampler.neutral = Some(sample(moment, faces, true).into());
         }
-        let now = moment.frame as f64 / self.seating.stage.rate.fps();
-        let is_due = is_neutral || if footing.is_some() { desk.sampler.is_lesson_due() } else { desk.may_search(now) };
+        let (is_neutral, moment) = (neutral.is_some(), neutral.map_or(moment.clone(), |(moment, _)| moment));
+        let (tries_patches, now) =
+            (self.tries_patches(&moment, footing), moment.frame as f64 / self.seating.stage.rate.fps());
+        let is_due = match footing {
+            _ if is_neutral => true,
+            Some(_) => has_face && desk.sampler.is_lesson_due(),
+            None => (has_face || tries_patches) && desk.may_search(now),
+        };
         is_due.then(|| Order {
-            moment: moment.clone(),
+            moment,
             is_neutral,
+            is_first: footing.is_none(),
             may_guide: footing.is_none_or(Footing::is_guided) && self.slot.is_in_colour(),
             tries_patches,
             samples: desk.sampler.kept.clone(),
@@ -226,11 +248,12 @@ impl<'a> Shifts<'a> {
                     let moment = moment.clone();
                     search = Some(own.spawn(move || self.aside.install(|| footing.search(&moment.greys(false)))));
                 }
-                match self.order(desk, &moment, &faces, footing) {
+                self.heed_neutral(desk, &moment, footing)?;
+                let has_face = faces.iter().any(Option::is_some);
+                match self.slot.is_alone(shift).then(|| self.order(desk, &moment, has_face, footing)).flatten() {
                     Some(order) => {
                         self.slot.prepare();
-                        let is_first = footing.is_none();
-                        scope.spawn(move || self.guarded(|| self.prepare(scope, &order, is_first)));
+                        scope.spawn(move || self.guarded(|| self.prepare(scope, &order)));
                     }
                     None if moment.is_cue => self.slot.carry_on(),
                     None => {}

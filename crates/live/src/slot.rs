@@ -56,8 +56,10 @@ impl Slot {
         self.change(is_due, |state| state.moment.take_if(|_| state.shift == shift))
     }
 
-    pub fn is_preparing(&self) -> bool {
-        locked(&self.state).is_preparing
+    /// Whether this shift is at work, and no other is on its way.
+    pub fn is_alone(&self, shift: usize) -> bool {
+        let state = locked(&self.state);
+        state.shift == shift && !state.is_preparing
     }
 
     pub fn prepare(&self) {

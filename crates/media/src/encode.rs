@@ -71,45 +71,21 @@ fn in_colour(size: [usize; 2], clock: &Clock, sound: Option<&Sound>) -> Result<C
 }
 
 impl<Pixel: bytemuck::Pod> Encoder<Pixel> {
-    /// Matroska that keeps the skin's grain, is quick to write, and plays up to its last moments if it is never
-    /// finished. Its pixels are grey in 16 bits, or colour in 8, and are so much wider than high. Pictures that were flipped back
-    /// are kept mirrored again.
-    pub fn for_keeping(
-        path: &Path,
-        (size, aspect): ([usize; 2], f64),
-        is_mirrored: bool,
-        clock: &Clock,
-    ) -> Result<Self> {
-        let (given, kept) = match (size_of::<Pixel>(), size.iter().all(|side| side.is_multiple_of(2))) {
-            (2, _) => ("gray16le", "gray"),
-            (_, true) => ("rgb24", "yuv420p"),
-            (_, false) => ("rgb24", "yuv444p"),
-        };
-        let mut command = piped(given, size, clock);
-        command.args([
-            "-vf",
-            &format!("setsar={aspect},{}", if is_mirrored { "hflip" } else { "null" }),
-            "-c:v",
-            "libx264",
-            "-preset",
-            "ultrafast",
-            "-tune",
-            "zerolatency",
-        ]);
-        command.args(["-crf", "14", "-g", "30", "-pix_fmt", kept, "-colorspace", "smpte170m"]);
-        command.args(["-metadata", &format!("timecode={}", clock.start)]);
-        command.args(["-cluster_time_limit", "200", "-flush_packets", "1", "-f", "matroska"]).arg(ffmpeg::local(path));
-        Ok(Self { path: path.to_owned(), process: Process::start(&mut command)?, pixel: PhantomData })
-    }
-
     fn start(mut command: Command, path: &Path) -> Result<Self> {
         command.args(["-c:v", "libx264", "-preset", "veryfast", "-pix_fmt", "yuv420p"]).arg(ffmpeg::local(path));
+        Self::running(command, path)
+    }
+
+    pub(crate) fn running(mut command: Command, path: &Path) -> Result<Self> {
         Ok(Self { path: path.to_owned(), process: Process::start(&mut command)?, pixel: PhantomData })
     }
 
     pub fn write(&mut self, picture: &Image<Pixel>) -> Result<()> {
-        let written =
-            self.process.child.stdin.as_mut().expect("stdin is piped").write_all(bytemuck::cast_slice(&picture.pixels));
+        self.write_bytes(bytemuck::cast_slice(&picture.pixels))
+    }
+
+    pub(crate) fn write_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        let written = self.process.child.stdin.as_mut().expect("stdin is piped").write_all(bytes);
         // A broken pipe only means that ffmpeg has stopped; it knows why.
         written.map_err(|error| self.process.finish().err().map_or(error, std::io::Error::other)).writing(&self.path)
     }

@@ -84,7 +84,12 @@ impl Process {
     /// All that it prints until it ends, however it ends.
     pub fn all_output(mut self) -> String {
         let printed = std::io::read_to_string(self.pictures()).unwrap_or_default();
-        printed + &self.child.wait().and_then(|_| self.messages()).unwrap_or_default()
+        printed + &self.all_messages()
+    }
+
+    /// Waits for the end.
+    pub fn all_messages(&mut self) -> String {
+        self.child.wait().and_then(|_| self.messages()).unwrap_or_default()
     }
 
     /// Waits for the end. Any complaint is a failure: ffmpeg conceals damage and carries on.

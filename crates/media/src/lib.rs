@@ -17,6 +17,7 @@ mod probe;
 mod reading;
 mod sound;
 mod stills;
+mod tape;
 #[cfg(test)]
 mod tests;
 mod timecode_track;
@@ -30,3 +31,4 @@ pub use feed::{Feed, Form, Origin};
 pub use reading::view_in;
 pub use sound::{Sound, recorded_span};
 pub use stills::{frame_number, write_colour_png};
+pub use tape::Tape;

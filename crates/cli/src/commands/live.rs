@@ -59,6 +59,14 @@ fn beside(live: &Arc<Live>, work: impl FnOnce(&Live) + Send + 'static) {
     std::thread::spawn(move || work(&live));
 }
 
+/// A shell stops such a job as soon as it reads the terminal.
+fn is_in_background() -> bool {
+    #[cfg(unix)]
+    return rustix::termios::tcgetpgrp(std::io::stdin()).is_ok_and(|group| group != rustix::process::getpgrp());
+    #[cfg(not(unix))]
+    false
+}
+
 pub fn run(arguments: &Streaming, registry: &Registry) -> Outcome {
     if arguments.list {
         return list().map_err(Failure::Usage);
@@ -70,7 +78,9 @@ pub fn run(arguments: &Streaming, registry: &Registry) -> Outcome {
         beside(&live, |live| monitor.serve(live));
     }
     note("Enter takes the present face as neutral. Ctrl+C stops.");
-    beside(&live, |live| std::io::stdin().lines().map_while(Result::ok).for_each(|_| live.board.take_neutral()));
+    if !is_in_background() {
+        beside(&live, |live| std::io::stdin().lines().map_while(Result::ok).for_each(|_| live.board.take_neutral()));
+    }
     beside(&live, |live| {
         loop {
             std::thread::sleep(TALLY_EVERY);

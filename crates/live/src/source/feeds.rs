@@ -50,7 +50,8 @@ fn first_feed(origin: &Origin, (size, rate): Wishes, listener: Listener) -> Resu
                 std::thread::sleep(RETRY);
             }
             (Err(error), _) if error.help().is_none() => {
-                let remedy = "check that no other program has it, and that it has this --size and --fps";
+                let remedy =
+                    "check that it is plugged in, that no other program has it, and that it has this --size and --fps";
                 return Err(error.remedy(remedy).of_kind(ErrorKind::Capture));
             }
             (opened, _) => return opened,
@@ -140,12 +141,18 @@ impl Feeds {
             half.map_or(self.feeds[feed].1.form.size, |half| half.size(self.feeds[feed].1.form.size))
         };
         let sizes = Vec::from_iter(self.views.iter().map(size).zip(places.iter().map(AsRef::as_ref)));
-        Ok(calibration.cameras(&sizes)?.0)
+        let halved = |error: Error| match self.views[0].1 {
+            Some(_) => {
+                error.remedy("one picture was taken to hold both views; give both cameras, or one camera's calibration")
+            }
+            None => error,
+        };
+        Ok(calibration.cameras(&sizes).map_err(halved)?.0)
     }
 
     pub fn play(self, stage: &Stage, Sink { give, clock, listener, .. }: Sink) {
         let (Self { feeds, views, wishes }, (sender, news)) = (self, sync_channel(0));
-        let mut pacing = Pacing::new(feeds.len(), stage.rate, Instant::now());
+        let mut pacing = Pacing::new(feeds.len(), stage.rate);
         for (at, feed) in feeds.into_iter().enumerate() {
             let sender = sender.clone();
             // It may be waiting for its camera when the run ends, so nothing waits for it.

@@ -49,6 +49,9 @@ impl Input {
             _ if request.every_frame => {
                 refuse("a camera or a stream cannot wait for the solver", "leave --every-frame out")
             }
+            _ if size.is_some() && origins.iter().all(|origin| matches!(origin, Origin::Stream(_))) => {
+                refuse("a stream cannot be asked for a size", "leave --size out, and set it where the stream is made")
+            }
             ([_, _, ..], _) if calibration.is_none() => {
                 refuse("several cameras need a calibration", "give --calibration; `mimetic calibrate` makes one")
             }

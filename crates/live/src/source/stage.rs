@@ -50,7 +50,7 @@ impl Stage {
     /// Refuses a calibration under which the views' marks make no face.
     pub fn check(&self, sitting: &Sitting, skin: &Skin, marks: &Marks) -> Result<()> {
         check_sitting(sitting, (skin, marks), &self.calibration, &self.names)
-            .map_err(|error| error.at(self.place.display()))
+            .map_err(|error| error.reworded("those two cameras' `media`", "those two cameras").at(self.place.display()))
     }
 }
 
