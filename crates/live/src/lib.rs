@@ -14,6 +14,7 @@ mod moment;
 mod output;
 mod receiver;
 mod record;
+mod reel;
 mod request;
 mod sampler;
 mod seating;

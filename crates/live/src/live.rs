@@ -1,4 +1,3 @@
-use std::sync::mpsc::{TrySendError, sync_channel};
 use std::sync::{Arc, Mutex, Once, OnceLock};
 
 use mimetic_core::{Error, ErrorKind, Result};
@@ -12,6 +11,7 @@ use mimetic_track::Spotter;
 use crate::event::Listener;
 use crate::output::Output;
 use crate::record::Recorder;
+use crate::reel::Reel;
 use crate::seating::Seating;
 use crate::shift::{Desk, Shifts};
 use crate::slot::Slot;
@@ -21,7 +21,9 @@ use crate::{Board, Event, Moment, Request, Sketch, locked};
 /// Unreal drops a packet with a longer name.
 const MOST_SUBJECT_BYTES: usize = 200;
 /// Seconds of footage that may wait to be recorded, and so be lost to a kill.
-const UNRECORDED: f64 = 0.3;
+const UNRECORDED: f64 = 0.5;
+/// While they pile up, only one of so many is solved.
+const SOLVED_ANYWAY: usize = 5;
 const BEHIND: &str = "Recording cannot keep up, so the take will have gaps. Use smaller pictures, or fewer a second.";
 
 /// A lone camera follows half of the points, and no fewer than these. It loses little by that.
@@ -90,28 +92,28 @@ impl Live {
             clock,
             listener,
         };
-        let (to_record, moments) = sync_channel((UNRECORDED * stage.rate.fps()) as usize + 1);
+        let reel = &Reel::new((UNRECORDED * stage.rate.fps()) as usize + 1);
         let recorder = request.record.as_deref().map(|folder| Recorder { folder, stage: &stage, board, listener });
+        recorder.as_ref().map_or(Ok(()), Recorder::begin)?;
         std::thread::scope(|scope| {
-            let recording = scope.spawn(move || recorder.map_or(Ok(()), |recorder| recorder.record(&moments, clock)));
+            let recording = scope.spawn(move || recorder.map_or(Ok(()), |recorder| recorder.record(reel, clock)));
             let working = scope.spawn(|| shifts.run());
             let (behind, named) = (Once::new(), stage.neutral_frame);
-            let give = move |moment: Moment| {
+            let give = |moment: Moment| {
                 let moment = Arc::new(moment);
                 if named == Some(moment.frame) && moment.is_cue == (moment.frame == 0) {
                     *locked(&board.named_neutral) = Some(moment.clone());
                 }
-                match request.record.is_some() && !moment.is_cue {
-                    true if request.every_frame => _ = to_record.send(moment.clone()),
-                    true if matches!(to_record.try_send(moment.clone()), Err(TrySendError::Full(_))) => {
-                        behind.call_once(|| listener(Event::Warning(BEHIND.to_owned())));
-                    }
-                    _ => {}
+                if request.record.is_some() && !moment.is_cue && reel.add(&moment, request.every_frame) {
+                    behind.call_once(|| listener(Event::Warning(BEHIND.to_owned())));
                 }
-                moment.is_stale || slot.put(moment)
+                // Footage cannot be shot again, so the solver gives way to the recorder.
+                let gives_way =
+                    !request.every_frame && reel.is_filling() && !moment.frame.is_multiple_of(SOLVED_ANYWAY);
+                moment.is_stale || gives_way || slot.put(moment)
             };
             let played = source.play(&stage, Sink { give: &give, slot, clock, listener });
-            drop(give);
+            reel.close();
             slot.close();
             _ = working.join();
             let recorded = recording.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::Receiver;
 use std::sync::{Arc, OnceLock};
 
 use mimetic_core::text::toml_string;
@@ -12,6 +11,7 @@ use mimetic_media::Tape;
 use mimetic_shoot::TAKE_FILE;
 
 use crate::event::Listener;
+use crate::reel::Reel;
 use crate::source::Stage;
 use crate::{Board, Event, Moment, Shot, locked};
 
@@ -20,7 +20,7 @@ const CALIBRATION: &str = "calibration.toml";
 const LONGEST_GAP: usize = 15;
 
 enum Video {
-    Grey(Tape<u16>),
+    Grey(Tape<u8>),
     Colour(Tape<[u8; 3]>),
 }
 
@@ -31,8 +31,8 @@ impl Video {
             (Self::Grey(tape), _) => tape.write(
                 frame,
                 &match shot.grey(false) {
-                    Picture::Eight(image) => image.map(|level| 257 * u16::from(level)),
-                    Picture::Sixteen(image) => image,
+                    Picture::Eight(image) => image,
+                    Picture::Sixteen(image) => image.map(|level| (level >> 8) as u8),
                 },
             ),
         }
@@ -66,9 +66,21 @@ impl Recorder<'_> {
         self.folder.join(format!("camera{}.mkv", view + 1))
     }
 
+    /// Before any picture waits for the disk.
+    pub fn begin(&self) -> Result<()> {
+        Self::check(self.folder)?;
+        if self.stage.is_calibrated {
+            let names = Vec::from_iter((1..=self.stage.cameras.len()).map(|number| format!("camera{number}")));
+            let text =
+                mimetic_vision::calibration::to_toml(&self.stage.cameras, &names, "The cameras of this recording.");
+            Gate::default().write(&self.folder.join(CALIBRATION), |out| out.write_all(text.as_bytes()))?;
+        }
+        self.describe(None)
+    }
+
     /// Each view has a video of its own.
     fn describe(&self, neutral_frame: Option<usize>) -> Result<()> {
-        let (Stage { cameras, is_calibrated, setup, face, .. }, mut text) = (self.stage, String::new());
+        let (Stage { is_calibrated, setup, face, .. }, mut text) = (self.stage, String::new());
         let mut line = |key: &str, value: Option<String>| _ = value.map(|value| writeln!(text, "{key} = {value}"));
         let path = |file: &Option<PathBuf>| Some(toml_string(resolved(file.as_ref()?).ok()?.to_str()?));
         line("actor", setup.actor.as_deref().map(toml_string));
@@ -82,11 +94,6 @@ impl Recorder<'_> {
         for (number, is_mirrored) in (1..).zip(&self.stage.mirrored) {
             _ = writeln!(text, "\n[[camera]]\nname = \"camera{number}\"\nmedia = \"camera{number}.mkv\"");
             _ = writeln!(text, "offset = 0\nmirrored = {is_mirrored}");
-        }
-        if *is_calibrated {
-            let names = Vec::from_iter((1..=cameras.len()).map(|number| format!("camera{number}")));
-            let calibration = mimetic_vision::calibration::to_toml(cameras, &names, "The cameras of this recording.");
-            Gate::default().write(&self.folder.join(CALIBRATION), |out| out.write_all(calibration.as_bytes()))?;
         }
         Gate::default().write(&self.folder.join(TAKE_FILE), |out| out.write_all(text.as_bytes()))
     }
@@ -105,22 +112,22 @@ impl Recorder<'_> {
     }
 
     /// Until no more `moments` come. A recording that fails does not stop the show, so that is said at once.
-    pub fn record(&self, moments: &Receiver<Arc<Moment>>, clock: &OnceLock<Clock>) -> Result<()> {
-        let Some((first, clock)) = moments.recv().ok().zip(clock.get()) else { return Ok(()) };
+    pub fn record(&self, moments: &Reel, clock: &OnceLock<Clock>) -> Result<()> {
+        let Some((first, clock)) = moments.next().zip(clock.get()) else { return Ok(()) };
         let say = |error: &Error| (self.listener)(Event::Warning(format!("Recording has stopped: {error}")));
-        let frames = self.keep(first, moments, *clock).inspect_err(say)?;
+        let kept = self.keep(first, moments, *clock);
+        moments.close();
+        let frames = kept.inspect_err(say)?;
         (self.listener)(Event::Note(format!("Recorded {frames} frames in {}.", self.folder.display())));
         Ok(())
     }
 
-    fn keep(&self, first: Arc<Moment>, moments: &Receiver<Arc<Moment>>, clock: Clock) -> Result<usize> {
-        Self::check(self.folder)?;
-        self.describe(None)?;
+    fn keep(&self, first: Arc<Moment>, moments: &Reel, clock: Clock) -> Result<usize> {
         let black = |camera: &mimetic_core::Camera| Shot::Colour(Image::filled(camera.size[0], camera.size[1], [0; 3]));
         let (mut videos, mut neutral, mut frames) = (self.tapes(&first, clock)?, None, 0);
         // For each view, the last frame that was written, and the last moment that had a picture.
         let mut last = vec![(0, first.clone()); videos.len()];
-        for moment in [first].into_iter().chain(moments) {
+        for moment in [first].into_iter().chain(std::iter::from_fn(|| moments.next())) {
             for (view, (video, (written, held))) in videos.iter_mut().zip(&mut last).enumerate() {
                 if moment.shots[view].is_some() {
                     *held = moment.clone();

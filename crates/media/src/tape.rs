@@ -8,14 +8,14 @@ use mimetic_core::{Clock, Image, Result};
 use crate::{Encoder, ffmpeg};
 
 /// Matroska that keeps the skin's grain, is quick to write, and plays up to its last moments if it is never finished.
-/// `Pixel` is a grey level in 16 bits, or red, green and blue.
+/// `Pixel` is a grey level, or red, green and blue.
 pub struct Tape<Pixel>(Encoder<Pixel>);
 
 impl<Pixel: bytemuck::Pod> Tape<Pixel> {
     /// Its pixels are so much wider than high. Pictures that were flipped back are kept mirrored again.
     pub fn create(path: &Path, (size, aspect): ([usize; 2], f64), is_mirrored: bool, clock: &Clock) -> Result<Self> {
         let (given, kept) = match (size_of::<Pixel>(), size.iter().all(|side| side.is_multiple_of(2))) {
-            (2, _) => (b"Y1\0\x10", "gray"),
+            (1, _) => (b"Y800", "gray"),
             (_, true) => (b"RGB\x18", "yuv420p"),
             (_, false) => (b"RGB\x18", "yuv444p"),
         };
