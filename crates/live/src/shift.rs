@@ -144,7 +144,22 @@ impl<'a> Shifts<'a> {
             (self.listener)(Event::Note("The solver is ready.".to_owned()));
         }
         let means = Means { rig: skin.rig, footing, causal, filter: Filter::default() };
-        self.work(scope, self.slot.relieve(footing.is_guided()), Some(means))
+        self.guarded(|| self.work(scope, self.slot.relieve(footing.is_guided()), Some(means)));
+        Ok(())
+    }
+
+    /// Once the show has begun, a shift that cannot be prepared does not stop it.
+    fn follow<'s>(&'s self, scope: &'s Scope<'s, '_>, order: &Order) {
+        match isolated(|| self.prepare(scope, order)).flatten() {
+            Err(error) if !order.is_first => {
+                (self.listener)(Event::Warning(format!(
+                    "Nothing more could be learnt of the face: {}.",
+                    error.cause()
+                )));
+                self.slot.carry_on();
+            }
+            prepared => self.guarded(|| prepared),
+        }
     }
 
     /// The faces in a moment if they are needed, and its pictures as the tracker takes them.
@@ -253,7 +268,7 @@ impl<'a> Shifts<'a> {
                 match self.slot.is_alone(shift).then(|| self.order(desk, &moment, has_face, footing)).flatten() {
                     Some(order) => {
                         self.slot.prepare();
-                        scope.spawn(move || self.guarded(|| self.prepare(scope, &order)));
+                        scope.spawn(move || self.follow(scope, &order));
                     }
                     None if moment.is_cue => self.slot.carry_on(),
                     None => {}
