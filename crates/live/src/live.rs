@@ -80,7 +80,9 @@ impl Live {
 
         let (slot, clock) = (&Slot::new(request.every_frame), &OnceLock::new());
         let spotters = stage.mirrored.iter().map(|is_mirrored| Spotter::new(stage.face, *is_mirrored)).collect();
-        let aside = rayon::ThreadPoolBuilder::new().num_threads((rayon::current_num_threads() / 2).max(1)).build();
+        // Frames that wait for it leave it every core.
+        let threads = rayon::current_num_threads().div_ceil(if request.every_frame { 1 } else { 2 });
+        let aside = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let stock = self.stock.as_ref().map(|(stock, sketch)| (stock, *sketch));
         let shifts = Shifts {
             seating: Seating { solver: &solver, stage: &stage, stock, marks: OnceLock::new() },
