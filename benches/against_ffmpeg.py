@@ -10,7 +10,8 @@ from pathlib import Path
 from long_takes import MOST_MB, loop_take
 from measure import measure
 
-# The aim is half, which docs/figures.md shows to be out of reach. This only guards what has been gained.
+AIM = 0.5
+# The aim is not met, and docs/figures.md says why. This guards only against falling further short.
 LEAST_SHARE = 0.24
 LEAST_SPEED_UP = 1.8
 REPEATS = 3
@@ -37,9 +38,8 @@ def main(mimetic: Path, shared: Path) -> None:
         ]
         theirs, ours = min(seconds for seconds, _ in rounds), min(usage.seconds for _, usage in rounds)
         peak = max(usage.peak_mb for _, usage in rounds)
-        print(
-            f"ffmpeg {theirs:.2f} s, solve {ours:.2f} s and {peak:.0f} MB: {theirs / ours:.0%} of its speed", flush=True
-        )
+        print(f"ffmpeg {theirs:.2f} s, solve {ours:.2f} s and {peak:.0f} MB")
+        print(f"that is {theirs / ours:.0%} of its speed; the aim is {AIM:.0%}", flush=True)
 
         long, cores = out / "long", sorted(os.sched_getaffinity(0))
         loop_take(take, long, LOOPS)
