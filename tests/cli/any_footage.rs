@@ -80,7 +80,10 @@ fn a_video_needs_no_rig_and_its_head_is_solved_apart_from_its_expression() {
 
     shoot.ffmpeg("-i me.mp4 -vf hflip -crf 12 selfie.mp4");
     shoot.run("solve selfie.mp4 --mirrored --rig out/me.rig.glb -o out").ok();
-    assert!(worst(&shoot.curve("selfie", SMILE), |frame| smile[frame]) < 0.1);
+    // The left of the smile leads the right by over 0.15. The false smile before it changes with the compression alone.
+    let mirrored = shoot.curve("selfie", SMILE);
+    assert!(worst(&mirrored[20..], |frame| smile[20 + frame]) < 0.05, "{mirrored:?}");
+    assert!(worst(&mirrored[..20], |_| 0.0) < 0.25, "{mirrored:?}");
     shoot.run("export out/selfie --tracks -o selfie.csv").ok();
     assert!(track_error(&shoot, "selfie.csv", &room, 0, |[x, y]| [511.0 - x, y]) < 4.0);
 }
