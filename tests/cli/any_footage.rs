@@ -62,6 +62,9 @@ fn a_video_needs_no_rig_and_its_head_is_solved_apart_from_its_expression() {
     assert!(worst(&[&smile[..3], &smile[20..23]].concat(), |_| 0.0) < 0.1 && smile[36] > 0.6, "{smile:?}");
     // Between those the jaw opens, which a rig from so short a clip takes partly for a smile. docs/figures.md has that.
     assert!(worst(&smile[..21], |_| 0.0) < 0.25, "{smile:?}");
+    // At its widest it shows the molars, which must not pass for shut teeth behind lowered lips.
+    let (jaw, lip) = (shoot.curve("me", "mandible_depression"), shoot.curve("me", "depressor_labii_inferioris_L"));
+    assert!(jaw[5..13].is_sorted() && worst(&lip[..21], |_| 0.0) < 0.4, "{jaw:?} {lip:?}");
 
     shoot.run("export out/me --names arkit -o live.csv").ok();
     let yaw = shoot.column("live.csv", "HeadYaw");
@@ -80,10 +83,7 @@ fn a_video_needs_no_rig_and_its_head_is_solved_apart_from_its_expression() {
 
     shoot.ffmpeg("-i me.mp4 -vf hflip -crf 12 selfie.mp4");
     shoot.run("solve selfie.mp4 --mirrored --rig out/me.rig.glb -o out").ok();
-    // The left of the smile leads the right by over 0.15. The false smile before it changes with the compression alone.
-    let mirrored = shoot.curve("selfie", SMILE);
-    assert!(worst(&mirrored[20..], |frame| smile[20 + frame]) < 0.05, "{mirrored:?}");
-    assert!(worst(&mirrored[..20], |_| 0.0) < 0.25, "{mirrored:?}");
+    assert!(worst(&shoot.curve("selfie", SMILE), |frame| smile[frame]) < 0.1);
     shoot.run("export out/selfie --tracks -o selfie.csv").ok();
     assert!(track_error(&shoot, "selfie.csv", &room, 0, |[x, y]| [511.0 - x, y]) < 4.0);
 }

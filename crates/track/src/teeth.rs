@@ -48,9 +48,20 @@ impl Bite {
             let (upper, lower) = (point(INNER_LIPS.upper[at]), point(INNER_LIPS.lower[at]));
             let steps = ((lower - upper).xy().norm() / step).min(400.0) as usize;
             let places = (0..steps).map(|at| upper.lerp(&lower, (at as f32 + 0.5) / steps as f32));
-            Self::along(&places.map(|at| colour(at).is_some_and(is_enamel)).collect::<Vec<_>>(), options)
+            places.map(|at| colour(at).is_some_and(is_enamel)).collect()
         };
-        Self::agreed(&MIDDLE.map(column).collect::<Vec<_>>(), options)
+        Self::across(&MIDDLE.map(column).collect::<Vec<_>>(), options)
+    }
+
+    /// On a turned head, a line may run along the molars and see a wall of enamel. The others then see the open mouth.
+    fn across(lines: &[Vec<bool>], options: &TeethOptions) -> Self {
+        let bite = Self::agreed(&lines.iter().map(|line| Self::along(line, options)).collect::<Vec<_>>(), options);
+        let hollow_mm = |line: &Vec<bool>| {
+            line.split(|is_enamel| *is_enamel).map(<[bool]>::len).max().unwrap_or(0) as f32 * STEP_MM
+        };
+        let (unexplained, [gum, too_much]) =
+            (median(lines.iter().map(hollow_mm)).unwrap_or(0.0) - bite.gap_mm, options.gum_mm);
+        Self { sureness: bite.sureness * ease(too_much, gum, unexplained), ..bite }
     }
 
     /// From what is enamel, step by step from the upper lip to the lower.
@@ -112,10 +123,22 @@ mod tests {
     use super::*;
 
     /// A letter for each millimetre, of which `T` is enamel.
+    fn line(profile: &str) -> Vec<bool> {
+        profile.chars().flat_map(|letter| [letter == 'T'; (1.0 / STEP_MM) as usize]).collect()
+    }
+
     fn bite(profile: &str) -> [f32; 2] {
-        let steps = profile.chars().flat_map(|letter| [letter == 'T'; (1.0 / STEP_MM) as usize]);
-        let Bite { gap_mm, sureness } = Bite::along(&steps.collect::<Vec<_>>(), &TeethOptions::DEFAULT);
+        let Bite { gap_mm, sureness } = Bite::along(&line(profile), &TeethOptions::DEFAULT);
         [gap_mm, sureness]
+    }
+
+    #[test]
+    fn molars_beside_an_open_mouth_are_no_shut_jaw() {
+        let sureness = |profiles: [&str; 5]| Bite::across(&profiles.map(line), &TeethOptions::DEFAULT).sureness;
+        let (open, wall, gummy, parted) =
+            ("............TTTT", "TTTTTTTTTTTTT", "....TTTTTTTTTTTTT", "TTT..........TTT");
+        assert_eq!(sureness([open, open, open, wall, wall]), 0.0);
+        assert_eq!([wall, gummy, parted].map(|profile| sureness([profile; 5])), [1.0; 3]);
     }
 
     #[test]

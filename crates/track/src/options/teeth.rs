@@ -17,6 +17,8 @@ options! {
         wall_mm: [f32; 2] = [8.5, 11.5],
         /// Both rows together are no higher than this.
         most_enamel_mm: f32 = 20.0,
+        /// Up to the first of these, a stretch without enamel may be gum. From the second, it belies a narrower gap.
+        gum_mm: [f32; 2] = [5.0, 8.0],
         /// A jaw drops this far before its teeth part.
         overbite_mm: f32 = 2.0,
         /// Gaps that differ by this do not bear each other out.
