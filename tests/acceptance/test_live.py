@@ -2,12 +2,13 @@
 
 import csv
 import os
+import re
 import signal
 import socket
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
@@ -75,6 +76,14 @@ def until(is_so):
         time.sleep(0.02)
 
 
+def kill(run):
+    """The recording's encoders too, which are in its session but not in its group."""
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        with suppress(ProcessLookupError):
+            if os.getsid(pid) == run.pid:
+                os.kill(pid, signal.SIGKILL)
+
+
 @contextmanager
 def running(*arguments):
     """Its lines are in `said` as they come. It is killed at the end, with all that it started."""
@@ -87,8 +96,7 @@ def running(*arguments):
         try:
             yield run
         finally:
-            if run.poll() is None:
-                os.killpg(run.pid, signal.SIGKILL)
+            kill(run)
             print(*run.said)
 
 
@@ -163,6 +171,12 @@ def test_with_no_rig_a_face_is_followed_lost_and_found_again(demo, mimetic, tmp_
     assert curves["HeadRoll"][120] - curves["HeadRoll"][30] == pytest.approx(0.25, abs=0.07)
 
 
+def test_a_chosen_face_that_is_absent_is_named(demo):
+    with running(demo / "capture/video.mp4", "--every-frame", "--face", 2, *Ear("vmc").flags) as run:
+        run.hear("No face number 2 is seen")
+        run.hear("Sent 90 frames, 90 of them with no face")
+
+
 def test_a_character_with_poses_and_edits_plays_as_it_exports(demo, mimetic, pair, tmp_path):
     character, poses, edits = demo / "capture/character.glb", tmp_path / "poses.toml", tmp_path / "edits.toml"
     taught = ["--take", demo / "solved/demo", "--character", character, "--frame", "38", "--set", "noseSneerRight=0.7"]
@@ -205,7 +219,7 @@ def test_a_stream_and_a_receiver_may_come_and_go_and_a_kill_leaves_a_take(demo, 
         with streaming(video, port):
             run.hear("is back")
             until(lambda: unreal.latest("MouthSmileLeft") > 0.4)
-            os.killpg(run.pid, signal.SIGKILL)
+            kill(run)
     assert "secret" not in "".join(run.said)
     numbers = [face._frames for face in unreal.faces()]
     assert numbers == sorted(set(numbers))
@@ -213,6 +227,41 @@ def test_a_stream_and_a_receiver_may_come_and_go_and_a_kill_leaves_a_take(demo, 
     last = (tmp_path / "out/take/curves.csv").read_text().splitlines()[-1].split(",")[1]
     kept = np.dot([int(part) for part in last.split(":")], [36_000, 600, 10, 1])
     assert -10 <= (kept - numbers[-1] + 432_000) % 864_000 - 432_000 <= 10
+
+
+@pytest.mark.parametrize("is_stream", [False, True])
+def test_ctrl_c_finishes_the_recording_and_sums_up(demo, tmp_path, is_stream):
+    video, port, unreal = tmp_path / "a.mp4", free_port(socket.SOCK_STREAM), Ear("livelink")
+    ffmpeg("-stream_loop", 60, "-i", demo / "capture/video.mp4", "-map", "0:v", "-c", "copy", video)
+    source = [f"tcp://127.0.0.1:{port}", "--fps", 10] if is_stream else [video, "--every-frame"]
+    with streaming(video, port), running(*source, *unreal.flags, "--record", tmp_path / "take") as run:
+        until(lambda: len(unreal.packets) > 20)
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(PATIENCE) == 0
+        run.hear(f"Sent {len(unreal.all())} frames")
+    [recorded] = map(int, re.findall(r"Recorded (\d+) frames", "".join(run.said)))
+    probe = ["ffprobe", "-v", "error", "-of", "csv=p=0", "-show_entries", "format=duration"]
+    seconds = float(subprocess.check_output([*probe, tmp_path / "take/camera1.mkv"]))
+    assert round(seconds * (10 if is_stream else 30)) == recorded >= len(unreal.packets)
+    assert not any("Waiting for it to come back" in line for line in run.said)
+
+
+def test_ctrl_c_ends_the_wait_for_a_stream():
+    with running(f"tcp://127.0.0.1:{free_port(socket.SOCK_STREAM)}", *Ear("vmc").flags) as run:
+        run.hear("Waiting for it.")
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(PATIENCE) == 130
+
+
+def test_frames_are_numbered_on_through_a_drop_frame_minute(demo, mimetic, tmp_path):
+    video, unreal, avatar = tmp_path / "a.mov", Ear("livelink"), Ear("vmc")
+    stamps = ["-r", "30000/1001", "-timecode", "01:00:59;28"]
+    ffmpeg("-i", demo / "capture/video.mp4", "-an", "-frames:v", 4, *stamps, video)
+    mimetic("live", video, "--every-frame", *unreal.flags, *avatar.flags)
+    labels = [frame["/Mimetic/Frame"][1] for frame in avatar.vmc_frames()]
+    assert labels == ["01:00:59;28", "01:00:59;29", "01:01:00;02", "01:01:00;03"]
+    # An hour of drop-frame timecode has 107,892 frames.
+    assert [face._frames for face in unreal.faces()] == [107_892 + 1798 + frame for frame in range(4)]
 
 
 def test_one_stream_may_hold_a_pair(demo, tmp_path):

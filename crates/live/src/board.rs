@@ -26,6 +26,7 @@ pub struct Board {
     /// Where the character's face was found to be.
     pub framing: OnceLock<Option<Anatomy>>,
     pub(crate) wants_neutral: AtomicBool,
+    is_stopping: AtomicBool,
     /// The take's own neutral frame, once it has come. It is kept even if it is dropped.
     pub(crate) named_neutral: Mutex<Option<Arc<Moment>>>,
     /// The frame that was last taken as neutral.
@@ -44,5 +45,14 @@ impl Board {
     /// The face in the next frame becomes the face at rest.
     pub fn take_neutral(&self) {
         self.wants_neutral.store(true, Ordering::Relaxed);
+    }
+
+    /// The run ends at its next frame, once all that came before is recorded.
+    pub fn stop(&self) {
+        self.is_stopping.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.is_stopping.load(Ordering::Relaxed)
     }
 }

@@ -66,7 +66,7 @@ impl Live {
         Ok(Self { actor, exporter, board: Board::default(), request, input, config, stock })
     }
 
-    /// Until a file ends. A camera or a stream is waited for whenever it is away.
+    /// Until a file ends, or the [`Board`] is told to stop. A camera or a stream is waited for whenever it is away.
     pub fn run(&self, listener: Listener) -> Result<()> {
         let Self { actor, board, request, input, .. } = self;
         let (solver, opened) =
@@ -102,6 +102,9 @@ impl Live {
             let working = scope.spawn(|| shifts.run());
             let (behind, named) = (Once::new(), stage.neutral_frame);
             let give = |moment: Moment| {
+                if board.is_stopping() {
+                    return false;
+                }
                 let moment = Arc::new(moment);
                 if named == Some(moment.frame) && moment.is_cue == (moment.frame == 0) {
                     *locked(&board.named_neutral) = Some(moment.clone());
@@ -114,7 +117,10 @@ impl Live {
                     !request.every_frame && reel.is_filling() && !moment.frame.is_multiple_of(SOLVED_ANYWAY);
                 moment.is_stale || gives_way || slot.put(moment)
             };
+            // Ctrl+C ends the decoders too, which is no fault of the source's.
+            let listener = &|event: Event| _ = (!board.is_stopping()).then(|| listener(event));
             let played = source.play(&stage, Sink { give: &give, slot, clock, listener });
+            let played = if board.is_stopping() { Ok(()) } else { played };
             reel.close();
             slot.close();
             _ = working.join();

@@ -54,10 +54,12 @@ impl<'a> Desk<'a> {
         may
     }
 
-    fn notice(&mut self, now: f64, has_face: bool) -> Option<Event<'static>> {
+    /// `wanted` is the face that the user chose, from 0.
+    fn notice(&mut self, now: f64, has_face: bool, wanted: Option<usize>) -> Option<Event<'static>> {
+        let number = || wanted.map(|face| format!(" number {}", face + 1)).unwrap_or_default();
         self.seen = if has_face { now } else { self.seen };
         match (std::mem::replace(&mut self.is_lost, now - self.seen > LOST_AFTER), self.is_lost) {
-            (false, true) => Some(Event::Warning("No face is seen, so a face at rest is sent.".to_owned())),
+            (false, true) => Some(Event::Warning(format!("No face{} is seen, so a face at rest is sent.", number()))),
             (true, false) => Some(Event::Note("The face is found.".to_owned())),
             _ => None,
         }
@@ -248,7 +250,8 @@ impl<'a> Shifts<'a> {
                 });
                 if let Some(clock) = self.clock.get().filter(|_| !moment.is_cue) {
                     desk.output.send(moment.clone(), *clock, face.as_mut(), self.listener)?;
-                    desk.notice(now, face.is_some() || faces.iter().any(Option::is_some)).map(self.listener);
+                    let has_face = face.is_some() || faces.iter().any(Option::is_some);
+                    desk.notice(now, has_face, self.seating.stage.face).map(self.listener);
                 }
                 if let Some((state, Means { rig, footing, .. })) = face.as_ref().zip(means.as_ref()) {
                     let (frame, head, cameras) = (moment.frame, footing.head(), footing.cameras());

@@ -26,6 +26,9 @@ impl<Pixel: bytemuck::Pod> Tape<Pixel> {
         command.args(["-c:v", "libx264", "-preset", "ultrafast", "-tune", "zerolatency", "-crf", "14", "-g", "30"]);
         command.args(["-pix_fmt", kept, "-colorspace", "smpte170m", "-metadata", &format!("timecode={}", clock.start)]);
         command.args(["-cluster_time_limit", "200", "-flush_packets", "1", "-f", "matroska"]).arg(ffmpeg::local(path));
+        // Ctrl+C must not reach it before the last pictures do. On Windows it has a console of its own.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let (mut encoder, sides) = (Encoder::running(command, path)?, size.map(|side| (side as u16).to_le_bytes()));
         let rate = clock.rate.ratio().map(u32::to_le_bytes);
         encoder.write_bytes(

@@ -11,6 +11,8 @@ use crate::failure::{Failure, Outcome};
 use crate::live_arguments::Streaming;
 
 const TALLY_EVERY: Duration = Duration::from_secs(60);
+/// The status that a shell gives a program that Ctrl+C has ended.
+const INTERRUPTED: i32 = 130;
 
 fn list() -> mimetic_api::Result<()> {
     let cameras = Device::all()?;
@@ -67,6 +69,16 @@ fn is_in_background() -> bool {
     false
 }
 
+/// It ends the program at once if nothing has been sent, or if it is pressed again.
+fn stop_on_ctrl_c(live: &Arc<Live>) {
+    let live = live.clone();
+    // A program that has this command within it may have a handler of its own.
+    _ = ctrlc::set_handler(move || match live.board.is_stopping() || live.board.tally().sent == 0 {
+        true => std::process::exit(INTERRUPTED),
+        false => live.board.stop(),
+    });
+}
+
 pub fn run(arguments: &Streaming, registry: &Registry) -> Outcome {
     if arguments.list {
         return list().map_err(Failure::Usage);
@@ -77,6 +89,7 @@ pub fn run(arguments: &Streaming, registry: &Registry) -> Outcome {
         announce(&monitor.address, arguments.no_browser);
         beside(&live, |live| monitor.serve(live));
     }
+    stop_on_ctrl_c(&live);
     note("Enter takes the present face as neutral. Ctrl+C stops.");
     if !is_in_background() {
         beside(&live, |live| std::io::stdin().lines().map_while(Result::ok).for_each(|_| live.board.take_neutral()));

@@ -34,8 +34,13 @@ enum News {
 
 pub fn time_of_day(rate: Rate) -> Clock {
     let now = chrono::Local::now();
-    let seconds = f64::from(now.num_seconds_from_midnight()) + f64::from(now.nanosecond()) / 1e9;
-    Clock::new(rate, Timecode::default().plus((seconds * rate.nominal() as f64) as i64, rate))
+    clock_at(f64::from(now.num_seconds_from_midnight()) + f64::from(now.nanosecond()) / 1e9, rate)
+}
+
+/// It drops frames where the rate allows. No other count keeps the time of day, once it is sent as a frame's number.
+fn clock_at(seconds: f64, rate: Rate) -> Clock {
+    let base = rate.nominal() as f64;
+    Clock::new(rate, Timecode::default().plus((seconds * base) as i64, rate).counted(true).at_rate(base, rate))
 }
 
 /// A camera that will not open is refused, but a stream may be yet to start.
@@ -173,6 +178,21 @@ impl Feeds {
             if !give(Moment::new(frame, views.iter().zip(&stage.mirrored).map(shot).collect())) {
                 return;
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cameras_label_and_its_frame_number_both_tell_the_time_of_day() {
+        let seconds = 22.0 * 3600.0 + 61.2;
+        for (rate, label) in [("29.97", "22:01:01;06"), ("59.94", "22:01:01;12"), ("30", "22:01:01:06")] {
+            let Clock { rate, start, .. } = clock_at(seconds + 1e-6, rate.parse().unwrap());
+            assert_eq!(start.to_string(), label);
+            assert!((start.count(rate) as f64 / rate.fps() - seconds).abs() < 0.2);
         }
     }
 }
