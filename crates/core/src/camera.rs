@@ -101,7 +101,26 @@ impl Lens {
     #[inline(always)]
     pub fn pixel(&self, point: &Vec3d) -> [f64; 2] {
         let nearness = 1.0 / point.z;
-        let [x, y] = self.distort(point.x * nearness, point.y * nearness);
+        self.on_sensor(self.distort(point.x * nearness, point.y * nearness))
+    }
+
+    /// [`Self::pixel`] of many points, with an array for each coordinate, which lets the compiler vectorise it.
+    #[inline(always)]
+    pub fn pixels<const N: usize>(&self, [x, y, z]: &[[f64; N]; 3]) -> [[f64; N]; 2] {
+        let [mut across, mut down] = [[0.0; N]; 2];
+        if self.optics == Optics::Pinhole {
+            for at in 0..N {
+                let nearness = 1.0 / z[at];
+                [across[at], down[at]] = self.on_sensor(self.distort_plainly(x[at] * nearness, y[at] * nearness));
+            }
+        } else {
+            (0..N).for_each(|at| [across[at], down[at]] = self.pixel(&Vec3d::new(x[at], y[at], z[at])));
+        }
+        [across, down]
+    }
+
+    #[inline(always)]
+    fn on_sensor(&self, [x, y]: [f64; 2]) -> [f64; 2] {
         [x * self.focal[0] + self.centre[0], y * self.focal[1] + self.centre[1]]
     }
 

@@ -128,41 +128,77 @@ impl Image {
     /// [`Self::sample`] at sixteen positions. It is quickest where they lie within a few pixels of each other.
     #[inline(always)]
     pub fn sample_wide<V: Wide>(&self, x: V, y: V) -> V {
-        const NEAR: usize = 8;
         let x = x.max(x.splat(0.0)).min(x.splat((self.width as f32 - 1.0).next_down()));
         let y = y.max(x.splat(0.0)).min(x.splat((self.height as f32 - 1.0).next_down()));
-        let (columns, rows, width) = (x.floor(), y.floor(), self.width);
-        let (left, top) = (columns.least(), rows.least());
-        let (across, down) = (columns - x.splat(left), rows - x.splat(top));
-        let start = top as i32 as usize * width + left as i32 as usize;
-        let corners = match self.pixels.get(start..start + (NEAR - 1) * width + NEAR) {
-            Some(near) if across.max(down).lanes_below(x.splat(NEAR as f32 - 1.0)) == u16::MAX => {
-                // Most likely the rows below come next, and the processor follows too few rows to foresee that.
-                (NEAR..NEAR + 4).for_each(|row| prefetch(&self.pixels, start + row * width));
-                let mut table = [x; 4];
-                for (pair, rows) in table.iter_mut().enumerate() {
-                    *rows = x.load_halves(&near[2 * pair * width..], &near[(2 * pair + 1) * width..]);
-                }
-                let upper = down.mul_add(x.splat(NEAR as f32), across);
-                let (lower, one) = (upper + x.splat(NEAR as f32), x.splat(1.0));
-                [
-                    upper.look_up(&table),
-                    (upper + one).look_up(&table),
-                    lower.look_up(&table),
-                    (lower + one).look_up(&table),
-                ]
-            }
-            _ => {
-                let (columns, rows, mut corners) = (columns.to_indices(), rows.to_indices(), [[0.0; LANES]; 4]);
-                for lane in 0..LANES {
-                    let pixels = &self.pixels[rows[lane] as usize * width + columns[lane] as usize..][..width + 2];
-                    (corners[0][lane], corners[1][lane]) = (pixels[0], pixels[1]);
-                    (corners[2][lane], corners[3][lane]) = (pixels[width], pixels[width + 1]);
-                }
-                [x.with(corners[0]), x.with(corners[1]), x.with(corners[2]), x.with(corners[3])]
-            }
+        let (columns, rows) = (x.floor(), y.floor());
+        // A table is quick only where it stays in registers.
+        let near = if V::REGISTERS > 16 { self.corners_by_table(columns, rows) } else { None };
+        let corners = match near {
+            Some(corners) => corners,
+            None => self.corners_by_pairs(columns, rows),
         };
         corners[0].towards(corners[1], x - columns).towards(corners[2].towards(corners[3], x - columns), y - rows)
+    }
+
+    /// Each pixel, the next, and the two below those, if all are within one small square.
+    #[inline(always)]
+    fn corners_by_table<V: Wide>(&self, columns: V, rows: V) -> Option<[V; 4]> {
+        const NEAR: usize = 8;
+        let (left, top, width) = (columns.least(), rows.least(), self.width);
+        let (across, down) = (columns - columns.splat(left), rows - rows.splat(top));
+        let start = top as i32 as usize * width + left as i32 as usize;
+        let near = self.pixels.get(start..start + (NEAR - 1) * width + NEAR)?;
+        if across.max(down).lanes_below(down.splat(NEAR as f32 - 1.0)) != u16::MAX {
+            return None;
+        }
+        self.prefetch_below(start);
+        let mut table = [down; 4];
+        for (pair, rows) in table.iter_mut().enumerate() {
+            *rows = down.load_halves(&near[2 * pair * width..], &near[(2 * pair + 1) * width..]);
+        }
+        let upper = down.mul_add(down.splat(NEAR as f32), across);
+        let (lower, one) = (upper + down.splat(NEAR as f32), down.splat(1.0));
+        Some([
+            upper.look_up(&table),
+            (upper + one).look_up(&table),
+            lower.look_up(&table),
+            (lower + one).look_up(&table),
+        ])
+    }
+
+    /// The same, wherever they are. Two neighbours are read as one word.
+    #[inline(always)]
+    fn corners_by_pairs<V: Wide>(&self, columns: V, rows: V) -> [V; 4] {
+        // No start is past the last, but saying so saves checking each one.
+        let last = (self.pixels.len() - self.width - 2) as u32;
+        let (across, down, mut starts) = (columns.to_indices(), rows.to_indices(), [0; LANES]);
+        for lane in 0..LANES {
+            starts[lane] = (down[lane] * self.width as u32 + across[lane]).min(last);
+        }
+        self.prefetch_below(starts[0] as usize);
+        let mut corners = [rows; 4];
+        for row in 0..2 {
+            let (pixels, mut pairs) = (&self.pixels[row * self.width..][..last as usize + 2], [0; LANES]);
+            for (pair, start) in pairs.iter_mut().zip(starts) {
+                let start = start as usize;
+                *pair = u64::from_le(bytemuck::pod_read_unaligned(bytemuck::cast_slice(&pixels[start..start + 2])));
+            }
+            let (mut left, mut right) = ([0.0; LANES], [0.0; LANES]);
+            for lane in 0..LANES {
+                left[lane] = f32::from_bits(u32::from_le(pairs[lane] as u32));
+                right[lane] = f32::from_bits(u32::from_le((pairs[lane] >> 32) as u32));
+            }
+            (corners[2 * row], corners[2 * row + 1]) = (rows.with(left), rows.with(right));
+        }
+        corners
+    }
+
+    /// Most likely the rows below a pixel come next, and the processor follows too few rows to foresee that.
+    #[inline(always)]
+    fn prefetch_below(&self, pixel: usize) {
+        for row in 8..12 {
+            prefetch(&self.pixels, pixel + row * self.width);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ mod raster;
 
 pub use facets::Facets;
 use mimetic_core::simd::LANES;
-use mimetic_core::{Camera, Pose, Vec3, Vec3d, to_level, vectorised};
+use mimetic_core::{Camera, Pose, Vec3, to_level, vectorised};
 pub use raster::{Raster, Tile};
 
 /// Pixels along a side of a [`Tile`].
@@ -23,19 +23,25 @@ pub fn project(vertices: &[Vec3], pose: &Pose, camera: &Camera, level: usize) ->
         #[inline(always)]
         || {
             for (screen, vertices) in screen.chunks_mut(LANES).zip(vertices.chunks(LANES)) {
-                // With an array for each coordinate, the compiler vectorises the lens.
-                let (mut given, mut found) = ([[0.0; LANES]; 3], [[0.0; LANES]; 3]);
+                let (mut given, mut local, mut found) = ([[0.0; LANES]; 3], [[0.0; LANES]; 3], [[0.0; LANES]; 3]);
                 for (lane, vertex) in vertices.iter().enumerate().take(LANES) {
                     (given[0][lane], given[1][lane], given[2][lane]) = (vertex.x, vertex.y, vertex.z);
                 }
+                for (k, local) in local.iter_mut().enumerate() {
+                    let (row, shift) = ([rotation[(k, 0)], rotation[(k, 1)], rotation[(k, 2)]], shift[k]);
+                    for lane in 0..LANES {
+                        let [x, y, z] =
+                            [f64::from(given[0][lane]), f64::from(given[1][lane]), f64::from(given[2][lane])];
+                        local[lane] = row[0] * x + row[1] * y + row[2] * z + shift;
+                    }
+                }
+                let [across, down] = camera.lens.pixels(&local);
                 for lane in 0..LANES {
-                    let [x, y, z] = [f64::from(given[0][lane]), f64::from(given[1][lane]), f64::from(given[2][lane])];
-                    let row = |k: usize| rotation[(k, 0)] * x + rotation[(k, 1)] * y + rotation[(k, 2)] * z + shift[k];
-                    let local = Vec3d::new(row(0), row(1), row(2));
-                    let [x, y] = camera.lens.pixel(&local);
-                    let in_view = (local.z > 1.0) & (local.x * local.x + local.y * local.y < reach * local.z * local.z);
-                    found[0][lane] = if in_view { to_level(x as f32, level) } else { f32::NAN };
-                    (found[1][lane], found[2][lane]) = (to_level(y as f32, level), local.z as f32);
+                    let [x, y, z] = [local[0][lane], local[1][lane], local[2][lane]];
+                    let (column, in_view) =
+                        (to_level(across[lane] as f32, level), (z > 1.0) & (x * x + y * y < reach * z * z));
+                    found[0][lane] = if in_view { column } else { f32::NAN };
+                    (found[1][lane], found[2][lane]) = (to_level(down[lane] as f32, level), z as f32);
                 }
                 for (lane, out) in screen.iter_mut().enumerate().take(LANES) {
                     *out = Vec3::new(found[0][lane], found[1][lane], found[2][lane]);

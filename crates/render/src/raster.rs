@@ -90,16 +90,11 @@ impl<const N: usize> Raster<N> {
             // The margin closes the cracks that rounding leaves along shared edges.
             let depth = weights[0].min(second).min(third).if_below(zero.splat(-1e-4), old, blend(weights, depths));
             tile.depth = depth.min(old).to_array();
-            let gate = depth.if_below(old, zero.splat(f32::INFINITY), zero.splat(f32::NEG_INFINITY));
             for k in 0..N {
                 let (value, was) = (blend(weights, [at_a[k], at_b[k], at_c[k]]), zero.with(tile.values[k]));
                 // A plain choice is compiled to a masked store, which AMD's processors were slow at before AVX-512.
-                let chosen = if V::REGISTERS > 16 {
-                    depth.if_below(old, value, was)
-                } else {
-                    value.min(gate).max(was.min(zero - gate))
-                };
-                tile.values[k] = chosen.to_array();
+                let was = if V::REGISTERS > 16 { was } else { was - zero };
+                tile.values[k] = depth.if_below(old, value, was).to_array();
             }
             row += usize::from(column == right);
             column = select_unpredictable(column == right, left, column + 1);

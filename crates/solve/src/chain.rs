@@ -74,7 +74,7 @@ impl<'a> Chain<'a> {
 
     #[inline(always)]
     fn add_blocks<V: Wide>(&self, zero: V, blocks: &[Block], normal: &mut FrameNormal) {
-        let mut jacobian = BlockJacobian { unknowns: Vec::new(), columns: Vec::new(), slot: vec![None; self.muscles] };
+        let mut jacobian = BlockJacobian { slot: vec![None; self.muscles], ..BlockJacobian::default() };
         for block in blocks {
             let Some(rows) = self.rows(block) else { continue };
             jacobian.start_with_muscles(zero, block, &self.posed.mix);
@@ -146,11 +146,13 @@ impl<'a> Chain<'a> {
 struct Column(Lanes);
 
 /// How a block's points move with each unknown that moves them at all, in their order.
+#[derive(Default)]
 struct BlockJacobian {
     unknowns: Vec<usize>,
     columns: Vec<Column>,
     /// Each muscle's column, while the muscles are being gathered.
     slot: Vec<Option<usize>>,
+    products: Vec<[f32; 4]>,
 }
 
 impl BlockJacobian {
@@ -191,23 +193,26 @@ impl BlockJacobian {
         let count = self.columns.len();
         self.columns.resize(count.next_multiple_of(4), Column(ZERO));
         self.unknowns.resize(self.columns.len(), 0);
-        let fours = self.columns.as_chunks::<4>().0.iter().zip(self.unknowns.as_chunks::<4>().0);
-        add_products(zero, residuals, fours.clone(), &mut normal.gradient);
+        self.products.resize(self.columns.len() / 4, [0.0; 4]);
+        let (fours, products) = (self.columns.as_chunks::<4>().0, &mut self.products);
+        add_products(zero, residuals, (fours, &self.unknowns), products, &mut normal.gradient);
         for (index, (Column(column), &unknown)) in self.columns.iter().zip(&self.unknowns).enumerate().take(count) {
-            add_products(zero, column, fours.clone().take(index / 4 + 1), normal.row_mut(unknown));
+            add_products(zero, column, (&fours[..=index / 4], &self.unknowns), products, normal.row_mut(unknown));
         }
     }
 }
 
+/// All the `products` are found before any is added, so that they need not wait for the totals to come from memory.
 #[inline(always)]
-fn add_products<'a, V: Wide>(
+fn add_products<V: Wide>(
     zero: V,
     own: &Lanes,
-    others: impl Iterator<Item = (&'a [Column; 4], &'a [usize; 4])>,
+    (others, unknowns): (&[[Column; 4]], &[usize]),
+    products: &mut [[f32; 4]],
     totals: &mut [f64],
 ) {
-    let own = *own;
-    for (columns, unknowns) in others {
+    let products = &mut products[..others.len()];
+    for (columns, products) in others.iter().zip(&mut *products) {
         let mut sums = [zero; 4];
         for at in (0..3 * BLOCK).step_by(LANES) {
             let own = zero.load(&own.as_flattened()[at..]);
@@ -215,8 +220,9 @@ fn add_products<'a, V: Wide>(
                 *sum = own.mul_add(zero.load(&other.as_flattened()[at..]), *sum);
             }
         }
-        for (&unknown, product) in unknowns.iter().zip(V::sums(sums)) {
-            totals[unknown] += f64::from(product);
-        }
+        *products = V::sums(sums);
+    }
+    for (&unknown, &product) in unknowns.iter().zip(products.as_flattened()) {
+        totals[unknown] += f64::from(product);
     }
 }

@@ -1,7 +1,7 @@
 //! One frame's points, laid out as the rig's blocks are, and the layer that compares them with a posed rig.
 
-use mimetic_core::simd::LANES;
-use mimetic_core::{Observation, Pose, Vec3, Vec3d, rigid_from_moments, vectorised};
+use mimetic_core::simd::{LANES, Wide};
+use mimetic_core::{Observation, Pose, Vec3, Vec3d, rigid_from_moments, with_wide};
 use mimetic_rig::{BLOCK, Lanes, Role};
 use nalgebra::{Matrix3, UnitQuaternion};
 
@@ -81,12 +81,22 @@ fn turned(turn: &Matrix3<f32>, [x, y, z]: &Lanes) -> Lanes {
 
 /// Each lane has a sum of its own, which fixes the order of the additions.
 #[inline(always)]
-fn add_products(sums: &mut [f32; LANES], a: &[f32], b: &[f32]) {
-    let mut own = [0.0; LANES];
+fn add_products<V: Wide>(zero: V, sums: &mut [f32; LANES], a: &[f32], b: &[f32]) {
+    let mut own = zero;
     for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
-        (0..LANES).for_each(|lane| own[lane] += a[lane] * b[lane]);
+        own = own + zero.with(*a) * zero.with(*b);
     }
-    (0..LANES).for_each(|lane| sums[lane] += own[lane]);
+    *sums = (zero.with(*sums) + own).to_array();
+}
+
+/// The products of each of some rows with each of four.
+#[inline(always)]
+fn add_moments<V: Wide>(zero: V, sums: &mut [[[f32; LANES]; 4]], rows: &[Row], four: &[Row; 4]) {
+    for (sums, row) in sums.iter_mut().zip(rows) {
+        for (sums, other) in sums.iter_mut().zip(four) {
+            add_products(zero, sums, row, other);
+        }
+    }
 }
 
 fn total(sums: &[f32; LANES]) -> f32 {
@@ -102,31 +112,26 @@ impl Sight {
         let first = observations.iter().map(place_and_certainty).find(|(_, certainty)| *certainty != [0.0; 6]);
         let origin = first.map_or(Vec3::zeros(), |(position, _)| position);
         let (mut moments, mut count) = ([[[0.0; LANES]; 4]; 4], 0);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (block, seen) in model.basis.blocks.iter().zip(&mut blocks) {
-                    for (lane, &point) in block.points.iter().enumerate().take(BLOCK) {
-                        let (position, certainty) = place_and_certainty(&observations[point]);
-                        (0..3).for_each(|axis| seen.positions[axis][lane] = position[axis]);
-                        (0..6).for_each(|entry| seen.certainty[entry][lane] = certainty[entry]);
-                    }
-                    let (mut there, mut here) = ([[0.0; BLOCK]; 4], [[1.0; BLOCK]; 4]);
-                    for entries in &seen.certainty {
-                        (0..BLOCK).for_each(|lane| there[3][lane] += entries[lane] * entries[lane] / 3.0);
-                    }
-                    for (axis, lane) in (0..3).flat_map(|axis| (0..BLOCK).map(move |lane| (axis, lane))) {
-                        there[axis][lane] = there[3][lane] * (seen.positions[axis][lane] - origin[axis]);
-                        here[axis][lane] = block.rest[axis][lane] - pivot[axis];
-                    }
-                    for (sums, there) in moments.iter_mut().zip(&there) {
-                        sums.iter_mut().zip(&here).for_each(|(sums, here)| add_products(sums, there, here));
-                    }
-                    count += there[3].iter().filter(|weight| **weight > 0.0).count();
-                    trust.push(there[3].iter().sum());
+        with_wide!(|zero| {
+            for (block, seen) in model.basis.blocks.iter().zip(&mut blocks) {
+                for (lane, &point) in block.points.iter().enumerate().take(BLOCK) {
+                    let (position, certainty) = place_and_certainty(&observations[point]);
+                    (0..3).for_each(|axis| seen.positions[axis][lane] = position[axis]);
+                    (0..6).for_each(|entry| seen.certainty[entry][lane] = certainty[entry]);
                 }
-            },
-        );
+                let (mut there, mut here) = ([[0.0; BLOCK]; 4], [[1.0; BLOCK]; 4]);
+                for entries in &seen.certainty {
+                    (0..BLOCK).for_each(|lane| there[3][lane] += entries[lane] * entries[lane] / 3.0);
+                }
+                for (axis, lane) in (0..3).flat_map(|axis| (0..BLOCK).map(move |lane| (axis, lane))) {
+                    there[axis][lane] = there[3][lane] * (seen.positions[axis][lane] - origin[axis]);
+                    here[axis][lane] = block.rest[axis][lane] - pivot[axis];
+                }
+                add_moments(zero, &mut moments, &there, &here);
+                count += there[3].iter().filter(|weight| **weight > 0.0).count();
+                trust.push(there[3].iter().sum());
+            }
+        });
         let moments = nalgebra::Matrix4::from_fn(|row, column| f64::from(total(&moments[row][column])));
         let placed = (count >= 3).then(|| {
             let about = |point: Vec3d| nalgebra::Translation3::from(point);
@@ -151,36 +156,31 @@ impl Sight {
         let (back, pivot, softness) = (turn.transpose(), model.head.pivot.cast::<f32>(), reach.powi(-2));
         let mut on_muscles = vec![[0.0; LANES]; guess.activations.len()];
         let mut on_head = [[[0.0; LANES]; 4]; 3];
-        vectorised(
-            #[inline(always)]
-            || {
-                let seen = model.basis.blocks.iter().zip(&self.blocks).zip(&self.trust);
-                for ((block, Seen { positions, certainty: [a, b, c, d, e, f] }), _) in seen.filter(|all| *all.1 > 0.0) {
-                    let posed = block.posed(&mix);
-                    let (placed, mut pulls, mut arms) = (turned(&turn, &posed), Lanes::default(), [[1.0; BLOCK]; 4]);
-                    for at in 0..BLOCK {
-                        let x = positions[0][at] - shift.x - placed[0][at];
-                        let y = positions[1][at] - shift.y - placed[1][at];
-                        let z = positions[2][at] - shift.z - placed[2][at];
-                        let (u, v, w) = (a[at] * x + b[at] * y + c[at] * z, d[at] * y + e[at] * z, f[at] * z);
-                        let gain = 1.0 / (1.0 + softness * (u * u + v * v + w * w)).sqrt();
-                        pulls[0][at] = gain * a[at] * u;
-                        pulls[1][at] = gain * (b[at] * u + d[at] * v);
-                        pulls[2][at] = gain * (c[at] * u + e[at] * v + f[at] * w);
-                        (0..3).for_each(|axis| arms[axis][at] = posed[axis][at] - pivot[axis]);
-                    }
-                    let pulls = turned(&back, &pulls);
-                    for (sums, pulls) in on_head.iter_mut().zip(&pulls) {
-                        sums.iter_mut().zip(&arms).for_each(|(sums, arms)| add_products(sums, pulls, arms));
-                    }
-                    for (&shape, offsets) in block.shapes.iter().zip(&block.offsets) {
-                        if let Role::Primary(muscle) = model.rig.reading.roles[shape] {
-                            add_products(&mut on_muscles[muscle], offsets.as_flattened(), pulls.as_flattened());
-                        }
+        with_wide!(|zero| {
+            let seen = model.basis.blocks.iter().zip(&self.blocks).zip(&self.trust);
+            for ((block, Seen { positions, certainty: [a, b, c, d, e, f] }), _) in seen.filter(|all| *all.1 > 0.0) {
+                let posed = block.posed(&mix);
+                let (placed, mut pulls, mut arms) = (turned(&turn, &posed), Lanes::default(), [[1.0; BLOCK]; 4]);
+                for at in 0..BLOCK {
+                    let x = positions[0][at] - shift.x - placed[0][at];
+                    let y = positions[1][at] - shift.y - placed[1][at];
+                    let z = positions[2][at] - shift.z - placed[2][at];
+                    let (u, v, w) = (a[at] * x + b[at] * y + c[at] * z, d[at] * y + e[at] * z, f[at] * z);
+                    let gain = 1.0 / (1.0 + softness * (u * u + v * v + w * w)).sqrt();
+                    pulls[0][at] = gain * a[at] * u;
+                    pulls[1][at] = gain * (b[at] * u + d[at] * v);
+                    pulls[2][at] = gain * (c[at] * u + e[at] * v + f[at] * w);
+                    (0..3).for_each(|axis| arms[axis][at] = posed[axis][at] - pivot[axis]);
+                }
+                let pulls = turned(&back, &pulls);
+                add_moments(zero, &mut on_head, &pulls, &arms);
+                for (&shape, offsets) in block.shapes.iter().zip(&block.offsets) {
+                    if let Role::Primary(muscle) = model.rig.reading.roles[shape] {
+                        add_products(zero, &mut on_muscles[muscle], offsets.as_flattened(), pulls.as_flattened());
                     }
                 }
-            },
-        );
+            }
+        });
         let mut pulls: Vec<f32> = on_muscles.iter().map(total).collect();
         let moment = |pull: usize, arm: usize| total(&on_head[pull % 3][arm % 3]);
         pulls.extend((0..3).map(|axis| (moment(axis + 2, axis + 1) - moment(axis + 1, axis + 2)) / ARM));
