@@ -217,6 +217,18 @@ mod tests {
     }
 
     #[test]
+    fn many_pixels_are_as_each_alone_in_every_kind_of_lens() {
+        let points = [[70.0, -20.0, 0.0], [50.0, 35.0, 0.0], [230.0, 180.0, 300.0]];
+        for optics in [Optics::Pinhole, Optics::Tilted([0.03, -0.05]), Optics::Fisheye] {
+            let lens = Lens { optics, ..camera().lens };
+            let found = lens.pixels(&points);
+            for at in 0..3 {
+                assert_eq!(found.map(|axis| axis[at]), lens.pixel(&points.map(|axis| axis[at]).into()), "{optics:?}");
+            }
+        }
+    }
+
+    #[test]
     fn a_ray_returns_to_its_pixel() {
         let lens = camera().lens;
         let [x, y] = lens.pixel(&(lens.ray([10.0, 590.0]) * 200.0));

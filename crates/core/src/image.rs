@@ -240,6 +240,16 @@ mod tests {
     }
 
     #[test]
+    fn a_table_and_pairs_give_the_same_corners() {
+        let (image, zero) = (Image::from_fn(40, 30, |x, y| (100 * y + x) as f32), crate::simd::Portable::default());
+        let [columns, rows] = [4, 7].map(|period| zero.with(std::array::from_fn(|lane| (9 + lane % period) as f32)));
+        let pairs = image.corners_by_pairs(columns, rows).map(Wide::to_array);
+        assert_eq!(pairs.map(|corner| corner[5]), [1410.0, 1411.0, 1510.0, 1511.0]);
+        assert_eq!(image.corners_by_table(columns, rows).map(|table| table.map(Wide::to_array)), Some(pairs));
+        assert!(image.corners_by_table(columns + columns + columns, rows).is_none());
+    }
+
+    #[test]
     fn many_samples_are_as_each_alone_however_they_are_spread() {
         let image = Image::from_fn(40, 30, |x, y| ((x * 7 + y * y * 3) % 11) as f32);
         for (start, step) in [(3.2, 0.37), (-2.0, 0.4), (24.5, 0.45), (1.1, 2.3)] {

@@ -41,7 +41,9 @@ impl FrameNormal {
     /// Adds one that has only this frame's own unknowns.
     pub fn absorb(&mut self, other: &Self) {
         self.gradient.iter_mut().zip(&other.gradient).for_each(|(sum, part)| *sum += part);
-        self.block.iter_mut().zip(&other.block).for_each(|(sum, part)| *sum += part);
+        for (row, (sums, parts)) in self.block.chunks_mut(self.size).zip(other.block.chunks(self.size)).enumerate() {
+            sums.iter_mut().zip(&parts[..=row]).for_each(|(sum, part)| *sum += part);
+        }
     }
 }
 
