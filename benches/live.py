@@ -15,6 +15,7 @@ from real_faces import FACE_MESH
 OFFLINE_FACE_MM = 0.256
 MOST_SLIDE_MM = 1.05
 MOST_READY_SECONDS = 2
+REPEATS = 3
 
 
 def run(bench: Path, take: Path, rig: Path | str, pace: str, folder: Path) -> dict[str, Any]:
@@ -73,11 +74,14 @@ def main(bench: Path, shared: Path, real: Path, python: Path) -> None:
                 missed.append("the slide on d9")
             if clip.stem == "d9" and (report["ready_seconds"] > MOST_READY_SECONDS or report["most_ms"] > 2000 / 30):
                 missed.append("the start or the delay on d9")
-        if (driving / "d9.mp4").exists():
-            report = run(bench, driving / "d9.mp4", "-", "every", folder)
-            score_real(shared, driving / "d9.mp4", report, folder)
-            theirs = measure(python, "-c", FACE_MESH, driving / "d9.mp4").seconds
-            share = theirs / report["seconds"]
+        if (clip := driving / "d9.mp4").exists():
+            # Taking turns and keeping each one's best stops other load on the machine from favouring either.
+            rounds = [
+                (measure(python, "-c", FACE_MESH, clip), run(bench, clip, "-", "every", folder)) for _ in range(REPEATS)
+            ]
+            score_real(shared, clip, rounds[-1][1], folder)
+            theirs = min(usage.seconds for usage, _ in rounds)
+            share = theirs / min(report["seconds"] for _, report in rounds)
             print(f"MediaPipe's Face Mesh takes {theirs:.1f} s, so this has {share:.0%} of its speed; the aim is 50%")
     if missed:
         sys.exit(f"short of the targets: {', '.join(missed)}")
