@@ -93,6 +93,7 @@ impl<const N: usize> Raster<N> {
             for k in 0..N {
                 let (value, was) = (blend(weights, [at_a[k], at_b[k], at_c[k]]), zero.with(tile.values[k]));
                 // A plain choice is compiled to a masked store, which AMD's processors were slow at before AVX-512.
+                // Taking zero away changes no value, and keeps the compiler from seeing that the old one is put back.
                 let was = if V::REGISTERS > 16 { was } else { was - zero };
                 tile.values[k] = depth.if_below(old, value, was).to_array();
             }
